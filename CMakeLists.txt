@@ -1,0 +1,22 @@
+cmake_minimum_required(VERSION 3.25)
+project(assay VERSION 0.1.0 LANGUAGES CXX)
+
+option(ASSAY_CUDA "Build the CUDA code when a toolkit is found" ON)
+option(ASSAY_ENGINE "Build the engine, its command line and its gates" ON)
+option(ASSAY_TESTS "Build tests, gates and benchmarks" ON)
+option(ASSAY_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
+set(ASSAY_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined or thread")
+
+include(cmake/toolchain.cmake)
+include(cmake/targets.cmake)
+
+add_subdirectory(records)
+add_subdirectory(tools/assay)
+if(ASSAY_ENGINE)
+  add_subdirectory(engine)
+  add_subdirectory(fixtures)
+  add_subdirectory(tools/model)
+  if(ASSAY_TESTS)
+    add_subdirectory(gates)
+  endif()
+endif()

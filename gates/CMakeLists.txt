@@ -1,0 +1,17 @@
+# Each NAME.cc here or in harness/ is the binary gate_NAME. assay.toml is where gates are declared.
+
+assay_library(gate_main SOURCES support/main.cc LIBS records GTest::gmock GTest::gtest)
+target_compile_definitions(gate_main PRIVATE ASSAY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+function(add_gates pattern)
+  file(GLOB sources CONFIGURE_DEPENDS "${pattern}")
+  foreach(source IN LISTS sources)
+    cmake_path(GET source STEM name)
+    add_executable(gate_${name} "${source}")
+    target_link_libraries(gate_${name} PRIVATE gate_main ${ARGN})
+    target_compile_options(gate_${name} PRIVATE -O0) # Optimising assertions takes longer than running them.
+  endforeach()
+endfunction()
+
+add_gates("*.cc" fixtures "${RAPIDCHECK_LIBRARY}")
+add_gates("harness/*.cc" assay_testing)
