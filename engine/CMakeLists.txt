@@ -1,0 +1,22 @@
+set(header_sources file.cc text.cc quant/type.cc gguf/metadata.cc gguf/header.cc)
+
+assay_library(engine
+  SOURCES ${header_sources} gguf/model_file.cc gguf/writer.cc
+  LIBS fmt::fmt)
+
+# Both are archives, so only a binary that opens a card carries the CUDA runtime.
+if(ASSAY_HAVE_CUDA)
+  target_sources(engine PRIVATE cuda/card.cc)
+  target_link_libraries(engine PRIVATE CUDA::cudart_static)
+else()
+  target_sources(engine PRIVATE cuda/no_card.cc)
+endif()
+
+if(ASSAY_FUZZ)
+  add_executable(gguf_header_fuzz gguf/header_fuzz.cc ${header_sources})
+  target_include_directories(gguf_header_fuzz PRIVATE "${PROJECT_SOURCE_DIR}")
+  target_link_libraries(gguf_header_fuzz PRIVATE fmt::fmt)
+  target_compile_options(gguf_header_fuzz PRIVATE -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
+  target_link_options(gguf_header_fuzz PRIVATE -fsanitize=fuzzer,address,undefined)
+  set_target_properties(gguf_header_fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/fuzz")
+endif()
