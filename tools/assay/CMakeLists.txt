@@ -1,0 +1,21 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS "*.cc")
+list(FILTER sources EXCLUDE REGEX "_test\\.cc$|_bench\\.cc$|/testing/|/main\\.cc$")
+find_library(PUGIXML_LIBRARY pugixml REQUIRED)
+find_library(ZLIB_LIBRARY z REQUIRED)
+assay_library(assay_core SOURCES ${sources} LIBS records Threads::Threads)
+target_link_libraries(assay_core PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus
+                                         OpenSSL::Crypto "${PCRE2_LIBRARY}" "${PUGIXML_LIBRARY}" "${ZLIB_LIBRARY}")
+# CLI11 and toml++ take long to optimise, and run once.
+set_source_files_properties(cli/command_line.cc config/toml_table.cc PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(cli/command_line.cc PROPERTIES COMPILE_DEFINITIONS ASSAY_VERSION="${PROJECT_VERSION}")
+
+add_executable(assay main.cc)
+target_link_libraries(assay PRIVATE assay_core)
+
+if(ASSAY_TESTS)
+  add_subdirectory(testing)
+  file(GLOB_RECURSE tests CONFIGURE_DEPENDS "*_test.cc")
+  assay_test(assay_test SOURCES ${tests} LIBS assay_testing)
+  file(GLOB_RECURSE benchmarks CONFIGURE_DEPENDS "*_bench.cc")
+  assay_benchmark(assay_bench SOURCES ${benchmarks} LIBS assay_testing)
+endif()

@@ -1,0 +1,261 @@
+// The kinds that `assay` emits.
+#pragma once
+
+#include "records/record.h"
+#include "records/verdict.h"
+
+namespace records {
+
+enum class Build { kNone, kIncremental, kClean };
+constexpr std::array<std::string_view, 3> Names(Build) { return {"none", "incremental", "clean"}; }
+
+struct GateResult {
+  static constexpr KindName kKind{"gate_result", 1, "The verdict on one run of one gate, and its conditions."};
+  std::string gate;
+  Verdict verdict = Verdict::kNotMeasured;
+  std::string reason;
+  std::int64_t passed = 0, failed = 0, skipped = 0;
+  std::vector<std::string> failed_tests, skipped_tests;
+  std::string runner, command;
+  std::int64_t exit_code = -1;
+  double seconds = 0;
+  std::int64_t finished_us = 0;
+  std::string digest, definition, tree;
+  bool narrowed = false;
+  Build build = Build::kNone;
+  std::string executable_sha256;
+  std::vector<std::string> programs, files;
+  std::string card, compute, driver;
+  bool lease = false, reused = false;
+  std::vector<std::string> untracked, created;
+  std::string log;
+
+  FieldList Fields() {
+    return {
+        {"gate", &gate, "The gate's name."},
+        {"verdict", &verdict, "What the exit code, the report and the log say together."},
+        {"reason", &reason, "Why it is not a pass."},
+        {"passed", &passed, "Tests that passed."},
+        {"failed", &failed, "Tests that failed."},
+        {"skipped", &skipped, "Tests that were skipped, with an allowance or without."},
+        {"failed_tests", &failed_tests, "The first 100 failed tests.", kOptional},
+        {"skipped_tests", &skipped_tests, "The first 100 skipped tests.", kOptional},
+        {"runner", &runner, "The rules that it was judged by.", kOptional},
+        {"command", &command, "The command, as a shell would take it.", kOptional},
+        {"exit_code", &exit_code, "128 + N after signal N; -1 when the command did not run.", kOptional},
+        {"seconds", &seconds, "The command's time, without building and waiting.", kOptional},
+        {"finished_us", &finished_us, "When it ended, in microseconds since 1970 UTC.", kOptional},
+        {"digest", &digest, "SHA-256 of the gate's definition and inputs.", kOptional},
+        {"definition", &definition, "SHA-256 of the gate's definition alone.", kOptional},
+        {"tree", &tree, "SHA-256 of every file's path, mode and blob id.", kOptional},
+        {"narrowed", &narrowed, "Whether the gate declares its own inputs.", kOptional},
+        {"build", &build, "The build that came before the run.", kOptional},
+        {"executable_sha256", &executable_sha256, "SHA-256 of the program that the command names.", kOptional},
+        {"programs", &programs, "Each built program that it ran, as 'SHA256 PATH'.", kOptional},
+        {"files", &files, "Each input outside git, as 'SHA256 NAME'.", kOptional},
+        {"card", &card, "The cards that it held.", kOptional},
+        {"compute", &compute, "Their compute capability.", kOptional},
+        {"driver", &driver, "The driver's version.", kOptional},
+        {"lease", &lease, "Whether it held every card and the host.", kOptional},
+        {"reused", &reused, "Whether --changed took it from an earlier run.", kOptional},
+        {"untracked", &untracked, "The first 100 inputs that git does not track.", kOptional},
+        {"created", &created, "The first 1,000 unignored files that appeared during the run.", kOptional},
+        {"log", &log, "Where the log is.", kOptional},
+    };
+  }
+};
+
+struct GateInfo {
+  static constexpr KindName kKind{"gate_info", 1, "One declared gate."};
+  std::string gate, runner, command;
+  std::vector<std::string> lanes;
+  std::int64_t gpus = 0;
+  bool required = false;
+
+  FieldList Fields() {
+    return {{"gate", &gate, "The gate's name."},
+            {"runner", &runner, "The rules that it is judged by."},
+            {"command", &command, "The command, as a shell would take it."},
+            {"lanes", &lanes, "The lanes that hold it."},
+            {"gpus", &gpus, "The cards that it needs."},
+            {"required", &required, "Whether `assay verify` demands it."}};
+  }
+};
+
+enum class Status { kFresh, kCarried, kUnaffected, kRetired, kStale, kMissing, kNotMeasured, kFailed };
+constexpr std::array<std::string_view, 8> Names(Status) {
+  return {"fresh", "carried", "unaffected", "retired", "stale", "missing", "not_measured", "failed"};
+}
+
+struct EvidenceStatus {
+  static constexpr KindName kKind{"evidence_status", 1, "Whether the evidence for one gate speaks for some content."};
+  std::string gate;
+  Status status = Status::kMissing;
+  std::vector<std::string> changed;
+  std::string reason;
+  bool narrowed = false, gpu = false;
+  std::string card;
+  std::int64_t earlier_failures = 0;
+
+  FieldList Fields() {
+    return {{"gate", &gate, "The gate's name."},
+            {"status", &status, "The decision."},
+            {"changed", &changed, "The first 1,000 inputs that differ: files, or folders with a final slash."},
+            {"reason", &reason, "The decision in words.", kOptional},
+            {"narrowed", &narrowed, "Whether the gate declares its own inputs.", kOptional},
+            {"gpu", &gpu, "Whether the gate needs a card.", kOptional},
+            {"card", &card, "The cards that the results came from.", kOptional},
+            {"earlier_failures", &earlier_failures, "Failures on these inputs before the latest result.", kOptional}};
+  }
+};
+
+struct EvidenceTree {
+  static constexpr KindName kKind{"evidence_tree", 1, "A short listing of a tree that gates ran on, to name changes."};
+  std::string tree;
+  std::vector<std::string> paths;
+  std::string hashes;
+  std::vector<std::string> written;
+
+  FieldList Fields() {
+    return {{"tree", &tree, "The tree's SHA-256, as in gate_result."},
+            {"paths", &paths, "Files, and folders with a final slash. '%' and bytes past ASCII are written %XX."},
+            {"hashes", &hashes, "Twelve hex digits for each path."},
+            {"written", &written, "Files that assay itself wrote with --out, and left out of the tree."}};
+  }
+};
+
+enum class Outcome { kKilled, kTimeout, kSurvived, kWrongReason, kNotApplied, kNotBuilt, kNotMeasured };
+constexpr std::array<std::string_view, 7> Names(Outcome) {
+  return {"killed", "timeout", "survived", "wrong_reason", "not_applied", "not_built", "not_measured"};
+}
+
+struct MutantResult {
+  static constexpr KindName kKind{"mutant_result", 1, "What one gate did with one defect put in."};
+  std::string mutant;
+  Outcome outcome = Outcome::kNotMeasured;
+  std::vector<std::string> killed_by;
+  std::string gate, defect, reason, baseline, old_tests, old_tests_outcome;
+  std::string digest, patch;
+  std::vector<std::string> files;
+  std::string card, compute, driver;
+  double build_seconds = 0, seconds = 0;
+  std::int64_t finished_us = 0;
+  bool reused = false;
+  std::string diff, log;
+
+  FieldList Fields() {
+    return {{"mutant", &mutant, "The patch's name."},
+            {"outcome", &outcome, "Only killed and timeout show that the gate can fail."},
+            {"killed_by", &killed_by, "The tests that failed."},
+            {"gate", &gate, "The gate that ran.", kOptional},
+            {"defect", &defect, "The defect, in the patch's words.", kOptional},
+            {"reason", &reason, "The outcome in words.", kOptional},
+            {"baseline", &baseline, "The verdict without the defect; empty when it did not run.", kOptional},
+            {"old_tests", &old_tests, "The commit that --old-tests named.", kOptional},
+            {"old_tests_outcome", &old_tests_outcome, "The outcome under that commit's tests.", kOptional},
+            {"digest", &digest, "The gate's digest without the defect.", kOptional},
+            {"patch", &patch, "The patch's git blob id.", kOptional},
+            {"files", &files, "Each input outside git, as 'SHA256 NAME'.", kOptional},
+            {"card", &card, "The cards that it held.", kOptional},
+            {"compute", &compute, "Their compute capability.", kOptional},
+            {"driver", &driver, "The driver's version.", kOptional},
+            {"build_seconds", &build_seconds, "The build's time.", kOptional},
+            {"seconds", &seconds, "The gate's time.", kOptional},
+            {"finished_us", &finished_us, "When it ended, in microseconds since 1970 UTC.", kOptional},
+            {"reused", &reused, "Whether it comes from an earlier campaign on the same inputs.", kOptional},
+            {"diff", &diff, "Where the applied diff is.", kOptional},
+            {"log", &log, "Where the log is.", kOptional}};
+  }
+};
+
+struct MutantCheck {
+  static constexpr KindName kKind{"mutant_check", 1, "Whether a patch still applies, or that a gate has none."};
+  std::string mutant, gate;
+  Verdict verdict = Verdict::kFail;
+  std::string reason;
+
+  FieldList Fields() {
+    return {{"mutant", &mutant, "The patch's name; empty for a gate without one."},
+            {"gate", &gate, "The gate's name."},
+            {"verdict", &verdict, "A pass when the patch applies."},
+            {"reason", &reason, "Why it is not a pass."}};
+  }
+};
+
+struct UnprovenTests {
+  static constexpr KindName kKind{"unproven_tests", 1, "The tests of one gate that no mutant has turned red."};
+  std::string gate;
+  std::vector<std::string> tests;
+  std::int64_t of = 0;
+
+  FieldList Fields() {
+    return {{"gate", &gate, "The gate's name."},
+            {"tests", &tests, "Their names."},
+            {"of", &of, "How many named tests pass without a defect."}};
+  }
+};
+
+struct FailFirst {
+  static constexpr KindName kKind{"fail_first", 1, "Whether a change's tests fail without the rest of the change."};
+  std::string gate;
+  Verdict verdict = Verdict::kNotMeasured;
+  std::vector<std::string> failed_before;
+  std::string reason, base, digest;
+  std::int64_t before_failed = 0, before_passed = 0, after_passed = 0, finished_us = 0;
+  std::string log;
+
+  FieldList Fields() {
+    return {{"gate", &gate, "The gate's name."},
+            {"verdict", &verdict, "A pass when it fails before the change and passes after it."},
+            {"failed_before", &failed_before, "The tests that fail on the old code."},
+            {"reason", &reason, "The verdict in words.", kOptional},
+            {"base", &base, "The commit that the old code came from.", kOptional},
+            {"digest", &digest, "The gate's digest after the change.", kOptional},
+            {"before_failed", &before_failed, "Tests that failed on the old code.", kOptional},
+            {"before_passed", &before_passed, "Tests that passed on the old code.", kOptional},
+            {"after_passed", &after_passed, "Tests that passed on the new code.", kOptional},
+            {"finished_us", &finished_us, "When it ended, in microseconds since 1970 UTC.", kOptional},
+            {"log", &log, "Where the log of the deciding run is.", kOptional}};
+  }
+};
+
+enum class Standing { kLoosened, kPinned, kNeedsReview };
+constexpr std::array<std::string_view, 3> Names(Standing) { return {"loosened", "pinned", "needs_review"}; }
+
+struct AuditFinding {
+  static constexpr KindName kKind{"audit_finding", 1, "One way in which a change may weaken the gates."};
+  std::string rule, subject, detail;
+  Standing standing = Standing::kLoosened;
+  std::string pin;
+  bool approved = false;
+
+  FieldList Fields() {
+    return {{"rule", &rule, "The kind of change, such as gate_removed."},
+            {"subject", &subject, "What changed: the name that a PIN must hold."},
+            {"detail", &detail, "The change in words."},
+            {"standing", &standing, "loosened fails; the others need a maintainer's approval."},
+            {"pin", &pin, "The PIN that names it."},
+            {"approved", &approved, "Whether that approval was passed in."}};
+  }
+};
+
+struct LabelDecision {
+  static constexpr KindName kKind{"label_decision", 1, "The labels that a pull request should gain and lose."};
+  bool decided = false;
+  std::vector<std::string> add, remove;
+  std::string reason;
+
+  FieldList Fields() {
+    return {{"decided", &decided, "False on a merged pull request or an incomplete diff."},
+            {"add", &add, "Labels to add."},
+            {"remove", &remove, "Labels to remove."},
+            {"reason", &reason, "The decision in words."}};
+  }
+};
+
+inline std::vector<Kind> HarnessKinds() {
+  return KindsOf<GateResult, GateInfo, EvidenceStatus, EvidenceTree, MutantResult, MutantCheck, UnprovenTests,
+                 FailFirst, AuditFinding, LabelDecision>();
+}
+
+}  // namespace records

@@ -1,0 +1,117 @@
+#include <CLI/CLI.hpp>
+
+#include "tools/assay/cli/subcommand.h"
+
+namespace assay {
+namespace {
+
+struct Row {
+  const char* name;
+  std::unique_ptr<Subcommand> (*make)();
+  const char* summary;
+  const char* examples;
+};
+
+constexpr Row kSubcommands[] = {
+    {"init", MakeInit, "Write an assay.toml for the CTest, cargo or pytest project here", "assay init"},
+    {"list", MakeList, "Show gates and lanes", "assay list --lane gpu"},
+    {"run", MakeRun, "Build and run gates, and give each a verdict",
+     "assay run --lane cpu\n  assay run --runner gtest -- build/bin/my_test"},
+    {"judge", MakeJudge, "Give a verdict on a run that has already happened",
+     "assay judge --runner gtest --exit-code 0 --log out.txt --report out.xml"},
+    {"mutate", MakeMutate, "Put known defects back, and see whether the gates fail",
+     "assay mutate --lane cpu\n  assay mutate --new short-copy --gate readback"},
+    {"prove", MakeProve, "Show that a change's tests fail without the change", "assay prove --base main"},
+    {"evidence", MakeEvidence, "Print the latest results as a block for a pull request",
+     "assay evidence --update body.md"},
+    {"manifest", MakeManifest, "Write the file list that travels with a copy that has no history", "assay manifest"},
+    {"verify", MakeVerify, "Check whether evidence speaks for a commit", "assay verify body.md --base origin/main"},
+    {"audit", MakeAudit, "Find what a change does to loosen the gates", "assay audit --base origin/main"},
+    {"labels", MakeLabels, "Decide a pull request's GPU labels",
+     "assay labels body.md --base origin/main --label needs-gpu"},
+    {"records", MakeRecords, "Check a file of records", "assay records validate results.jsonl"},
+};
+
+}  // namespace
+
+void Options::Flag(const std::string& name, bool& value, const std::string& help) { app_.add_flag(name, value, help); }
+
+void Options::Required(const std::string& name, const char* placeholder, std::string& value, const std::string& help) {
+  app_.add_option(name, value, help)->type_name(placeholder)->required();
+}
+
+void Options::Optional(const std::string& name, const char* placeholder, std::optional<std::string>& value,
+                       const std::string& help) {
+  const auto set = [&value, name](const std::string& text) {
+    if (text.empty()) throw Refused(name + " is empty");  // Most likely a variable that is not set.
+    value = text;
+  };
+  app_.add_option_function<std::string>(name, set, help)->type_name(placeholder);
+}
+
+void Options::Repeated(const std::string& name, const char* placeholder, Strings& values, const std::string& help) {
+  app_.add_option(name, values, help)->type_name(placeholder)->allow_extra_args(!name.starts_with('-'));
+}
+
+void Options::Number(const std::string& name, const char* placeholder, std::optional<double>& value, double least,
+                     double most, const std::string& help) {
+  const auto set = [&value, name, least, most](double number) {
+    if (!(number >= least && number <= most)) throw Refused(fmt::format("{} is from {:g} to {:g}", name, least, most));
+    value = number;
+  };
+  app_.add_option_function<double>(name, set, help)->type_name(placeholder);
+}
+
+void Options::Integer(const std::string& name, const char* placeholder, std::optional<int>& value, int least, int most,
+                      const std::string& help) {
+  const auto set = [&value, name, least, most](int number) {
+    if (number < least || number > most) throw Refused(fmt::format("{} is from {} to {}", name, least, most));
+    value = number;
+  };
+  app_.add_option_function<int>(name, set, help)->type_name(placeholder);
+}
+
+int RunCommandLine(Strings arguments) {
+  CLI::App app("Runs gates, proves that they can fail, and binds their results to the content that they ran on.",
+               "assay");
+  app.set_version_flag("--version", "assay " ASSAY_VERSION);
+  app.footer(
+      "Exit codes: 0 pass, 1 fail, 2 refused, 3 not measured, 70 a bug in assay.\n"
+      "`assay COMMAND --help` shows a command's flags and an example.");
+  bool json = false;
+  app.add_flag("--json", json, "Print records and nothing else");
+  app.add_flag("--records-schema")->description("Print the JSON Schema of each kind of record");
+
+  const auto word =
+      std::ranges::find_if(arguments, [](const std::string& argument) { return !argument.starts_with('-'); });
+  Strings names;
+  std::unique_ptr<Subcommand> chosen;
+  for (const Row& row : kSubcommands) {
+    names.emplace_back(row.name);
+    CLI::App* sub = app.add_subcommand(row.name, row.summary)->footer(fmt::format("Example:\n  {}", row.examples));
+    if (word == arguments.end() || *word != row.name) continue;
+    Options options(*sub);
+    (chosen = row.make())->Declare(options);
+    options.Flag("--json", json, "Print records and nothing else");
+    const auto dashes = std::ranges::find(arguments, "--");
+    if (options.trailing == nullptr || dashes == arguments.end()) continue;
+    options.trailing->assign(dashes + 1, arguments.end());
+    if (options.trailing->empty()) throw Refused("no command follows `--`");
+    arguments.erase(dashes, arguments.end());
+  }
+  if (!chosen && word != arguments.end()) throw Refused(Unknown("command", *word, names));
+  app.require_subcommand(0, 1);
+  try {
+    std::ranges::reverse(arguments);
+    app.parse(arguments);
+  } catch (const CLI::Success& asked) {
+    return app.exit(asked);
+  } catch (const CLI::ParseError& error) {
+    throw Refused(fmt::format("{}; see --help", Printable(error.what())));
+  }
+  if (!chosen) throw Refused("name a command: " + Join(names) + "; see --help");
+  Console console(json);
+  return chosen->Run(console);
+}
+
+}  // namespace assay

@@ -1,0 +1,67 @@
+// Where output goes: records or text on standard output, remarks on standard error.
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "tools/assay/exec/file_lock.h"
+
+namespace assay {
+
+class Console {
+ public:
+  explicit Console(bool json);
+
+  // With --json, and to the file of KeepRecordsIn.
+  void EmitLine(const std::string& record);
+  template <class R>
+  void Emit(const R& record) {
+    EmitLine(records::Write(record));
+  }
+
+  // The file is whole after each record, and empty until the first.
+  void KeepRecordsIn(const fs::path& file);
+
+  // Without --json. `Say` is for one line, and shows no control character.
+  void Say(std::string_view line);
+  void Print(std::string_view text);
+
+  // Padded to `widths`. On a terminal, the cell that is `word` has its verdict's colour.
+  void Row(const Strings& cells, const std::vector<std::size_t>& widths, std::string_view word = {},
+           Verdict verdict = {});
+
+  // On standard error, always.
+  void Remark(std::string_view line);
+  Progress Remarks();
+
+  // On a terminal only, and replaced by whatever is printed next.
+  Progress Activity();
+
+  bool json() const { return json_; }
+
+ private:
+  void Write(std::FILE* stream, std::string_view text);
+
+  bool json_, colour_, terminal_;
+  bool showing_activity_ = false;
+  std::optional<fs::path> file_;
+  std::string kept_;
+  std::mutex mutex_;
+};
+
+// The widths that fit every row.
+std::vector<std::size_t> Widths(const std::vector<Strings>& rows);
+
+// Counts outcomes by name, and keeps the worst verdict.
+class Tally {
+ public:
+  void Add(std::string_view word, Verdict verdict);
+  std::string Text() const;  // "2 pass, 1 fail"
+  Verdict verdict() const { return counts_.empty() ? Verdict::kNotMeasured : worst_; }
+
+ private:
+  std::map<std::pair<Verdict, std::string>, int> counts_;
+  Verdict worst_ = Verdict::kPass;
+};
+
+}  // namespace assay

@@ -1,0 +1,131 @@
+#include <algorithm>
+
+#include "tools/assay/base/parallel.h"
+#include "tools/assay/cli/shared.h"
+#include "tools/assay/exec/interrupt.h"
+#include "tools/assay/run/execute.h"
+#include "tools/assay/run/session.h"
+#include "tools/assay/tree/inputs.h"
+
+namespace assay {
+namespace {
+
+class RunCommand : public Subcommand {
+ public:
+  void Declare(Options& options) override {
+    options.Repeated("gates", "GATE", gates_, "Gates to run; all of them when no gate or lane is named");
+    options.Repeated("--lane", "L", lanes_, "The gates of a lane");
+    options.Optional("--since", "REV", since_, "Only gates whose inputs differ from this commit's");
+    options.Flag("--changed", changed_, "Reuse a pass whose inputs, files, programs, card and driver are the same");
+    shard_.Declare(options);
+    options.Flag("--clean", clean_, "Build from nothing, in a scratch copy");
+    options.Integer("-j,--jobs", "N", jobs_, 1, 1024, "Gates to run at once; one for each processor by default");
+    options.Number("--wait", "SECONDS", wait_, 0, 1e7, "How long to wait for a card");
+    options.Optional("--out", "FILE", out_, "Write the records to a file too");
+    rules_.Declare(options);
+    options.Optional("--report", "FILE", report_, "With a command after --: the report that it writes");
+    options.Integer("--gpus", "N", gpus_, 0, 64, "With a command after --: the cards to hold");
+    options.Number("--timeout", "SECONDS", timeout_, 0.001, 1e7, "With a command after --: its time limit");
+    options.Trailing(command_);
+  }
+
+  int Run(Console& console) override {
+    CatchInterrupts();
+    if (!command_.empty()) return RunAlone(console);
+    if (rules_.given() || report_ || gpus_ || timeout_)
+      throw Refused("these flags describe a command after `--`; a gate's rules are in assay.toml");
+    const Workspace workspace = Workspace::Open();
+    std::vector<const Gate*> gates = workspace.config().Select(gates_, lanes_);
+    if (gates.empty()) throw NotMeasured("no gate is selected");
+    shard_.Keep(gates);
+    KeepRecords(workspace, out_, console);
+    const Snapshot snapshot = workspace.Snap();
+    if (since_) {
+      for (const Gate* gate : gates) CheckInputPatterns(workspace.config(), *gate, snapshot.tree);
+      gates = ChangedSince(workspace.git(), *since_, workspace.config(), snapshot.tree, gates);
+    }
+    if (!gates.empty()) return RunSelected(workspace, snapshot, gates, console);
+    console.Remark(since_ ? "nothing to run: no selected gate's inputs changed since " + *since_
+                          : "nothing to run: this shard is empty");
+    return records::kExitPass;
+  }
+
+ private:
+  int RunSelected(const Workspace& workspace, const Snapshot& snapshot, const std::vector<const Gate*>& gates,
+                  Console& console) const {
+    std::size_t width = 0;
+    for (const Gate* gate : gates) width = std::max(width, gate->name.size());
+    Tally tally;
+    Strings again;
+    NameSet untracked, created;
+    const RunOptions options{
+        jobs_.value_or(Processors()), changed_, clean_, wait_, console.Remarks(), console.Activity()};
+    RunGates(workspace, snapshot, gates, options, [&](const GateRun& run) {
+      console.Emit(run.result);
+      for (const std::string& line : run.handed) console.EmitLine(line);
+      ShowResult(run.result, width, console);
+      tally.Add(Name(run.result.verdict), run.result.verdict);
+      if (run.result.verdict != Verdict::kPass) again.push_back(run.result.gate);
+      untracked.insert(run.result.untracked.begin(), run.result.untracked.end());
+      created.insert(run.result.created.begin(), run.result.created.end());
+    });
+    RemarkOnUntracked({untracked.begin(), untracked.end()}, console);
+    if (!created.empty()) {
+      console.Remark(
+          fmt::format("note: the run created {}. Ignore it, or declare it in `outputs`, or it is an input next time.",
+                      Some({created.begin(), created.end()}, 10)));
+    }
+    console.Say(fmt::format("{}: {}", Count(std::ssize(gates), "gate"), tally.Text()));
+    if (!again.empty()) console.Say("next: assay run " + Join(again, " "));
+    return ExitCode(tally.verdict());
+  }
+
+  // Needs no config and no repository, and leaves nothing behind but the log of a run that did not pass.
+  int RunAlone(Console& console) const {
+    if (!gates_.empty() || !lanes_.empty() || since_ || changed_ || clean_ || shard_.given()) {
+      throw Refused(
+          "a command after `--` runs by itself, without gates, lanes, --since, --changed, --clean or --shard");
+    }
+    Gate gate{.name = fs::path(command_.front()).filename(),
+              .command = {"", command_},
+              .rules = rules_.Read(),
+              .needs = {gpus_}};
+    gate.report = report_.value_or("");
+    gate.wait_timeout_s = wait_.value_or(gate.wait_timeout_s);
+    if (out_) console.KeepRecordsIn(*out_);
+    const TempFolder folder;
+    GateResult result{.gate = gate.name, .runner = gate.rules.runner, .command = gate.command.Text()};
+    Strings handed;
+    try {
+      Execution execution = ExecuteGate(gate, {fs::current_path(), folder.path() / "turn"}, folder.path() / "run",
+                                        {timeout_.value_or(gate.timeout_s)}, console.Remarks());
+      Describe(gate, execution, result);
+      handed = std::move(execution.handed);
+      if (result.verdict != Verdict::kPass && Stat(folder.path() / "run" / kLogName)) {
+        result.log = folder.path().native() + ".log";
+        fs::rename(folder.path() / "run" / kLogName, result.log);
+      }
+    } catch (const NotMeasured& error) {
+      result.reason = Printable(error.what());
+    }
+    result.finished_us = NowMicroseconds();
+    console.Emit(result);
+    for (const std::string& line : handed) console.EmitLine(line);
+    ShowResult(result, 0, console);
+    return ExitCode(result.verdict);
+  }
+
+  Strings gates_, lanes_, command_;
+  std::optional<std::string> since_, out_, report_;
+  std::optional<int> jobs_, gpus_;
+  std::optional<double> wait_, timeout_;
+  bool changed_ = false, clean_ = false;
+  Shard shard_;
+  RuleFlags rules_;
+};
+
+}  // namespace
+
+std::unique_ptr<Subcommand> MakeRun() { return std::make_unique<RunCommand>(); }
+
+}  // namespace assay

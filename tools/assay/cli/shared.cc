@@ -1,0 +1,117 @@
+#include "tools/assay/cli/shared.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <deque>
+
+#include "tools/assay/evidence/block.h"
+#include "tools/assay/judge/judge.h"
+
+namespace assay {
+
+void Shard::Declare(Options& options) {
+  options.Optional("--shard", "K/N", text_, "Only the Kth of N parts, counting from 1");
+}
+
+std::pair<std::size_t, std::size_t> Shard::Parse() const {
+  if (!text_) return {1, 1};
+  std::string_view rest = *text_;
+  const std::optional<std::int64_t> k = ConsumeNumber(rest),
+                                    n = Consume(rest, "/") ? ConsumeNumber(rest) : std::nullopt;
+  if (!k || !n || !rest.empty() || *k < 1 || *k > *n) throw Refused("--shard takes K/N, with K from 1 to N");
+  return {*k, *n};
+}
+
+void RuleFlags::Declare(Options& options) {
+  options.Optional("--runner", "R", runner_, "gtest, ctest, cargo, pytest, junit or plain");
+  options.Optional("--pass-line", "REGEX", pass_line_, "For plain: the line that shows a pass");
+  options.Repeated("--skip-line", "REGEX", skip_lines_, "Another line that shows a skip");
+  options.Repeated("--fail-line", "REGEX", fail_lines_, "Another line that shows a failure");
+  options.Repeated("--allow-skip", "TEST", allow_skip_, "A test that may skip");
+  options.Repeated("--not-measured-exit", "N", exits_, "An exit code that means not measured");
+  options.Integer("--min-tests", "N", min_tests_, 0, INT32_MAX, "The fewest tests that must pass");
+}
+
+bool RuleFlags::given() const {
+  return runner_ || pass_line_ || min_tests_ || !skip_lines_.empty() || !fail_lines_.empty() || !allow_skip_.empty() ||
+         !exits_.empty();
+}
+
+Rules RuleFlags::Read() const {
+  if (!runner_) throw Refused("--runner is required: gtest, ctest, cargo, pytest, junit or plain");
+  if (pass_line_ && *runner_ != "plain") throw Refused("--pass-line is for --runner plain");
+  Rules rules{.runner = *runner_, .pass_line = pass_line_.value_or(""), .min_tests = min_tests_.value_or(1)};
+  if (!skip_lines_.empty()) rules.skip_lines = skip_lines_;
+  if (!fail_lines_.empty()) rules.fail_lines = fail_lines_;
+  for (const std::string& test : allow_skip_) rules.allow_skip[test] = "allowed on the command line";
+  for (std::string_view text : exits_) {
+    const std::int64_t code = ConsumeNumber(text).value_or(0);
+    if (code < 1 || code > 255 || !text.empty()) throw Refused("--not-measured-exit is from 1 to 255");
+    if (!rules.not_measured_exits) rules.not_measured_exits.emplace();
+    rules.not_measured_exits->push_back(static_cast<int>(code));
+  }
+  const Judge checked(rules);  // Refuses a bad runner or pattern before anything runs.
+  return rules;
+}
+
+void KeepRecords(const Workspace& workspace, const std::optional<std::string>& out, Console& console) {
+  if (!out) return;
+  workspace.NoteWritten(*out);
+  console.KeepRecordsIn(*out);
+}
+
+void RemarkOnUntracked(const Strings& untracked, Console& console) {
+  if (untracked.empty()) return;
+  console.Remark(
+      fmt::format("note: untracked files are inputs: {}. The evidence holds for a commit that has them; "
+                  "commit, ignore or remove them.",
+                  Some(untracked, 10)));
+}
+
+void ShowLogEnd(const fs::path& log, Console& console) {
+  constexpr std::int64_t kBytes = 8192;
+  constexpr std::size_t kLines = 15;
+  const std::optional<FileStat> stat = Stat(log);
+  if (!stat || console.json()) return;
+  std::string end(kBytes, '\0');
+  end.resize(std::max<ssize_t>(
+      0, pread(Open(log, O_RDONLY).get(), end.data(), kBytes, std::max<std::int64_t>(0, stat->size - kBytes))));
+  std::deque<std::string> lines;
+  LineSplitter splitter([&](std::string_view line) {
+    lines.push_back(Cut(line, 200));
+    if (lines.size() > kLines) lines.pop_front();
+  });
+  splitter.Add(end);
+  splitter.Finish();
+  for (const std::string& line : lines) console.Say("    | " + line);
+}
+
+std::string Near(const fs::path& path) { return Within(fs::current_path(), path).value_or(path); }
+
+void ShowResult(const GateResult& result, std::size_t name_width, Console& console) {
+  std::string counts = fmt::format("{} passed", result.passed);
+  if (result.failed > 0) counts += fmt::format(", {} failed", result.failed);
+  if (result.skipped > 0) counts += fmt::format(", {} skipped", result.skipped);
+  const std::string time = result.reused        ? "reused: nothing has changed"
+                           : result.seconds > 0 ? fmt::format("{:.2f} s", result.seconds)
+                                                : "";
+  const std::string_view verdict = Name(result.verdict);
+  console.Row({std::string(verdict), result.gate, counts, time, result.card}, {12, name_width, 10, 8}, verdict,
+              result.verdict);
+  if (result.verdict == Verdict::kPass) return;
+  console.Say("    " + result.reason);
+  if (result.log.empty()) return;
+  if (result.verdict == Verdict::kFail) ShowLogEnd(result.log, console);
+  console.Say("    log: " + Near(result.log));
+}
+
+Evidence ReadEvidence(const Strings& files) {
+  if (files.empty()) throw Refused("name a file that holds evidence, or - for standard input");
+  Evidence evidence;
+  BlockReader reader;
+  for (const std::string& file : files) reader.ReadAll(ReadText(file, kMaxBodyBytes), file, evidence);
+  return evidence;
+}
+
+}  // namespace assay

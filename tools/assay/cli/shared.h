@@ -1,0 +1,60 @@
+// Flags and steps that several subcommands have in common.
+#pragma once
+
+#include "tools/assay/cli/subcommand.h"
+#include "tools/assay/evidence/evidence.h"
+#include "tools/assay/judge/rules.h"
+#include "tools/assay/tree/workspace.h"
+
+namespace assay {
+
+// --shard K/N: every Nth item, starting with the Kth.
+class Shard {
+ public:
+  void Declare(Options& options);
+  bool given() const { return text_.has_value(); }
+
+  template <class T>
+  void Keep(std::vector<T>& items) const {
+    const auto [k, n] = Parse();
+    std::vector<T> kept;
+    for (std::size_t i = k - 1; i < items.size(); i += n) kept.push_back(std::move(items[i]));
+    items = std::move(kept);
+  }
+
+ private:
+  std::pair<std::size_t, std::size_t> Parse() const;
+  std::optional<std::string> text_;
+};
+
+// The rules of a gate that has no config.
+class RuleFlags {
+ public:
+  void Declare(Options& options);
+  Rules Read() const;
+  bool given() const;
+
+ private:
+  std::optional<std::string> runner_, pass_line_;
+  Strings skip_lines_, fail_lines_, allow_skip_, exits_;
+  std::optional<int> min_tests_;
+};
+
+// --out FILE, for records. Call before the snapshot, so that the file is no input.
+void KeepRecords(const Workspace& workspace, const std::optional<std::string>& out, Console& console);
+
+void RemarkOnUntracked(const Strings& untracked, Console& console);
+
+// The last lines of a log, indented.
+void ShowLogEnd(const fs::path& log, Console& console);
+
+// A path as short as it can be typed from here.
+std::string Near(const fs::path& path);
+
+// One line for a result, and for anything but a pass, why.
+void ShowResult(const GateResult& result, std::size_t name_width, Console& console);
+
+// Every block in the files, where "-" is standard input.
+Evidence ReadEvidence(const Strings& files);
+
+}  // namespace assay

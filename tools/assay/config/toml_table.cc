@@ -1,0 +1,136 @@
+#include "tools/assay/config/toml_table.h"
+
+#include <toml++/toml.h>
+
+#include <algorithm>
+
+namespace assay {
+namespace {
+
+const toml::node& Node(const void* node) { return *static_cast<const toml::node*>(node); }
+
+}  // namespace
+
+struct TomlValue::Document {
+  std::string file;
+  toml::table table;
+};
+
+TomlValue TomlValue::Parse(std::string_view text, const std::string& file) {
+  int number = 0;
+  for (const std::string_view line : Split(text, '\n')) {
+    ++number;
+    if (line.size() > 16 * 1024) throw Refused(fmt::format("{}:{}: a line may have at most 16 KiB", file, number));
+  }
+  TomlValue value;
+  try {
+    value.document_ = std::make_shared<Document>(Document{file, toml::parse(text)});
+  } catch (const toml::parse_error& error) {
+    throw Refused(fmt::format("{}:{}: {}", file, error.source().begin.line, Printable(error.description())));
+  }
+  value.node_ = static_cast<const toml::node*>(&value.document_->table);
+  return value;
+}
+
+TomlValue TomlValue::Child(const void* node, std::string key) const {
+  TomlValue child = *this;
+  child.node_ = node;
+  child.key_ = std::move(key);
+  return child;
+}
+
+int TomlValue::line() const { return std::max(1, static_cast<int>(Node(node_).source().begin.line)); }
+
+void TomlValue::Refuse(std::string_view message) const {
+  throw Refused(fmt::format("{}:{}: {}", document_->file, line(), Printable(message)));
+}
+
+void TomlValue::Check(const std::function<void()>& step) const {
+  try {
+    step();
+  } catch (const Refused& error) {
+    Refuse(error.what());
+  }
+}
+
+bool TomlValue::is_string() const { return Node(node_).is_string(); }
+bool TomlValue::is_table() const { return Node(node_).is_table(); }
+bool TomlValue::is_list() const { return Node(node_).is_array(); }
+bool TomlValue::is_number() const { return Node(node_).is_number(); }
+
+std::string TomlValue::String() const {
+  if (!is_string()) Refuse(fmt::format("`{}` takes text in quotes", key_));
+  const std::string& text = Node(node_).as_string()->get();
+  if (text.find('\0') != std::string::npos) Refuse(fmt::format("`{}` holds a NUL character", key_));
+  return text;
+}
+
+bool TomlValue::Bool() const {
+  if (!Node(node_).is_boolean()) Refuse(fmt::format("`{}` takes true or false, without quotes", key_));
+  return Node(node_).as_boolean()->get();
+}
+
+std::int64_t TomlValue::Integer(std::int64_t least, std::int64_t most) const {
+  const auto* integer = Node(node_).as_integer();
+  if (integer == nullptr || integer->get() < least || integer->get() > most) {
+    Refuse(fmt::format("`{}` takes a whole number from {} to {}, without quotes", key_, least, most));
+  }
+  return integer->get();
+}
+
+double TomlValue::Number() const {
+  if (!is_number()) Refuse(fmt::format("`{}` takes a number, without quotes or a unit", key_));
+  if (const auto* integer = Node(node_).as_integer()) return static_cast<double>(integer->get());
+  return Node(node_).as_floating_point()->get();
+}
+
+std::vector<TomlValue> TomlValue::Items() const {
+  if (!is_list()) return {*this};
+  std::vector<TomlValue> items;
+  for (const toml::node& item : *Node(node_).as_array()) items.push_back(Child(&item, key_));
+  return items;
+}
+
+Strings TomlValue::StringList() const {
+  Strings list;
+  for (const TomlValue& item : Items()) list.push_back(item.String());
+  return list;
+}
+
+std::vector<TomlValue> TomlValue::Members() const {
+  if (!is_table()) Refuse(fmt::format("`{}` must be a table", key_));
+  std::vector<TomlValue> members;
+  for (const auto& [key, node] : *Node(node_).as_table()) members.push_back(Child(&node, std::string(key.str())));
+  std::ranges::stable_sort(members, {}, &TomlValue::line);
+  return members;
+}
+
+void TomlValue::Dispatch(const Handlers& handlers) const {
+  for (const TomlValue& member : Members()) {
+    if (const auto handler = handlers.find(member.key()); handler != handlers.end()) {
+      handler->second(member);
+      continue;
+    }
+    Strings valid;
+    for (const auto& handler : handlers) valid.push_back(handler.first);
+    member.Refuse(Unknown("key", member.key(), valid));
+  }
+}
+
+std::string TomlValue::Canonical() const {
+  const auto quoted = [](const std::string& text) { return fmt::format("{}:{}", text.size(), text); };
+  Strings parts;
+  if (is_table()) {
+    for (const TomlValue& member : Members()) parts.push_back(quoted(member.key()) + "=" + member.Canonical());
+    std::ranges::sort(parts);
+    return "{" + Join(parts, ",") + "}";
+  }
+  if (is_list()) {
+    for (const TomlValue& item : Items()) parts.push_back(item.Canonical());
+    return "[" + Join(parts, ",") + "]";
+  }
+  if (is_number()) return fmt::format("{:.17g}", Number());
+  return is_string() ? quoted(String()) : Bool() ? "true" : "false";
+}
+
+}  // namespace assay

@@ -1,0 +1,55 @@
+// Typed, located access to a TOML table. toml++ is compiled behind this header alone.
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "tools/assay/base/text.h"
+
+namespace assay {
+
+class TomlValue {
+ public:
+  // Refuses bad syntax, and a line of more than 16 KiB, which bounds the nesting.
+  static TomlValue Parse(std::string_view text, const std::string& file);
+
+  const std::string& key() const { return key_; }
+  int line() const;
+
+  // Throws Refused as "FILE:LINE: message".
+  [[noreturn]] void Refuse(std::string_view message) const;
+
+  // Runs `step`, and puts this value's place before the message of a refusal.
+  void Check(const std::function<void()>& step) const;
+
+  bool is_string() const;
+  bool is_table() const;
+  bool is_list() const;
+  bool is_number() const;
+
+  // Each refuses a value of another type, by the name of its key.
+  std::string String() const;
+  bool Bool() const;
+  std::int64_t Integer(std::int64_t least, std::int64_t most) const;
+  double Number() const;
+  std::vector<TomlValue> Items() const;  // A lone value counts as a list of one.
+  Strings StringList() const;
+  std::vector<TomlValue> Members() const;  // In the file's order.
+
+  // Calls the handler of each member, and refuses a key that has none, with the nearest that has.
+  using Handlers = std::map<std::string, std::function<void(const TomlValue&)>>;
+  void Dispatch(const Handlers& handlers) const;
+
+  // A text that is equal for equal values. Digests cover it, so its form is fixed.
+  std::string Canonical() const;
+
+ private:
+  struct Document;
+  TomlValue Child(const void* node, std::string key) const;
+
+  std::shared_ptr<const Document> document_;
+  const void* node_ = nullptr;
+  std::string key_;
+};
+
+}  // namespace assay

@@ -1,0 +1,206 @@
+#include "tools/assay/evidence/block.h"
+
+#include <gmock/gmock.h>
+
+#include <random>
+
+#include "tools/assay/evidence/labels.h"
+#include "tools/assay/evidence/listing.h"
+#include "tools/assay/evidence/table.h"
+
+namespace assay {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+Evidence Sample() {
+  return {
+      .results = {{.gate = "a", .verdict = Verdict::kFail, .reason = "1 test failed", .failed = 1, .finished_us = 1},
+                  {.gate = "a",
+                   .verdict = Verdict::kPass,
+                   .passed = 2,
+                   .skipped = 1,
+                   .skipped_tests = {"S.t"},
+                   .command = "x | `y`",
+                   .finished_us = 2,
+                   .narrowed = true,
+                   .card = "H100",
+                   .compute = "9.0",
+                   .driver = "580",
+                   .untracked = {"u"}},
+                  {.gate = "b", .reason = "no card"}},
+      .mutants = {{.mutant = "m",
+                   .outcome = Outcome::kKilled,
+                   .killed_by = {"S.u"},
+                   .gate = "a",
+                   .baseline = "pass",
+                   .old_tests_outcome = "survived"}},
+      .proofs = {{.gate = "a", .verdict = Verdict::kPass, .reason = "before: 1 failed", .base = "0123456789abcdef"}},
+      .lapses = {{.gate = "b", .status = Status::kStale, .reason = "k.cu changed"}, {.gate = "c"}},
+      .measurements = {R"({"kind":"copy","version":1,"gb_per_s":55.5,"arm":"pinned"})"}};
+}
+
+std::string Read(const std::string& text) {
+  try {
+    Evidence evidence;
+    BlockReader().ReadAll(text, "body", evidence);
+    return evidence.Payload();
+  } catch (const Refused& error) {
+    return error.what();
+  }
+}
+
+// Blocks in the wild are checked against this rendering, so it is fixed for version 1.
+TEST(Block, TheTableOfVersionOneIsFixed) {
+  EXPECT_EQ(RenderTable(Sample()), R"(### assay evidence: 1 pass, 1 stale, 1 with no result
+
+| Gate | Verdict | Tests | Card | Driver | Build | Mutants | Command |
+|---|---|---|---|---|---|---|---|
+| `a` (narrowed) | pass, after 1 earlier failure | 2 passed, 1 skipped | `H100` | `580` | none | 1 of 1 killed | `` x \| `y` `` |
+| `b` | **stale**, was not_measured | 0 passed | | | none | | |
+| `c` | no result | | | | | | |
+
+- `a` was allowed to skip `S.t`
+- `a` failed earlier on the same inputs: `1 test failed`
+- `b` is stale: `k.cu changed`
+- `b` not_measured: `no card`
+- `a` fail-first against `0123456789ab`: pass, `before: 1 failed`
+- Untracked inputs: `u`
+
+<details><summary>Mutants</summary>
+
+| Defect | Gate | Head | Mutant | Killed by | Old test + mutant |
+|---|---|---|---|---|---|
+| `m` | `a` | `pass` | killed | `S.u` | `survived` |
+
+</details>
+
+<details><summary>Measurements</summary>
+
+- `copy` `gb_per_s=55.5, arm=pinned`
+
+</details>
+
+)");
+}
+
+TEST(Block, SurvivesQuotingLineEndsAndProse) {
+  const std::string block = WriteBlock(Sample()), payload = Sample().Payload();
+  for (const std::string& text :
+       {block, "Before.\n" + block + "After.", "See: " + block, std::string(Trim(block)),
+        ReplaceAll(block, "\n", "\r\n"), "> " + ReplaceAll(block, "\n", "\r\n> "),
+        ">> " + ReplaceAll(block, "\n", "  \n> > "), "```\n    " + ReplaceAll(block, "\n", "\n    ") + "\n```",
+        ReplaceAll(block, "\n", "\n\n")}) {
+    EXPECT_EQ(Read(text), payload) << text;
+  }
+  EXPECT_EQ(Read("no block"), "");
+}
+
+TEST(Block, AnEditedTableIsRefused) {
+  EXPECT_THAT(Read("\n" + ReplaceAll(WriteBlock(Sample()), "2 passed", "9 passed")),
+              HasSubstr("body:2: the evidence block has a table that disagrees"));
+  Evidence other = Sample();
+  other.results.pop_back();
+  EXPECT_THAT(Read(WriteBlock(RenderTable(other), Sample().Payload())), HasSubstr("disagrees"));
+}
+
+TEST(Block, ABadChecksumIsRefused) {
+  std::string block = WriteBlock(Sample());
+  char& digit = block[block.rfind("sha256 ") + 9];
+  digit = digit == '0' ? '1' : '0';
+  EXPECT_THAT(Read(block), HasSubstr("fails its checksum"));
+}
+
+TEST(Block, NoLostLineOrChangedCharacterGoesUnnoticed) {
+  const std::string block = WriteBlock(Sample());
+  for (const std::string_view line : Split(block, '\n')) {
+    if (line.empty()) continue;
+    EXPECT_THAT(Read(std::string(block).erase(line.data() - block.data(), line.size())), HasSubstr("body:")) << line;
+  }
+  std::mt19937 random(5);
+  for (int round = 0; round < 300; ++round) {
+    std::string damaged = block;
+    char& c = damaged[random() % (block.size() - 1)];
+    c = c == '7' ? '8' : '7';
+    EXPECT_THAT(Read(damaged), HasSubstr("body:"));
+  }
+}
+
+TEST(Block, ABombAndANewerVersionAreRefusedByName) {
+  EXPECT_THAT(Read(WriteBlock("", std::string(kMaxPayloadBytes + 1, ' '))), HasSubstr("limit of 8 MiB"));
+  EXPECT_THAT(Read(ReplaceAll(WriteBlock(Sample()), "begin 1", "begin 2")), HasSubstr("version 2"));
+  EXPECT_THAT(Read(WriteBlock("", R"({"kind":"gate_result","version":2})")), HasSubstr("version 2"));
+}
+
+TEST(Block, TextThatLooksLikeABlockStaysInsideIt) {
+  Evidence evidence = Sample();
+  evidence.results.back().reason =
+      "\n<!-- assay-evidence begin 1 -->\nassay-evidence end -->\n<!-- assay-evidence payload\n\xFF";
+  EXPECT_EQ(Read(WriteBlock(evidence)), evidence.Payload());
+}
+
+TEST(Decide, TheLatestMeasurementOnEachArchitectureCounts) {
+  const GateResult unbuilt{.verdict = Verdict::kFail, .finished_us = 1},
+      ampere{.verdict = Verdict::kFail, .finished_us = 2, .compute = "8.0"},
+      hopper{.verdict = Verdict::kPass, .finished_us = 3, .compute = "9.0"}, busy{.finished_us = 4, .compute = "9.0"};
+  const Decision decision = Decide({&busy, &hopper, &ampere, &unbuilt, &unbuilt});
+  EXPECT_THAT(decision.deciding, ElementsAre(&ampere, &hopper));
+  EXPECT_THAT(decision.earlier_failures, ElementsAre(&unbuilt));
+  EXPECT_THAT(Decide({&busy}).deciding, ElementsAre(&busy));
+}
+
+TEST(Lister, NamesEveryChangeOrAFolderAboveIt) {
+  const Config config = ParseConfig("[gate.g]\ncommand = 'x'\nrunner = 'gtest'");
+  std::mt19937 random(11);
+  for (int round = 0; round < 200; ++round) {
+    Tree before, after;
+    for (int i = 0; i < 40; ++i) {
+      std::string path;
+      while (random() % 3 != 0) path += Strings{"a/", "a.b/", "é %/"}[random() % 3];
+      before.push_back({fmt::format("{}f{}", path, i), kModeFile, "1"});
+      after.push_back({before.back().path, random() % 30 == 0 ? kModeExecutable : kModeFile, "1"});
+      if (random() % 15 == 0) (random() % 2 == 0 ? before : after).pop_back();
+    }
+    SortTree(before);
+    SortTree(after);
+    const std::size_t most = 1 + random() % 50;
+    const records::EvidenceTree listing = Lister(before).List(most);
+    const Strings named = Lister(after).ChangedSince(listing, Inputs(config, config.gates[0]));
+    ASSERT_LE(listing.paths.size(), most);
+    ASSERT_LE(named.size(), Differences(before, after).size());
+    for (const Entry& entry : Differences(before, after)) {
+      ASSERT_TRUE(std::ranges::any_of(named, [&](const std::string& name) {
+        return name == "/" || name == entry.path || (name.ends_with('/') && entry.path.starts_with(name));
+      })) << entry.path;
+    }
+  }
+}
+
+TEST(Labels, FollowTheAffectedGpuGates) {
+  const EvidenceStatus fresh{.gate = "a", .status = Status::kFresh, .gpu = true},
+      stale{.gate = "b", .status = Status::kStale, .gpu = true}, unaffected{.status = Status::kUnaffected, .gpu = true},
+      cpu{.status = Status::kMissing};
+  const auto lacking = DecideLabels({fresh, stale}, {{"gpu-evidence", "gpu-verified"}});
+  EXPECT_THAT(lacking.add, ElementsAre("needs-gpu"));
+  EXPECT_THAT(lacking.remove, ElementsAre("gpu-evidence"));
+  const auto shown = DecideLabels({fresh, unaffected, cpu}, {{"needs-gpu"}});
+  EXPECT_THAT(shown.add, ElementsAre("gpu-evidence"));
+  EXPECT_THAT(shown.remove, ElementsAre("needs-gpu"));
+  const auto neither = DecideLabels({unaffected, cpu}, {{"needs-gpu", "gpu-evidence", "gpu-verified"}});
+  EXPECT_THAT(neither.add, IsEmpty());
+  EXPECT_THAT(neither.remove, ElementsAre("needs-gpu", "gpu-evidence"));
+}
+
+TEST(Labels, NothingIsDecidedWhenMergedOrOnAnIncompleteDiff) {
+  for (const PullRequestState& state : {PullRequestState{{"needs-gpu"}, true, true}, {{"needs-gpu"}, false, false}}) {
+    const auto decision = DecideLabels({{.status = Status::kFresh, .gpu = true}}, state);
+    EXPECT_FALSE(decision.decided);
+    EXPECT_TRUE(decision.add.empty() && decision.remove.empty());
+    EXPECT_THAT(decision.reason, HasSubstr("nothing is decided"));
+  }
+}
+
+}  // namespace
+}  // namespace assay

@@ -1,0 +1,191 @@
+#include "tools/assay/evidence/collect.h"
+
+#include <algorithm>
+
+#include "records/gate_summary.h"
+#include "tools/assay/evidence/block.h"
+#include "tools/assay/evidence/listing.h"
+#include "tools/assay/mutate/patch.h"
+#include "tools/assay/run/store.h"
+
+namespace assay {
+namespace {
+
+constexpr std::size_t kMostEarlierFailures = 20;
+
+void AddRuns(const std::vector<GateRun>& runs, Evidence& evidence) {
+  std::vector<const GateResult*> results;
+  for (const GateRun& run : runs) results.push_back(&run.result);
+  Decision decision = Decide(results);
+  std::ranges::reverse(decision.earlier_failures);
+  decision.earlier_failures.resize(std::min(decision.earlier_failures.size(), kMostEarlierFailures));
+  for (const GateRun& run : runs) {
+    const bool decides = std::ranges::count(decision.deciding, &run.result) > 0;
+    if (decides || std::ranges::count(decision.earlier_failures, &run.result) > 0)
+      evidence.results.push_back(run.result);
+    for (const std::string& line : run.handed) {
+      if (decides && records::KindOfLine(line) != records::GateSummary::kKind.name)
+        evidence.measurements.push_back(line);
+    }
+  }
+}
+
+void AddMutants(const Store& store, const std::vector<Patch>& patches, const Gate& gate, const Strings& digests,
+                bool required, Evidence& evidence) {
+  std::vector<MutantResult> mutants;
+  bool any = false;
+  for (const Patch& patch : patches) {
+    if (patch.gate != gate.name) continue;
+    MutantResult& best =
+        mutants.emplace_back(MutantResult{.mutant = patch.name, .gate = gate.name, .reason = "not run"});
+    for (const std::string& digest : digests) {
+      const std::optional<MutantResult> found = store.FindMutant(digest, patch.name, patch.id);
+      if (found && best.outcome == Outcome::kNotMeasured) best = *found;
+      any = any || found;
+    }
+  }
+  if (any || required) evidence.mutants.insert(evidence.mutants.end(), mutants.begin(), mutants.end());
+}
+
+EvidenceStatus Staleness(const Store& store, const Config& config, const Gate& gate, const Tree& tree,
+                         const GateResult& result) {
+  const Strings changed = Inputs(config, gate).Among(Differences(store.FindTree(result.tree).value_or(tree), tree));
+  const std::string what = result.definition != DefinitionHash(gate) ? "its definition"
+                           : changed.empty()                         ? "its inputs"
+                                                                     : Some(changed);
+  return {.gate = gate.name,
+          .status = Status::kStale,
+          .changed = First(changed, 10),
+          .reason = what + " changed after the run"};
+}
+
+struct Detail {
+  std::size_t paths, names, reason_bytes, measurements;
+};
+
+// Paths on the author's machine are left out at any size.
+Evidence Trimmed(Evidence evidence, const Detail& detail) {
+  for (GateResult& result : evidence.results) {
+    result.log.clear();
+    result.programs.clear();
+    result.reason = Cut(result.reason, detail.reason_bytes);
+    result.command = Cut(result.command, detail.reason_bytes);
+    for (Strings* names :
+         {&result.failed_tests, &result.skipped_tests, &result.untracked, &result.created, &result.files}) {
+      *names = First(*names, detail.names);
+    }
+  }
+  for (MutantResult& mutant : evidence.mutants) {
+    mutant.log = mutant.diff = mutant.defect = "";
+    mutant.build_seconds = mutant.seconds = 0;
+    mutant.files.clear();
+    mutant.reason = VerdictOf(mutant.outcome) == Verdict::kPass ? "" : Cut(mutant.reason, detail.reason_bytes);
+    mutant.killed_by = First(mutant.killed_by, std::min<std::size_t>(detail.names, 3));
+  }
+  for (records::FailFirst& proof : evidence.proofs) {
+    proof.log.clear();
+    proof.failed_before = First(proof.failed_before, detail.names);
+  }
+  evidence.measurements = First(evidence.measurements, detail.measurements);
+  return evidence;
+}
+
+}  // namespace
+
+Evidence CollectEvidence(const Workspace& workspace, const Snapshot& snapshot, const std::vector<const Gate*>& gates) {
+  const Config& config = workspace.config();
+  const Store store(workspace.state());
+  Tree as_found = snapshot.tree;  // What a run creates voids nothing.
+  Strings created = workspace.Created();
+  std::ranges::sort(created);
+  std::erase_if(as_found, [&](const Entry& entry) {
+    return std::ranges::binary_search(created, entry.path) &&
+           (!workspace.history() || Has(snapshot.untracked, entry.path));
+  });
+  Digests now(config, snapshot.tree), before_runs(config, as_found);
+  const std::vector<Patch> patches = ReadPatches(workspace, snapshot);
+
+  Evidence evidence;
+  for (const Gate* gate : gates) {
+    const Strings digests = {now.Of(*gate), before_runs.Of(*gate)};
+    const std::optional<std::string> current = store.LatestDigest(gate->name, digests);
+    if (const std::optional<std::string> digest = current ? current : store.LatestDigest(gate->name)) {
+      AddRuns(store.Runs(gate->name, *digest), evidence);
+      if (!current) evidence.lapses.push_back(Staleness(store, config, *gate, snapshot.tree, evidence.results.back()));
+    } else {
+      evidence.lapses.push_back({.gate = gate->name, .status = Status::kMissing});
+    }
+    AddMutants(store, patches, *gate, digests, config.require_mutants, evidence);
+    if (const auto proof = store.FindFailFirst(digests.front())) evidence.proofs.push_back(*proof);
+  }
+  return evidence;
+}
+
+std::string FitBlock(const Workspace& workspace, const Snapshot& snapshot, const Evidence& evidence,
+                     std::size_t most_characters) {
+  std::map<std::string, std::optional<Tree>> trees;
+  for (const GateResult& result : evidence.results) {
+    if (!trees.contains(result.tree)) trees[result.tree] = Store(workspace.state()).FindTree(result.tree);
+  }
+  for (const Detail& detail : {Detail{4000, 20, 600, 200},
+                               {2800, 20, 600, 200},
+                               {2000, 20, 600, 200},
+                               {1000, 10, 300, 100},
+                               {400, 10, 300, 50},
+                               {150, 3, 150, 20},
+                               {50, 1, 80, 5},
+                               {1, 0, 20, 0}}) {
+    Evidence fitted = Trimmed(evidence, detail);
+    for (const auto& [id, tree] : trees) {
+      records::EvidenceTree& listing = fitted.trees.emplace_back();
+      if (tree) listing = Lister(*tree).List(std::max<std::size_t>(1, detail.paths / trees.size()));
+      listing.tree = id;
+      for (const std::string& path : snapshot.written) {
+        if (!tree || FindEntry(*tree, path) == nullptr) listing.written.push_back(path);
+      }
+    }
+    std::string block = WriteBlock(fitted);
+    if (block.size() < most_characters && fitted.Payload().size() < kMaxPayloadBytes / 4) return block;
+  }
+  throw Refused(fmt::format("these results do not fit in {} characters; make one block for each lane with --lane",
+                            most_characters));
+}
+
+std::string UpdateBody(const std::string& body, const std::string& block, const Config& config, const Tree& tree) {
+  const Evidence fresh = BlockReader().Read(FindBlocks(block).front());
+  Digests digests(config, tree);
+  const auto adds_something = [&](const GateResult& old) {
+    const Gate* gate = config.Find(old.gate);
+    return gate != nullptr && old.verdict != Verdict::kNotMeasured && old.digest == digests.Of(*gate) &&
+           std::ranges::none_of(fresh.results, [&](const GateResult& now) {
+             return now.digest == old.digest && (now.compute == old.compute || old.compute.empty()) &&
+                    now.verdict != Verdict::kNotMeasured && now.finished_us >= old.finished_us;
+           });
+  };
+  const auto superseded = [&](const BlockText& found) {
+    if (!found.whole) {
+      throw Refused(fmt::format("the evidence block at line {} has no end; remove what is left of it", found.line));
+    }
+    try {
+      return std::ranges::none_of(BlockReader().Read(found).results, adds_something);
+    } catch (const Refused&) {
+      return true;
+    }
+  };
+
+  const std::string eol = Contains(body, "\r\n") ? "\r\n" : "\n";
+  std::string insert = ReplaceAll(std::string(Trim(block)), "\n", eol), updated;
+  std::size_t copied = 0;
+  for (const BlockText& found : FindBlocks(body)) {
+    if (found.quoted || !superseded(found)) continue;
+    const auto start = static_cast<std::size_t>(found.text.data() - body.data());
+    updated += body.substr(copied, start - copied) + std::exchange(insert, "");
+    copied = start + found.text.size();
+  }
+  updated += body.substr(copied);
+  if (insert.empty()) return updated;
+  while (!updated.empty() && !updated.ends_with(eol + eol)) updated += eol;
+  return updated + insert + eol;
+}
+
+}  // namespace assay

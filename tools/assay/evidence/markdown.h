@@ -1,0 +1,14 @@
+// GitHub's Markdown, in which users' text stays text.
+#pragma once
+
+#include "tools/assay/base/text.h"
+
+namespace assay {
+
+// A code span on one line, where no markup, mention or link is read. Empty for empty text.
+std::string Code(std::string_view text, std::size_t most_bytes = 300);
+
+// The first row is the heading. Cells are Markdown already; their pipes are escaped here. Ends with a blank line.
+std::string MarkdownTable(const std::vector<Strings>& rows);
+
+}  // namespace assay

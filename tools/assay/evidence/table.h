@@ -1,0 +1,11 @@
+// The part of a block that people read.
+#pragma once
+
+#include "tools/assay/evidence/evidence.h"
+
+namespace assay {
+
+// A reader renders this again from the payload and compares, so for block version 1 it must never change by a byte.
+std::string RenderTable(const Evidence& evidence);
+
+}  // namespace assay

@@ -1,0 +1,54 @@
+// The verdict on one run, from how it ended, its log and its reports together.
+#pragma once
+
+#include "tools/assay/judge/lines.h"
+#include "tools/assay/judge/runner.h"
+
+namespace assay {
+
+struct Ending {
+  enum class Kind {
+    kExited,
+    kSignalled,
+    kOverLimit,    // Stopped for its time, memory, processes or output.
+    kInterrupted,  // Stopped for a reason that is not the gate's.
+  };
+  Kind kind = Kind::kExited;
+  int code = 0;     // The exit code, or 128 + the signal.
+  std::string why;  // For all but kExited.
+
+  bool clean() const { return kind == Kind::kExited && code == 0; }
+  std::string Text() const { return kind == Kind::kExited ? fmt::format("exit code {}", code) : why; }
+};
+
+struct Judgement {
+  Verdict verdict = Verdict::kNotMeasured;
+  std::string reason;
+  std::int64_t passed = 0, failed = 0, skipped = 0;
+  Strings passed_tests, failed_tests, skipped_tests;
+  // It failed, but because the code did not build or start, and no test said so. That shows nothing about the tests.
+  bool never_ran = false;
+};
+
+class Judge {
+ public:
+  explicit Judge(Rules rules);
+  Judge(const Judge&) = delete;
+
+  void Log(std::string_view bytes);
+  void LogFile(const fs::path& path);
+  void Report(const fs::path& path);
+  void Gap(std::string_view reason) { reader_->findings.Gap(reason); }
+  const RunReader& reader() const { return *reader_; }
+
+  Judgement Finish(const Ending& ending);
+
+ private:
+  void Guarded(const std::function<void()>& step);
+
+  Rules rules_;
+  std::unique_ptr<RunReader> reader_;
+  LineSplitter lines_;
+};
+
+}  // namespace assay

@@ -1,0 +1,58 @@
+#include "tools/assay/mutate/new_patch.h"
+
+#include <algorithm>
+
+namespace assay {
+namespace {
+
+std::string EditOf(const Workspace& workspace, const Strings& paths) {
+  // An index of our own, with the same entries and no times: git then reads every file, whatever it was told to assume.
+  const TempFolder folder(workspace.state());
+  const Git& user = workspace.git();
+  const Git git = user.With("GIT_INDEX_FILE", folder.path() / "index");
+  git.Run({"update-index", "-z", "--index-info"}, user.Run({"ls-files", "-z", "--stage", "--full-name"}));
+  Strings pathspec = {"--"};
+  for (const std::string& path : paths)
+    pathspec.push_back(":(literal)" + fs::absolute(path).lexically_normal().native());
+  const auto run = [&](Strings arguments) {
+    arguments.insert(arguments.end(), pathspec.begin(), pathspec.end());
+    return git.Run(arguments);
+  };
+  if (!paths.empty()) run({"add", "--intent-to-add", "--ignore-removal"});
+  pathspec.push_back(":(exclude,literal)" + workspace.config().mutants.dir);
+  const Strings form = {"--patch",    "--binary",         "--find-renames",
+                        "--relative", "--submodule=diff", "--ignore-submodules=untracked"};
+  for (Strings command : {Strings{"diff-files"}, {"diff-index", "HEAD"}}) {
+    command.insert(command.end(), form.begin(), form.end());
+    const std::string out = run(command);
+    std::string diff;
+    for (const std::string_view line : Split(out, '\n')) {
+      if (!line.starts_with("Submodule ")) diff.append(line).append("\n");
+    }
+    if (!diff.empty()) return diff;
+  }
+  throw Refused("the working tree has no edit to make a mutant of; put the defect in first");
+}
+
+}  // namespace
+
+fs::path WriteNewPatch(const Workspace& workspace, const Patch& header, const Strings& paths) {
+  workspace.config().GateNamed(header.gate);
+  const auto allowed = [](char c) { return IsWordCharacter(c) || c == '-' || c == '.' || c == '+'; };
+  if (header.name.empty() || !IsWordCharacter(header.name.front()) || !std::ranges::all_of(header.name, allowed)) {
+    throw Refused(fmt::format("the mutant's name '{}' must be letters, digits and _-.+", Printable(header.name)));
+  }
+  if (!workspace.history()) throw Refused("--new needs a git repository to compare with");
+  const fs::path file = workspace.root() / workspace.config().mutants.dir /
+                        (header.name + (header.name.ends_with(".patch") ? "" : ".patch"));
+  if (Lstat(file))
+    throw Refused(fmt::format("{} exists; remove it, or choose another name", fs::proximate(file).string()));
+  const std::string defect =
+      Trim(header.defect).empty() ? ReplaceAll(ReplaceAll(file.stem(), "-", " "), "_", " ") : header.defect;
+  std::string text = fmt::format("Defect: {}\nGate: {}\n", Printable(defect), header.gate);
+  if (!header.kills.empty()) text += fmt::format("Kills: {}\n", Printable(Join(header.kills)));
+  WriteAtomic(file, text + "\n" + EditOf(workspace, paths));
+  return file;
+}
+
+}  // namespace assay

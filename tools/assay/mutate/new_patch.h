@@ -1,0 +1,12 @@
+// `assay mutate --new`: an edit in the working tree becomes a patch file. The edit itself stays where it is.
+#pragma once
+
+#include "tools/assay/mutate/patch.h"
+
+namespace assay {
+
+// Takes the name, gate, defect and kills from `header`. The edit is what is not staged, or else what is not committed,
+// under `paths` if any are given; a new file counts only when `paths` holds it. Returns the file's path.
+fs::path WriteNewPatch(const Workspace& workspace, const Patch& header, const Strings& paths);
+
+}  // namespace assay

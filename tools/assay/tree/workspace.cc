@@ -1,0 +1,130 @@
+#include "tools/assay/tree/workspace.h"
+
+#include <set>
+
+#include "tools/assay/tree/inputs.h"
+#include "tools/assay/tree/manifest.h"
+
+namespace assay {
+namespace {
+
+// A project in a folder of a larger repository has that history. A copy that was merely put inside one has none.
+bool HasHistory(const fs::path& root) {
+  if (Stat(root / kManifestName) && !Stat(root / ".git")) return false;
+  const Git git(root);
+  if (!Stat(root / ".git")) return git.Try({"ls-files", "--error-unmatch", "."}).code == 0;
+  if (Stat(root / ".git/HEAD")) return true;
+  return git.Try({"rev-parse", "--git-dir"}).code == 0;  // A copied worktree's .git file leads nowhere.
+}
+
+}  // namespace
+
+std::optional<fs::path> FindRoot() {
+  for (fs::path folder = fs::current_path();; folder = folder.parent_path()) {
+    if (Lstat(folder / kConfigName)) return folder;
+    if (Stat(folder / ".git") || folder == folder.root_path()) return std::nullopt;
+  }
+}
+
+bool IsOwnWriting(std::string_view bytes) {
+  return bytes.empty() || bytes.starts_with("{\"kind\":\"") || Contains(bytes, "<!-- assay-evidence ") ||
+         bytes.starts_with("assay manifest ");
+}
+
+Git ProjectGit() {
+  if (const std::optional<fs::path> root = FindRoot()) return Git(*root);
+  const Captured top = Git(".").Try({"rev-parse", "--show-toplevel"});
+  return Git(top.code == 0 ? fs::path(Trim(top.out, "\n")) : fs::current_path());
+}
+
+Workspace Workspace::Open() {
+  const std::optional<fs::path> root = FindRoot();
+  if (!root) throw Refused(fmt::format("no {} here or above; `assay init` writes one", kConfigName));
+  const fs::path file = *root / kConfigName;
+  return {*root, ParseConfig(ReadText(file, kMaxConfigBytes), fs::proximate(file))};
+}
+
+Workspace::Workspace(const fs::path& root, Config config)
+    : root_(root), state_(root / kStateFolder), config_(std::move(config)), history_(HasHistory(root)) {}
+
+const fs::path& Workspace::state() const {
+  if (state_made_) return state_;
+  if (!Stat(state_ / ".gitignore")) WriteAtomic(state_ / ".gitignore", "*\n");
+  state_made_ = true;
+  return state_;
+}
+
+const Git& Workspace::git() const {
+  if (git_) return *git_;
+  if (history_) return git_.emplace(root_);
+  const fs::path empty = state() / "empty.git";
+  if (!Stat(empty / "HEAD") || !Stat(empty / "refs") || !Stat(empty / "objects")) {  // Copying drops empty folders.
+    fs::create_directories(empty / "objects");
+    fs::create_directories(empty / "refs");
+    WriteAtomic(empty / "HEAD", "ref: refs/heads/none\n");
+  }
+  return git_.emplace(Git(root_).With("GIT_DIR", empty).With("GIT_WORK_TREE", root_));
+}
+
+void Workspace::NoteWritten(const fs::path& file) const {
+  const std::optional<std::string> path = Within(root_, fs::weakly_canonical(fs::absolute(file)));
+  if (!path || Has(Noted("written"), *path)) return;
+  const bool foreign = fs::is_regular_file(file) && !IsOwnWriting(ReadFile(file));
+  if (foreign && git().Try({"--literal-pathspecs", "ls-files", "--error-unmatch", "--", *path}).code == 0) {
+    throw Refused(fmt::format("{} is a tracked file that assay did not write; name another", file.string()));
+  }
+  Note("written", {*path});
+}
+
+Strings Workspace::Noted(const char* list) const {
+  const std::string text = ReadIfPresent(state() / list);
+  const std::vector<std::string_view> paths = Split(text, '\0');
+  return {paths.begin(), paths.end()};
+}
+
+void Workspace::Note(const char* list, const Strings& paths) const {
+  if (paths.empty()) return;
+  const Strings noted = Noted(list);
+  const std::set<std::string> known(noted.begin(), noted.end());
+  std::string text;
+  for (const std::string& path : paths) text += known.contains(path) ? "" : path + '\0';
+  Append(state() / list, text);
+}
+
+Strings Workspace::Redirections() const {
+  Strings paths;
+  for (const char* stream : {"/proc/self/fd/1", "/proc/self/fd/2"}) {
+    std::error_code closed;
+    const std::optional<std::string> path = Within(root_, fs::read_symlink(stream, closed));
+    if (path && !Has(paths, *path)) paths.push_back(*path);
+  }
+  return paths;
+}
+
+Snapshot Workspace::Snap() const {
+  Strings written;
+  for (const std::string& path : Noted("written")) {
+    const std::optional<FileStat> stat = Lstat(root_ / path);
+    if (stat && stat->regular() && IsOwnWriting(ReadFile(root_ / path))) written.emplace_back(path);
+  }
+  const Outputs outputs(config_);
+  const Strings redirections = Redirections();
+  const auto leave_out = [&](const std::string& path, bool tracked) {
+    return Has(written, path) || (!tracked && (outputs.Has(path) || Has(redirections, path)));
+  };
+  Snapshot snapshot = TakeSnapshot(git(), {state(), history_, leave_out});
+  if (!history_ && Stat(root_ / kManifestName)) ApplyManifest(root_, state(), snapshot);
+  snapshot.written = std::move(written);
+  return snapshot;
+}
+
+std::optional<Config> ConfigAt(const Git& git, const std::string& commit) {
+  const Tree found = ParseTree(git.Run({"ls-tree", "-z", commit, "--", kConfigName}));
+  if (found.empty()) return std::nullopt;
+  const std::string name = fmt::format("{}:{}", commit.substr(0, 12), kConfigName);
+  const std::optional<std::string> text = git.Blobs({found.front().id}, kMaxConfigBytes).front();
+  if (!text) throw Refused(fmt::format("{} is larger than the limit of 1 MiB", name));
+  return ParseConfig(*text, name);
+}
+
+}  // namespace assay
