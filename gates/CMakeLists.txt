@@ -10,6 +10,8 @@ function(add_gates pattern)
     add_executable(gate_${name} "${source}")
     target_link_libraries(gate_${name} PRIVATE gate_main ${ARGN})
     target_compile_options(gate_${name} PRIVATE -O0) # Optimising assertions takes longer than running them.
+    # CTest counts a skipped test, for which the binary exits 3, as skipped.
+    gtest_discover_tests(gate_${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600)
   endforeach()
 endfunction()
 

@@ -1,0 +1,13 @@
+# shellcheck shell=bash disable=SC2034
+# The Debian packages that the scripts beside this one install or bundle.
+
+compilers=(g++ cmake ninja-build make git ccache)
+harness_libraries=(nlohmann-json3-dev libcli11-dev libtomlplusplus-dev libfmt-dev libpugixml-dev libpcre2-dev libssl-dev
+  zlib1g-dev)
+test_libraries=(libgtest-dev libgmock-dev libbenchmark-dev librapidcheck-dev libvalijson-dev)
+gate_tools=(python3-pytest python3-pytest-rerunfailures python3-yaml jq cmark-gfm time)
+linters=(clang-19 libclang-rt-19-dev clang-format-19 clang-tidy-19 shellcheck python3-venv)
+
+# Programs that Debian lacks live here.
+tool_cache=${XDG_CACHE_HOME:-$HOME/.cache}/assay
+PATH=$tool_cache/actionlint/bin:$PATH

@@ -1,0 +1,113 @@
+// Gates may only tighten.
+#include "gates/harness/support.h"
+
+namespace assay::test {
+namespace {
+
+class Audit : public InProject {
+ public:
+  Audit() {
+    Gate(
+        "runner = 'gtest'\ncommand = 't'\nmin_tests = 3\ninputs = ['src/**', 'tests/**']\n[gate.other]\nrunner = "
+        "'gtest'\ncommand = 'u'\n"
+        "[audit]\nbudgets = ['budgets.toml']\nratchets = ['counts.json']\n[evidence]\nignore = "
+        "['docs/**']\nrequire_mutants = true");
+    Write("src/a.cc", "int a;\n");
+    Write("src/lib.rs", "#[test]\n#[should_panic]\nfn rusty() {}\n");
+    Write("tests/a_test.cc", "TEST(A, One) {}\nTEST_F(A,\n  Two) {}\nauto s = R\"(TEST(Not, Real))\";\n");
+    Write("tests/test_b.py", "def test_b():\n    assert 1\n");
+    Write("tests/smoke.sh", "echo ok\n");
+    Write("budgets.toml", "[llama]\nkl = 0.015\n[qwen3]\nkl = 0.02 # measured 0.004\n");
+    Write("counts.json", "{\"warnings\": 10, \"spills\": 2}\n");
+    Write(".github/workflows/ci.yml", "permissions:\n  contents: read\njobs: {}\n");
+    Write("NOTES", "PIN(2025-01-01): other is old\n");
+    WriteMutant(*this, "m", "echo 'int b;' >src/a.cc", "A.One, A.Two");
+    Commit();
+    Must("git checkout -qb change");
+  }
+
+  // The exit code, and each finding as "standing rule subject".
+  std::string Of(const std::string& change, const std::string& message = "change", const std::string& flags = "") {
+    const Ran ran = Run(fmt::format(
+        "git reset -q --hard main && {} && git add -A && git commit -qm {} && assay audit --json --base main {}",
+        change, ShellQuote(message), flags));
+    std::string text = std::to_string(ran.code) + ran.err;
+    for (const auto& found : ran.All<records::AuditFinding>())
+      text += fmt::format(" {} {} {}", Name(found.standing), found.rule, found.subject);
+    return text;
+  }
+};
+
+TEST_F(Audit, FindsALooserConfig) {
+  EXPECT_EQ(Of("sed -i '/gate.other/,+2d' assay.toml"), "1 loosened gate_removed other");
+  EXPECT_EQ(Of("sed -i 's/min_tests = 3/min_tests = 2/' assay.toml"), "1 loosened min_tests_lowered g");
+  EXPECT_EQ(Of("sed -i '/min_tests/a allow_skip.A.One = \"x\"' assay.toml"), "1 loosened skip_allowed g");
+  EXPECT_EQ(Of("sed -i 's|docs/..|&\\x27, \\x27gen/|' assay.toml"), "1 loosened ignore_widened ignore");
+  EXPECT_EQ(Of("sed -i 's|tests/..|tests/*.*|' assay.toml"), "1 loosened inputs_narrowed g");
+  EXPECT_EQ(Of("sed -i '/gate.other/a inputs = [\"src/\"]' assay.toml"), "1 loosened inputs_narrowed other");
+  EXPECT_EQ(Of("sed -i '/gate.other/a outputs = [\"src/\"]' assay.toml"), "1 loosened outputs_widened other");
+  EXPECT_EQ(Of("echo 'require = [\"g\"]' >>assay.toml"), "1 loosened requirement_dropped other");
+  EXPECT_EQ(Of("sed -i /require_mutants/d assay.toml"), "1 loosened requirement_dropped require_mutants");
+  EXPECT_EQ(Of("sed -i /^budgets/d assay.toml"), "1 loosened guard_narrowed budgets");
+}
+
+TEST_F(Audit, FindsARemovedTestOrMutant) {
+  for (const char* edit : {"1d", "1s|^|// |", "s/One/DISABLED_One/", "1s|.*|#if 0\\n&\\n#endif|"}) {
+    EXPECT_EQ(Of(fmt::format("sed -i '{}' tests/a_test.cc", edit)), "1 loosened test_removed A.One") << edit;
+  }
+  EXPECT_EQ(Of("sed -i 1d src/lib.rs"), "1 loosened test_removed rusty");
+  EXPECT_EQ(Of("rm tests/test_b.py"), "1 loosened test_removed test_b");
+  EXPECT_EQ(Of("rm tests/smoke.sh"), "1 loosened test_removed tests/smoke.sh");
+  EXPECT_EQ(Of("rm mutants/m.patch"), "1 loosened mutant_removed m");
+  EXPECT_EQ(Of("printf '[mutants]\\ndir = \"none\"' >>assay.toml"), "1 loosened mutant_removed m");
+  EXPECT_EQ(Of("sed -i 's/, A.Two//' mutants/m.patch"), "1 loosened mutant_weakened m");
+}
+
+TEST_F(Audit, FindsAMovedBudgetOrARisenRatchet) {
+  EXPECT_EQ(Of("sed -i s/0.02/0.03/ budgets.toml"), "1 loosened budget_moved kl");
+  EXPECT_EQ(Of("sed -i s/0.02/0.01/ budgets.toml"), "1 loosened budget_moved kl");
+  EXPECT_EQ(Of("sed -i 2d budgets.toml"), "1 loosened budget_moved kl");
+  EXPECT_EQ(Of("sed -i 's/10/9/; s/2/3/' counts.json"), "1 loosened ratchet_raised spills");
+}
+
+TEST_F(Audit, TighteningAndTidyingPass) {
+  for (const char* change :
+       {"sed -i 's/min_tests = 3/min_tests = 4/; /^ignore/d; /^inputs/d' assay.toml", "sed -i s/10/9/ counts.json",
+        "sed -i 's/0.004/0.005/; s/0.015/1.5e-2/; s/$/\\r/' budgets.toml", "git mv tests/a_test.cc tests/moved_test.cc",
+        "git mv tests/smoke.sh tests/fog.sh", "sed -i '$d' tests/a_test.cc", "git mv mutants/m.patch mutants/n.patch",
+        "sed -i 's|src/..|src/|' assay.toml"}) {
+    EXPECT_EQ(Of(change), "0") << change;
+  }
+}
+
+TEST_F(Audit, OnlyANewPinThatNamesTheChangeCounts) {
+  const std::string remove = "sed -i '/gate.other/,+2d' assay.toml";
+  for (const char* message : {"PIN(2026-01-05): another gate is obsolete", "PIN(2026-01-05): other-gate is obsolete",
+                              "PIN(2026-13-05): other is obsolete", "PIN: other is obsolete", "PIN(2026-01-05): other",
+                              "PIN(2025-01-01): other is old"}) {
+    EXPECT_EQ(Of(remove, message, "--approved"), "1 loosened gate_removed other") << message;
+  }
+  EXPECT_EQ(Of(remove, "PIN(2026-01-05): g covers `other`."), "3 pinned gate_removed other");
+  EXPECT_EQ(Of(remove + " && echo '# PIN(2026-01-05): other is obsolete' >>assay.toml", "x", "--approved"),
+            "0 pinned gate_removed other");
+  EXPECT_EQ(Of("sed -i 's/0.015/0.02 # PIN(2026-01-05): measured again/; s/0.02 # m/0.03 # m/' budgets.toml"),
+            "1 pinned budget_moved kl loosened budget_moved kl");
+}
+
+TEST_F(Audit, WhatNoRuleCanWeighWaitsForAMaintainer) {
+  EXPECT_EQ(Of("sed -i \"s/command = 't'/command = 'true'/\" assay.toml"), "3 needs_review gate_changed g");
+  EXPECT_EQ(Of("sed -i s/read/write/ .github/workflows/ci.yml"),
+            "3 needs_review workflow_permissions .github/workflows/ci.yml");
+  EXPECT_EQ(Of("mkdir ci && echo >ci/test"), "3 needs_review ci_changed ci/test");
+  EXPECT_EQ(Of("mkdir ci && echo >ci/test", "x", "--approved"), "0 needs_review ci_changed ci/test");
+}
+
+TEST_F(Audit, WhatTheBaseAddedLaterIsNotBlamedOnTheChange) {
+  Must(
+      "echo >README; git add -A; git commit -qm readme; git checkout -q main; echo 'TEST(A, New) {}' "
+      ">>tests/a_test.cc; git commit -qam new");
+  EXPECT_THAT(Run("assay audit --base main --head change"), Exits(0, "nothing is loosened"));
+}
+
+}  // namespace
+}  // namespace assay::test

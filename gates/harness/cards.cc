@@ -1,0 +1,109 @@
+// Cards are shared in turns, and nothing outlives its gate. The cards are a stand-in nvidia-smi's; the locks are real.
+#include "gates/harness/support.h"
+
+namespace assay::test {
+namespace {
+
+class Cards : public InProject {
+ public:
+  Cards() { SetCards(kH100); }
+};
+
+// Fails when another holder is inside.
+constexpr const char* kAlone = "mkdir $OUTSIDE/inside; sleep 0.15; rmdir $OUTSIDE/inside; echo ok";
+// Leaves a child that is out of its session and deaf to SIGTERM.
+constexpr const char* kStubborn =
+    "setsid bash -c 'trap \"\" TERM; echo $$ >$OUTSIDE/pid; sleep 200 & wait' & await test -s $OUTSIDE/pid";
+
+TEST_F(Cards, WithoutTheRightCardAGateIsNotMeasuredAndNotBuilt) {
+  Gate("gpus = 1\nmin_compute = '10.0'\nbuild = 'false'\n" + Plain("echo ok"));
+  EXPECT_THAT(Said(RunGate()), Is("not_measured", "compute 10.0 or later"));
+  Gate("gpus = 1\nmin_gpu_memory = '100GiB'\n" + Plain("echo ok"));
+  EXPECT_THAT(Said(RunGate()), Is("not_measured", "memory 100.0 GiB"));
+  Gate("gpus = 1\n" + Plain("echo ok"));
+  EXPECT_THAT(Said(RunGate("", "CUDA_VISIBLE_DEVICES=")), Is("not_measured", "CUDA_VISIBLE_DEVICES"));
+  SetCards("");
+  EXPECT_THAT(Said(RunGate()), Is("not_measured", "no card"));
+}
+
+TEST_F(Cards, AChildSeesItsCardsAlone) {
+  SetCards(std::string(kH100) + kA100);
+  Gate("gpus = 1\n" + Plain("test $CUDA_VISIBLE_DEVICES = GPU-bbbb; echo ok") + "[gate.cpu]\n" +
+       Plain("test \"${CUDA_VISIBLE_DEVICES-unset}\" = ''; echo ok"));
+  const GateResult result = RunGate("g", "CUDA_VISIBLE_DEVICES=1");
+  EXPECT_EQ(Said(result) + result.card + result.compute + result.driver, "passNVIDIA A1008.0580.65");
+  EXPECT_EQ(Said(RunGate("cpu")), "pass");
+}
+
+TEST_F(Cards, TwoCheckoutsTakeTurnsAndTheWaiterIsToldWhoHoldsIt) {
+  Gate("gpus = 1\n" + Plain("mkdir $OUTSIDE/inside; await grep -q held $OUTSIDE/told; rmdir $OUTSIDE/inside; echo ok"));
+  const std::string holder = Must(
+      "cp -r . $OUTSIDE/other; assay run >/dev/null & await test -d $OUTSIDE/inside\n"
+      "(cd $OUTSIDE/other; assay run >/dev/null 2>$OUTSIDE/told); wait $!; printf $!");
+  EXPECT_THAT(ReadFile(outside() / "told"), HasSubstr("card 0 (NVIDIA H100) is held by pid " + holder));
+}
+
+TEST_F(Cards, GatesOfOneRunTakeTurnsOnACardAndRunTogetherWithoutOne) {
+  Gate("gpus = 1\n" + Plain(kAlone) + "[gate.h]\ngpus = 1\n" + Plain(kAlone));
+  EXPECT_THAT(Run("assay run -j2"), Exits(0, "2 pass"));
+  Gate(Plain("touch $OUTSIDE/g; await test -e $OUTSIDE/h; echo ok") + "[gate.h]\n" +
+       Plain("touch $OUTSIDE/h; await test -e $OUTSIDE/g; echo ok"));
+  EXPECT_THAT(Run("assay run -j2"), Exits(0, "2 pass"));
+}
+
+TEST_F(Cards, AnotherProgramOnTheCardIsWaitedForAndThenNotMeasured) {
+  SetCards("0, GPU-aaaa, NVIDIA GB10, 580.65, 12.1, [N/A]\n");
+  Write(outside() / "processes", "GPU-aaaa, 4242\n");
+  Gate("gpus = 1\nmin_gpu_memory = '1GiB'\n" + Plain("echo ok"));
+  EXPECT_THAT(Said(RunGate("--wait 0.1")), Is("not_measured", "in use by pid 4242"));
+  EXPECT_THAT(Run("assay run 2>$OUTSIDE/told & await grep -q waiting $OUTSIDE/told; rm $OUTSIDE/processes; wait $!"),
+              Exits(0, "1 pass"));
+}
+
+TEST_F(Cards, TheLeaseHoldsEveryCardAndANestedAssayUsesItsAncestors) {
+  SetCards(std::string(kH100) + kA100);
+  const std::string inner = "assay run --wait 0 --gpus 1 --runner plain --pass-line ^in -- echo in";
+  Gate("exclusive = true\ngpus = 1\n" +
+       Plain(inner + "; ! CUDA_VISIBLE_DEVICES=1 ASSAY_HELD_LOCKS= " + inner + " >$OUTSIDE/stranger; echo ok"));
+  const GateResult result = RunGate();
+  EXPECT_EQ(Said(result), "pass");
+  EXPECT_TRUE(result.lease);
+  EXPECT_THAT(ReadFile(outside() / "stranger"), HasSubstr("card 1 (NVIDIA A100) is held by"));
+}
+
+TEST_F(Cards, AChildDoesNotInheritTheLock) {
+  Gate("gpus = 1\n" + Plain("test -z \"$(find /proc/$$/fd -lname '*.lock')\"; echo ok"));
+  EXPECT_EQ(Said(RunGate()), "pass");
+}
+
+TEST_F(Cards, SigkillEndsEveryDescendantBeforeTheCardIsFree) {
+  Gate("gpus = 1\n" + Plain(std::string(kStubborn) + "; sleep 200") + "[gate.next]\ngpus = 1\n" +
+       Plain("test ! -e /proc/$(cat $OUTSIDE/pid); echo ok"));
+  EXPECT_THAT(Run("assay run g >/dev/null 2>&1 & await test -s $OUTSIDE/pid; kill -KILL $!; assay run next --wait 20"),
+              Exits(0, "1 pass"));
+}
+
+TEST_F(Cards, ATimeoutFailsAndNoEndingLeavesAChild) {
+  Gate("timeout = 1\n" + Plain(std::string(kStubborn) + "; echo ok; sleep 200"));
+  EXPECT_THAT(Said(RunGate()), Is("fail", "timeout after 1 s"));
+  EXPECT_EQ(Run("test ! -e /proc/$(cat $OUTSIDE/pid) && rm $OUTSIDE/pid").code, 0);
+  Gate(Plain(std::string(kStubborn) + "; echo ok"));
+  EXPECT_EQ(Said(RunGate()), "pass");
+  EXPECT_EQ(Run("test ! -e /proc/$(cat $OUTSIDE/pid)").code, 0);
+}
+
+TEST_F(Cards, CtrlCLosesNoFinishedResultAndPassesNoUnfinishedOne) {
+  Gate(Plain("echo ok") + "[gate.slow]\n" + Plain("echo ok; touch $OUTSIDE/started; sleep 200") + "[gate.later]\n" +
+       Plain("echo ok"));
+  const Ran ran = Run(
+      "set -m; assay run -j1 --out $OUTSIDE/out >/dev/null & await test -e $OUTSIDE/started; kill -INT -$!; wait $!\n"
+      "code=$?; cat $OUTSIDE/out; exit $code");
+  Strings said;
+  for (const GateResult& result : ran.All<GateResult>()) said.push_back(Said(result));
+  EXPECT_THAT(said, ElementsAre("pass", "not_measured: interrupted", "not_measured: interrupted"));
+  EXPECT_EQ(ran.code, 3);
+  EXPECT_THAT(Run("assay evidence"), Exits(0, "| `g` | pass |"));
+}
+
+}  // namespace
+}  // namespace assay::test

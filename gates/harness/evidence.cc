@@ -1,0 +1,264 @@
+// Evidence speaks for the content that it ran on, and for no other.
+#include "gates/harness/support.h"
+
+namespace assay::test {
+namespace {
+
+class Evidence : public InProject {
+ public:
+  Evidence() {
+    Must(
+        "mkdir kernels docs report; echo 1 >kernels/a.cu; echo 2 >kernels/b.cu; ln -s a.cu kernels/link; echo 1 "
+        ">docs/a.md; echo 1 >report/r.py");
+    Gate(Plain("test -z \"${FAIL-}\"; test -n \"${SKIP-}\" || echo ok") + "[evidence]\nignore = ['docs/**']");
+    Commit();
+  }
+  void AddKeys(const std::string& keys) const { Replace("assay.toml", "[gate.g]\n", "[gate.g]\n" + keys + "\n"); }
+  void AddSubmodule() const {
+    Must(
+        "git init -q $OUTSIDE/lib; (cd $OUTSIDE/lib; echo 1 >f; git add f; git commit -qm f); git submodule -q add "
+        "$OUTSIDE/lib lib");
+  }
+
+  // Evidence from a copy with no history, after `prepare` has run in it.
+  void MakeEvidenceInACopy(const std::string& prepare = "") const {
+    Must(
+        "rm -rf $OUTSIDE/copy; mkdir $OUTSIDE/copy; tar -c --exclude=.git --exclude=.assay . | tar -x -C "
+        "$OUTSIDE/copy; cd $OUTSIDE/copy\n" +
+        prepare + "\nassay run || true; assay evidence >$OUTSIDE/body");
+  }
+};
+
+TEST_F(Evidence, FollowsAPullRequestThroughItsLife) {
+  SetCards(kH100);
+  AddKeys("gpus = 1\ninputs = ['kernels/**']");
+  Commit();
+  Must("git checkout -qb change; echo 3 >kernels/new.cu; echo 4 >>kernels/a.cu");
+  MakeEvidence();
+  EXPECT_THAT(Said(Verify()), Is("stale"));
+  Commit();
+  const std::string original(Trim(Must("git rev-parse HEAD")));
+  EXPECT_THAT(Said(Verify("--base main")), Is("fresh"));
+  EXPECT_TRUE(Verify().narrowed);
+
+  Must("echo 2 >docs/a.md; git commit -qam docs");
+  EXPECT_THAT(Said(Verify("--base main")), Is("carried"));
+  Must(
+      "git checkout -q main; echo 2 >report/r.py; git commit -qam report; git checkout -q change; git merge -q "
+      "--no-edit main");
+  EXPECT_THAT(Said(Verify("--base main")), Is("carried"));
+
+  Must(
+      "git checkout -qb later main; echo 5 >kernels/b.cu; git commit -qam kernel; git checkout -qb merged change; git "
+      "merge -q --no-edit later");
+  EXPECT_THAT(Said(Verify("--base later")), Is("stale"));
+  EXPECT_THAT(Verify("--base later").changed, ElementsAre("kernels/b.cu"));
+
+  Must(
+      "git checkout -q main; git merge -q --squash change; git commit -qm squashed; git clone -q --depth 1 file://$PWD "
+      "$OUTSIDE/clone");
+  EXPECT_NE(Run("git -C $OUTSIDE/clone cat-file -e " + original).code, 0);
+  EXPECT_THAT(Run("cd $OUTSIDE/clone; assay verify - <$OUTSIDE/body"), Exits(0, "carried"));
+}
+
+TEST_F(Evidence, EveryKindOfChangeMakesItStaleAndIsNamed) {
+  AddSubmodule();
+  Commit();
+  MakeEvidence();
+  Must("git tag start");
+  for (const auto& [change, named] :
+       std::vector<std::pair<std::string, std::string>>{{"echo >kernels/c.cu", "kernels/c.cu"},
+                                                        {"rm kernels/b.cu", "kernels/b.cu"},
+                                                        {"mv kernels/b.cu kernels/c.cu", "kernels/b.cu, kernels/c.cu"},
+                                                        {"chmod +x kernels/b.cu", "kernels/b.cu"},
+                                                        {"ln -sf b.cu kernels/link", "kernels/link"},
+                                                        {"git -C lib commit -q --allow-empty -m bump", "lib"}}) {
+    Must("git reset -q --hard start; " + change);
+    Commit();
+    const EvidenceStatus status = Verify();
+    EXPECT_THAT(Said(status), Is("stale")) << change;
+    EXPECT_EQ(Join(status.changed), named);
+  }
+  EXPECT_THAT(Said(Verify("--head start")), Is("fresh"));
+}
+
+TEST_F(Evidence, AChangedDefinitionIsStaleThoughTheConfigIsNoInput) {
+  AddKeys("inputs = ['kernels/**']");
+  MakeEvidence();
+  Write("assay.toml", Read("assay.toml") + "# a comment\n");
+  Commit();
+  EXPECT_THAT(Said(Verify()), Is("carried"));
+  Write("assay.toml", Read("assay.toml") + "[build]\ncommand = 'true'\n");
+  Commit();
+  EXPECT_THAT(Said(Verify()), Is("stale", "definition"));
+}
+
+TEST_F(Evidence, AnEditHiddenFromGitIsStillSeen) {
+  for (const char* hide : {"git update-index --assume-unchanged kernels/a.cu; echo 9 >kernels/a.cu",
+                           "git update-index --skip-worktree kernels/b.cu; echo 9 >kernels/b.cu",
+                           "cp -p report/r.py $OUTSIDE; echo 9 >report/r.py; touch -r $OUTSIDE/r.py report/r.py"}) {
+    Must("echo 1 >kernels/a.cu; echo 2 >kernels/b.cu; echo 1 >report/r.py; sleep 0.05");
+    MakeEvidence();  // The hashes are now cached.
+    ASSERT_THAT(Said(Verify()), Is("fresh"));
+    Must(hide);
+    MakeEvidence();
+    EXPECT_THAT(Said(Verify()), Is("stale")) << hide;
+  }
+}
+
+TEST_F(Evidence, EarlierFailuresShowAndNotMeasuredReplacesNothing) {
+  EXPECT_THAT(Run("assay evidence"), Exits(3, "assay run"));
+  EXPECT_THAT(Said(Verify()), Is("missing"));
+  const auto after = [&](const std::string& run) {
+    Must(run + " assay run || true; assay evidence >$OUTSIDE/body");
+    return Verify();
+  };
+  EXPECT_THAT(Said(after("SKIP=1")), Is("not_measured"));
+  EXPECT_THAT(Said(after("FAIL=1")), Is("failed"));
+  EXPECT_THAT(Said(after("SKIP=1")), Is("failed"));
+  EXPECT_EQ(Run("assay verify --shadow $OUTSIDE/body").code, 0);
+  EXPECT_EQ(after("").earlier_failures, 1);
+  EXPECT_THAT(Said(after("SKIP=1")), Is("fresh"));
+  EXPECT_THAT(ReadFile(outside() / "body"), HasSubstr("pass, after 1 earlier failure"));
+  EXPECT_THAT(Run("echo 5 >kernels/a.cu; assay evidence"), Exits(0, "**stale**, was pass"));
+}
+
+TEST_F(Evidence, BlocksOfSeveralMachinesMergeAndEachRequiredArchitectureCounts) {
+  AddKeys("gpus = 1\nrequire_on = ['8.0', '9.0']");
+  Commit();
+  SetCards(kA100);
+  MakeEvidenceInACopy();
+  EXPECT_THAT(Said(Verify()), Is("missing", "compute 9.0"));
+  SetCards(kH100);
+  Must("assay run; assay evidence --update $OUTSIDE/body; assay run; assay evidence --update $OUTSIDE/body");
+  EXPECT_THAT(Said(Verify()), Is("fresh"));
+  EXPECT_EQ(Must("grep -c 'evidence begin' $OUTSIDE/body"), "2\n");
+  SetCards(kA100);
+  Must(
+      "cd $OUTSIDE/copy; ! FAIL=1 assay run; assay evidence >$OUTSIDE/second; cd -; cat $OUTSIDE/body "
+      ">>$OUTSIDE/second");
+  EXPECT_THAT(Said(Verify("$OUTSIDE/second")), Is("failed"));
+}
+
+TEST_F(Evidence, UpdateReplacesTheBlockAndKeepsTheProse) {
+  Must(
+      "assay run; (printf 'Before\\r\\n\\r\\n'; assay evidence | sed 's/$/\\r/'; printf 'After \\xff\\r\\n') "
+      ">$OUTSIDE/body");
+  Must("echo 5 >kernels/a.cu; git commit -qam edit; assay run; assay evidence --update $OUTSIDE/body");
+  const std::string body = ReadFile(outside() / "body");
+  EXPECT_THAT(body, AllOf(StartsWith("Before\r\n\r\n<!--"), testing::EndsWith("end -->\r\nAfter \xFF\r\n")));
+  EXPECT_EQ(Must("grep -c 'evidence begin' $OUTSIDE/body"), "1\n");
+  EXPECT_THAT(Said(Verify()), Is("fresh"));
+  EXPECT_THAT(Must("printf Prose | assay evidence --update -"), StartsWith("Prose\n\n<!--"));
+}
+
+TEST_F(Evidence, ABlockCommittedBesideTheCodeDoesNotVoidItself) {
+  for (const char* write : {"assay evidence --out evidence.md", "assay evidence >second.md"}) {
+    Must(fmt::format("assay run; {}", write));
+    Commit();
+    EXPECT_THAT(Run("assay verify *.md"), Exits(0, "fresh")) << write;
+  }
+  Must("cp second.md $OUTSIDE/body; echo 'int x;' >evidence.md; git commit -qam 'now it is source'");
+  EXPECT_THAT(Said(Verify()), Is("stale", "evidence.md"));
+}
+
+TEST_F(Evidence, ACopyWithNoHistoryVerifiesAndAManifestCoversWhatItCannotKnow) {
+  MakeEvidenceInACopy();
+  EXPECT_THAT(Said(Verify()), Is("fresh"));
+  AddSubmodule();
+  Must(
+      "git config core.autocrlf true; printf '1\\r\\n' >kernels/crlf.cu; mkdir build; echo 1 >build/forced; git add -f "
+      "build/forced");
+  Commit();
+  MakeEvidence();
+  EXPECT_THAT(Said(Verify()), Is("fresh"));
+  MakeEvidenceInACopy();
+  EXPECT_THAT(Said(Verify()), Is("stale"));
+  Must("assay manifest");
+  MakeEvidenceInACopy();
+  EXPECT_THAT(Said(Verify()), Is("fresh"));
+  for (const char* damage : {"echo 2 >lib/f", "rm build/forced", "echo 2 >kernels/crlf.cu"}) {
+    MakeEvidenceInACopy(damage);
+    EXPECT_THAT(Said(Verify()), Is("not_measured", "assay.manifest")) << damage;
+  }
+}
+
+TEST_F(Evidence, ALargeTreeFitsAndItsFoldersAreNamed) {
+  for (int i = 0; i < 6000; ++i) Write(fmt::format("many/{}/{:x}.cu", i % 2, i * 2654435761U), "");
+  Commit();
+  MakeEvidence();
+  EXPECT_LT(ReadFile(outside() / "body").size(), 60000U);
+  Must("echo 1 >many/1/new.cu; echo 3 >kernels/a.cu");
+  Commit();
+  EXPECT_THAT(Verify().changed, ElementsAre("kernels/a.cu", StartsWith("many/1/")));
+}
+
+TEST_F(Evidence, AProjectInAFolderOfARepositoryWorks) {
+  Must(
+      "mkdir 'sub dir'; git mv assay.toml kernels 'sub dir'; git commit -qm move; cd 'sub dir/kernels'; echo 7 >a.cu\n"
+      "assay run; assay evidence >$OUTSIDE/body; git commit -qam edit");
+  EXPECT_THAT(Run("cd 'sub dir'; assay verify $OUTSIDE/body --base HEAD~"), Exits(0, "fresh"));
+}
+
+TEST_F(Evidence, DamagedAndOversizedTextsAreRefused) {
+  MakeEvidence();
+  EXPECT_THAT(Run("sed 's/1 passed/7 passed/' $OUTSIDE/body | assay verify -"), Exits(2, "disagrees"));
+  EXPECT_THAT(Run("iconv -t UTF-16 $OUTSIDE/body | assay verify -"), Exits(2, "UTF-16"));
+  EXPECT_THAT(Run("truncate -s 100M $OUTSIDE/body; assay verify $OUTSIDE/body"), Exits(2, "limit of 16 MiB"));
+}
+
+class Base : public Evidence {
+ public:
+  Base() { Must("git checkout -qb change"); }
+  std::string After(const std::string& change, const std::string& message = "change") const {
+    Must(change);
+    Commit(message);
+    return Said(Verify("--base main"));
+  }
+};
+
+TEST_F(Base, AChangeOutsideTheInputsIsUnaffectedUnlessAFailureIsShown) {
+  EXPECT_THAT(After("echo 2 >docs/a.md"), Is("unaffected"));
+  EXPECT_THAT(Run("git clone -q --depth 1 --no-single-branch file://$PWD $OUTSIDE/c; cd $OUTSIDE/c; assay verify "
+                  "../body --base origin/main"),
+              Exits(3, "no common commit"));
+  EXPECT_THAT(After("! FAIL=1 assay run; assay evidence >$OUTSIDE/body"), Is("failed"));
+  EXPECT_THAT(After(": >$OUTSIDE/body; git mv kernels/b.cu docs"), Is("missing"));
+}
+
+TEST_F(Base, AHeadThatIgnoresTheSourcesDoesNotVerify) {
+  Replace("assay.toml", "'docs/**'", "'docs/**', 'kernels/**', 'assay.toml'");
+  EXPECT_THAT(After("echo 9 >kernels/a.cu"), Is("missing"));
+  MakeEvidence();
+  EXPECT_THAT(After("true"), Is("fresh"));
+  EXPECT_THAT(After("echo 2 >docs/a.md"), Is("carried"));
+  EXPECT_THAT(After("echo 10 >kernels/a.cu"), Is("stale", "kernels/a.cu"));
+}
+
+TEST_F(Base, AHeadThatDropsAGateDoesNotVerify) {
+  EXPECT_THAT(After("echo 'require = []' >>assay.toml"), Is("missing"));
+  EXPECT_THAT(Run("assay verify $OUTSIDE/body"), Exits(3, "no gate is required"));
+  EXPECT_THAT(After("echo 'version = 1' >assay.toml"), Is("missing", "without a PIN"));
+  EXPECT_THAT(After("rm assay.toml", "PIN(2026-01-05): gg is obsolete"), Is("missing"));
+  EXPECT_THAT(After("true", "PIN(2026-01-05): g is obsolete"), Is("retired"));
+  EXPECT_EQ(Run("assay verify $OUTSIDE/body --base main --approved").code, 0);
+}
+
+TEST_F(Base, RequiredMutantsMustBeKilledOnTheseInputsAndThisPatch) {
+  Gate("inputs = ['kernels/**']\n" + Plain("grep -q 1 kernels/a.cu; echo ok") + "[evidence]\nrequire_mutants = true");
+  Commit();
+  Must("git branch -f main; sed -i /require_mutants/d assay.toml; echo 3 >kernels/b.cu");
+  const std::string publish = "assay evidence >$OUTSIDE/body";
+  EXPECT_THAT(After("assay run; " + publish), Is("missing", "no mutant"));
+  WriteMutant(*this, "m", "echo 2 >kernels/a.cu");
+  EXPECT_THAT(After(publish), Is("missing", "mutants m"));
+  EXPECT_THAT(After("assay mutate; " + publish), Is("carried"));
+  WriteMutant(*this, "m", "echo 11 >kernels/a.cu");
+  EXPECT_THAT(After("true"), Is("missing", "mutants m"));
+  EXPECT_THAT(After("! assay mutate; " + publish), Is("failed", "survived"));
+  WriteMutant(*this, "m", "echo 2 >kernels/a.cu");
+  EXPECT_THAT(After("echo 4 >kernels/b.cu; assay run; assay evidence >>$OUTSIDE/body"), Is("missing", "mutants m"));
+}
+
+}  // namespace
+}  // namespace assay::test

@@ -1,0 +1,61 @@
+// Real pytest runs get the verdict that they deserve.
+#include "gates/harness/support.h"
+
+namespace assay::test {
+namespace {
+
+class Pytest : public InProject {
+ public:
+  void SetUp() override {
+    REQUIRE_PROGRAM("pytest");
+    Write("two.py", "TWO = 2\n");
+    Source("");
+    Must("assay init");
+  }
+  void Source(const std::string& more) {
+    Write("test_a.py", "import os, pytest, two\ndef test_good(): assert two.TWO == 2\n" + more + "\n");
+  }
+  std::string With(const std::string& test, const std::string& before = "") {
+    Source(test);
+    return Said(RunGate("", before));
+  }
+};
+
+TEST_F(Pytest, EachEndingHasItsVerdict) {
+  EXPECT_EQ(With("def test_t(): print('fine')"), "pass");
+  EXPECT_THAT(With("@pytest.mark.xfail\ndef test_t(): assert 0"), Is("not_measured", "expected to fail"));
+  EXPECT_THAT(With("@pytest.mark.xfail\ndef test_t(): pass"), Is("not_measured", "expected to fail"));
+  EXPECT_THAT(With("def test_t(): os._exit(0)"), Is("not_measured"));
+  EXPECT_THAT(With("def test_t(): pytest.exit('bye', 0)"), Is("not_measured"));
+  EXPECT_THAT(Said(RunGate("--runner pytest -- pytest -k nothing")), Is("not_measured"));
+}
+
+TEST_F(Pytest, ASkipIsAllowedByItsNodeId) {
+  EXPECT_THAT(With("def test_t(): pytest.skip('no card')"), Is("not_measured", "no card"));
+  EXPECT_EQ(Said(RunGate("--runner pytest --allow-skip test_a.py::test_t -- pytest -q --junitxml=build/own.xml")),
+            "pass");
+}
+
+TEST_F(Pytest, APassingTestsPrintedSkipIsSeen) {
+  EXPECT_THAT(With("def test_t(): print('SKIP: no card')"), Is("not_measured", "no card"));
+}
+
+TEST_F(Pytest, InheritedOptionsAreCleared) {
+  EXPECT_THAT(With("def test_t(): assert 0", "PYTEST_ADDOPTS='-k good'"), Is("fail", "test_t"));
+}
+
+TEST_F(Pytest, APassOnARerunIsAFailure) {
+  if (!Contains(Must("pytest --help"), "--reruns")) GTEST_SKIP() << "pytest-rerunfailures is not installed";
+  EXPECT_THAT(
+      With("tries = []\n@pytest.mark.flaky(reruns=1)\ndef test_t():\n  tries.append(1)\n  assert len(tries) > 1"),
+      Is("fail"));
+}
+
+TEST_F(Pytest, AMutantOfTheSameSizeAndSecondIsRunAndASyntaxErrorIsNoKill) {
+  WriteMutant(*this, "a", "echo 'TWO = 3' >two.py", "test_a.py::test_good");
+  WriteMutant(*this, "b", "echo 'TWO = (' >two.py");
+  EXPECT_EQ(Outcomes(Run("sed -i 's/^Gate: g/Gate: pytest/' mutants/*; assay mutate --json")), "a=killed b=not_built");
+}
+
+}  // namespace
+}  // namespace assay::test

@@ -1,0 +1,179 @@
+// A result is bound to the inputs and the binary that it really ran on.
+#include "gates/harness/support.h"
+
+namespace assay::test {
+namespace {
+
+using Inputs = InProject;
+
+TEST_F(Inputs, AnEditDuringTheRunVoidsItEvenWhenUndone) {
+  Write("a.txt", "1");
+  Commit();
+  for (const char* edit :
+       {"echo 2 >a.txt", "cp -p a.txt $OUTSIDE/a; sleep 0.02; echo 2 >a.txt; cp -p $OUTSIDE/a a.txt", "rm a.txt"}) {
+    Gate(Plain(fmt::format("{}; echo ok", edit)));
+    EXPECT_THAT(Said(RunGate()), Is("not_measured", "a.txt changed during the run")) << edit;
+  }
+}
+
+TEST_F(Inputs, WhatARunCreatesIsNamedAndVoidsNothing) {
+  Gate("outputs = ['*.log']\n" + Plain("date +%N >x.log; echo 1 >stray; echo ok"));
+  Commit();
+  const GateResult first = RunGate("--out out.jsonl");
+  EXPECT_EQ(Said(first), "pass");
+  EXPECT_THAT(first.created, ElementsAre("stray"));
+  Must("assay evidence --out $OUTSIDE/body; assay records validate out.jsonl");
+  EXPECT_THAT(Said(Verify()), Is("fresh"));
+  const GateResult second = RunGate();
+  EXPECT_EQ(Said(second), "pass");
+  EXPECT_THAT(second.untracked, ElementsAre("stray"));
+}
+
+TEST_F(Inputs, OutsideFilesAreHashedPinnedAndRequired) {
+  Write(outside() / "model", "abc");
+  Gate("files = ['$MODEL']\n" + Plain("echo ok"));
+  EXPECT_THAT(Said(RunGate()), Is("not_measured", "MODEL is not set"));
+  EXPECT_THAT(Said(RunGate("", "MODEL=/absent")), Is("not_measured", "absent"));
+  const std::string abc = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad";
+  EXPECT_THAT(RunGate("", "MODEL=$OUTSIDE/model").files, ElementsAre(abc + " $MODEL"));
+  Gate("files = [{ path = '$OUTSIDE/model', sha256 = '" + abc + "' }]\n" + Plain("echo ok"));
+  EXPECT_EQ(Said(RunGate()), "pass");
+  Write(outside() / "model", "abd");
+  EXPECT_THAT(Said(RunGate()), Is("not_measured", "pins"));
+}
+
+TEST_F(Inputs, ADirtySubmoduleAndAnLfsPointerAreNotMeasured) {
+  Must(
+      "git init -q $OUTSIDE/lib; cd $OUTSIDE/lib; echo 1 >f; git add f; git commit -qm f; cd -; git submodule -q add "
+      "$OUTSIDE/lib lib");
+  Gate(Plain("echo ok"));
+  EXPECT_EQ(Said(RunGate()), "pass");
+  EXPECT_THAT(Said(RunGate("", "echo 2 >lib/f;")), Is("not_measured", "lib is dirty"));
+  Must("echo 1 >lib/f; echo '*.bin filter=lfs' >.gitattributes");
+  Write("w.bin", "version https://git-lfs.github.com/spec/v1\noid sha256:" + std::string(64, 'a') + "\nsize 5\n");
+  EXPECT_THAT(Said(RunGate()), Is("not_measured", "git lfs pull"));
+}
+
+TEST_F(Inputs, ChangedReusesOnlyAPassUnderTheSameConditions) {
+  SetCards(kH100);
+  Script("build/t", "echo ok");
+  Write(outside() / "model", "1");
+  Gate("gpus = 1\nfiles = ['$OUTSIDE/model']\n" + Plain("build/t; test -z \"${FAIL-}\""));
+  EXPECT_FALSE(RunGate("--changed").reused);
+  for (const char* change : {"echo 1 >new", "echo 2 >$OUTSIDE/model", "echo >>build/t",
+                             "sed -i s/580/590/ $OUTSIDE/cards", "! FAIL=1 assay run"}) {
+    EXPECT_THAT(Run("assay run --changed"), Exits(0, "reused")) << change;
+    Must(change);
+    EXPECT_FALSE(RunGate("--changed").reused) << change;
+  }
+}
+
+TEST_F(Inputs, SinceLanesAndShardsSelect) {
+  Must("mkdir a b; echo 1 >a/f; echo 1 >b/f");
+  Gate("inputs = ['a/']\n" + Plain("echo ok") + "[gate.h]\ninputs = ['b/']\n" + Plain("echo ok") +
+       "[lane.l]\ngates = ['h']\n[lane.none]");
+  Commit();
+  EXPECT_THAT(Run("assay run --since HEAD"), Exits(0, "nothing to run"));
+  EXPECT_EQ(RunGate("--since HEAD", "echo 2 >b/new; cd a;").gate, "h");
+  EXPECT_EQ(RunGate("--lane l").gate, "h");
+  EXPECT_EQ(RunGate("--shard 1/2").gate + RunGate("--shard 2/2").gate, "gh");
+  EXPECT_THAT(Run("assay run --lane none"), Exits(3, "no gate"));
+  EXPECT_THAT(Run("assay run --shard 0/2"), Exits(2, "K from 1"));
+  EXPECT_THAT(Run("assay run --since nowhere"), Exits(2, "no commit 'nowhere'"));
+  EXPECT_THAT(Run("rm -r b; assay run"), Exits(2, "assay.toml:8: the inputs pattern 'b/'"));
+}
+
+TEST_F(Inputs, TheUsersIndexRefsAndFilesAreNeverChanged) {
+  Gate(Plain("echo ok"));
+  Commit();
+  Must("echo 1 >staged; git add staged; echo 2 >staged; echo 3 >untracked; touch assay.toml");
+  const std::string before = Fingerprint(*this);
+  Must("assay run --since HEAD; assay run --clean; assay evidence; assay list; assay audit --base HEAD");
+  EXPECT_THAT(Run("assay run --out assay.toml"), Exits(2, "tracked file"));
+  EXPECT_EQ(Fingerprint(*this), before);
+  EXPECT_THAT(Must("git status --short"), Not(HasSubstr(".assay")));
+}
+
+using Binary = InProject;
+
+TEST_F(Binary, ContentThatArrivesWithAnOldMtimeIsNotMeasuredUntilTouched) {
+  WriteSample(*this);
+  Must("sed 's/a + b/a - b/' src/add.c >$OUTSIDE/add.c; touch -d '1 hour ago' $OUTSIDE/add.c");
+  const GateResult first = RunGate();
+  EXPECT_EQ(Said(first), "pass");
+  EXPECT_EQ(first.build, records::Build::kIncremental);
+  EXPECT_EQ(first.executable_sha256, Must("sha256sum build/add_test").substr(0, 64));
+  Must("cp -p $OUTSIDE/add.c src/add.c");
+  EXPECT_THAT(Said(RunGate()), Is("not_measured", "touch src/add.c"));
+  EXPECT_THAT(Said(RunGate()), Is("not_measured", "touch src/add.c"));
+  const GateResult clean = RunGate("--clean");
+  EXPECT_THAT(Said(clean), Is("fail"));
+  EXPECT_EQ(clean.build, records::Build::kClean);
+  EXPECT_THAT(Said(RunGate("", "touch src/add.c;")), Is("fail"));
+}
+
+TEST_F(Binary, ABuildByHandBetweenTwoRunsIsAccountedFor) {
+  WriteSample(*this, Builder::kMake);
+  Replace("src/add.c", "a + b", "a - b");
+  EXPECT_THAT(Said(RunGate()), Is("fail"));
+  Must(
+      "cp -p src/add.c $OUTSIDE; sleep 0.06; sed -i 's/a - b/a + b/' src/add.c; make; sleep 0.02; cp -p $OUTSIDE/add.c "
+      "src");
+  EXPECT_THAT(Said(RunGate()), Is("not_measured", "without a newer mtime"));
+  EXPECT_THAT(Said(RunGate("", "rm -r build;")), Is("fail"));
+}
+
+TEST_F(Binary, OrdinaryWorkIsNeverTakenForAnOldMtime) {
+  WriteSample(*this, Builder::kMake);
+  Write("notes", "1");
+  Commit();
+  for (const char* work : {"touch -d '1 day ago' src/* notes", "echo >>src/add.c", "git stash -q", "git mv notes other",
+                           "chmod +x other", "tar -c --format=posix src >$OUTSIDE/t; tar -xf $OUTSIDE/t"}) {
+    EXPECT_EQ(Said(RunGate("", fmt::format("{};", work))), "pass") << work;
+  }
+}
+
+TEST_F(Binary, AProgramThatTheBuildNoLongerMakesIsNotMeasured) {
+  for (const Builder builder : {Builder::kNinja, Builder::kCMakeMake, Builder::kMake}) {
+    Must("rm -rf build");
+    WriteSample(*this, builder);
+    if (builder != Builder::kMake)
+      Replace("assay.toml", "command = 'ctest --test-dir build'\nrunner = 'ctest'", Plain("build/add_test"));
+    ASSERT_EQ(Said(RunGate()), "pass");
+    Must(builder == Builder::kMake ? "sed -i 's|^build/add_test|build/other|' Makefile"
+                                   : "sed -i 's/(add_test /(other /; /^add_test/d' CMakeLists.txt");
+    EXPECT_THAT(Said(RunGate()), Is("not_measured", "rm build/add_test"));
+  }
+}
+
+TEST_F(Binary, NinjasDataCatchesAnUnbuiltEditAndInputsThatAreTooNarrow) {
+  WriteSample(*this, Builder::kNinja, "inputs = ['*.c', 'CMakeLists.txt']");
+  EXPECT_THAT(Run("assay run"), Exits(2, "is built from src/add.h"));
+  Replace("assay.toml", "'CMakeLists.txt'", "'*.h'");
+  EXPECT_THAT(Run("assay run"), Exits(2, "is built from CMakeLists.txt"));
+  Gate(Plain("build/add_test") + "[evidence]\nignore = ['*.h']");
+  EXPECT_THAT(Run("assay run"), Exits(2, "src/add.h, which `ignore`"));
+  Gate(Plain("build/add_test"));
+  EXPECT_EQ(RunGate().build, records::Build::kNone);
+  Replace("src/add.h", "BIAS 0", "BIAS 1");
+  EXPECT_THAT(Said(RunGate()), Is("not_measured", "older than src/add.h"));
+}
+
+using Init = InProject;
+
+TEST_F(Init, WritesAConfigThatRunsAndSuggestsInputsForAGpuGate) {
+  EXPECT_THAT(Run("assay run"), Exits(2, "assay init"));
+  EXPECT_THAT(Run("assay init"), Exits(2, "found no CMakeLists.txt"));
+  WriteSample(*this);
+  EXPECT_THAT(Run("assay init"), Exits(2, "exists"));
+  Must("rm assay.toml .gitignore; echo >src/kernel.cu; assay init; sed -i 's/^# inputs/inputs/' assay.toml");
+  EXPECT_THAT(Read("assay.toml"), HasSubstr(R"(inputs = ["/CMakeLists.txt", "/src/**", "/tests/**"])"));
+  EXPECT_EQ(Run("assay list --json").Only<records::GateInfo>().gpus, 1);
+  SetCards(kH100);
+  const GateResult result = RunGate();
+  EXPECT_EQ(Said(result), "pass");
+  EXPECT_THAT(result.created, IsEmpty());
+}
+
+}  // namespace
+}  // namespace assay::test
