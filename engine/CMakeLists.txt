@@ -1,8 +1,17 @@
 set(header_sources file.cc text.cc quant/type.cc gguf/metadata.cc gguf/header.cc)
+set(hot_sources quant/decode.cc quant/int8.cc quant/int8_avx2.cc run/cpu.cc run/session.cc)
 
 assay_library(engine
-  SOURCES ${header_sources} gguf/model_file.cc gguf/writer.cc
-  LIBS fmt::fmt)
+  SOURCES ${header_sources} ${hot_sources} gguf/model_file.cc gguf/writer.cc
+          tokenizer/merger.cc tokenizer/tokenizer.cc tokenizer/tokenizer_json.cc tokenizer/unicode.cc
+          tokenizer/vocabulary.cc
+          arch/inventory.cc arch/model.cc
+          run/backend.cc run/reference.cc run/workers.cc
+          plan/footprint.cc plan/placement.cc plan/step.cc link/link.cc
+          parity/budget.cc parity/compare.cc parity/npy.cc parity/reference_set.cc
+  LIBS fmt::fmt Threads::Threads)
+target_link_libraries(engine PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto "${PCRE2_LIBRARY}")
+set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS -O3) # g++ 12 vectorises few loops at -O2.
 
 # Both are archives, so only a binary that opens a card carries the CUDA runtime.
 if(ASSAY_HAVE_CUDA)

@@ -20,6 +20,12 @@ enum class Fault {
   kMissing,  // A shard, key or tensor.
   kWrongShape,
   kOutOfRange,
+  kOverBudget,
+  kDenseModel,  // Asked for something that only a model with experts has.
+  kLinkBroken,
+  kUnfinished,  // These three are said of a reference set.
+  kStale,
+  kForeign,
   kNoCard,
   kCuda,
 };

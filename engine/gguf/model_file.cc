@@ -17,7 +17,8 @@ struct OpenShard {
 OpenShard Open(const std::string& path) {
   const InputFile file(path);
   return Within(path, [&] {
-    OpenShard opened{{path, file.size()}, ReadHeader(file)};
+    OpenShard opened{{path, file.size()}};
+    opened.header = ReadHeader(file);
     opened.index = opened.header.metadata.Count(kSplitIndexKey).value_or(0);
     opened.count = opened.header.metadata.Count(kSplitCountKey).value_or(0);
     return opened;

@@ -1,0 +1,46 @@
+#include "engine/parity/budget.h"
+
+#include <sys/utsname.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "engine/error.h"
+#include "engine/text.h"
+
+namespace engine {
+namespace {
+
+constexpr double kAny = std::numeric_limits<double>::infinity();
+
+constexpr Budget kBudgets[] = {
+    {"float", 1e-4, -kAny, kAny, 0,
+     "llama.cpp 9222 against float64, 10 seeds of a 4-layer qwen3moe: difference 1e-5, same experts"},
+    {"int8", kAny, 0.999, 0.015, 0.05,
+     "llama.cpp 9222 against float64, 10 seeds of a 4-layer qwen3moe, routing forced: cosine 0.99965, KL 0.0042, 2% "
+     "rerouted"},
+    {"int8/qwen3moe/cpu/x86_64", kAny, 0.9993, 0.006, 0.03,
+     "cpu against float, 11 models of 4 layers, routing forced: cosine 0.99977, KL 0.0019, 0.8% rerouted"},
+    {"int8/llama/cpu/x86_64", kAny, 0.9998, 0.0003, 0.03,
+     "cpu against float, 10 models of 2 layers, routing forced: cosine 0.99995, KL 0.000052, 0.8% rerouted"},
+};
+
+}  // namespace
+
+const Budget& FindBudget(std::string_view name) {
+  std::string known;
+  for (const Budget& budget : kBudgets) {
+    if (budget.name == name) return budget;
+    known += fmt::format("{}{}", known.empty() ? "" : ", ", budget.name);
+  }
+  Refuse(Fault::kMissing, "unknown budget \"{}\"; known: {}", Printable(name), known);
+}
+
+const Budget& CpuBudget(std::string_view model_architecture) {
+  utsname host{};
+  uname(&host);
+  const std::string name = fmt::format("int8/{}/cpu/{}", model_architecture, static_cast<const char*>(host.machine));
+  return FindBudget(std::ranges::count(kBudgets, name, &Budget::name) > 0 ? name : "int8");
+}
+
+}  // namespace engine

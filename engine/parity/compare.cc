@@ -1,0 +1,117 @@
+#include "engine/parity/compare.h"
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+
+#include "engine/gguf/header.h"
+
+namespace engine {
+namespace {
+
+using gguf::Shape;
+using gguf::ShapeText;
+using Row = std::span<const float>;
+
+Shape AsRows(Shape shape) {
+  while (shape.size() > 2 && shape.front() == 1) shape.erase(shape.begin());
+  if (shape.size() == 1) shape.insert(shape.begin(), 1);
+  if (shape.size() != 2) Refuse(Fault::kWrongShape, "the shape {} is not [positions, vocabulary]", ShapeText(shape));
+  return shape;
+}
+
+// Why a row cannot be compared; empty when it can.
+std::string Defect(Row row, const char* whose) {
+  const auto odd = std::ranges::find_if(row, [](float value) { return !std::isfinite(value); });
+  if (odd != row.end()) {
+    return fmt::format("{} holds {} at token {}", whose, std::isnan(*odd) ? "NaN" : "an infinity", odd - row.begin());
+  }
+  return std::ranges::all_of(row, [](float value) { return value == 0; }) ? fmt::format("{} is all zero", whose) : "";
+}
+
+// The log of a softmax is (value - top) - log_total, in that order, so that large logits lose nothing.
+struct LogSoftmax {
+  explicit LogSoftmax(Row row) : top(std::ranges::max(row)) {
+    for (const float value : row) log_total += std::exp(value - top);
+    log_total = std::log(log_total);
+  }
+  double operator()(float value) const { return value - top - log_total; }
+  double top;
+  double log_total = 0;
+};
+
+// Measures one position into `worst`, and says how it breaks the budget, if it does.
+std::string CompareRow(Row ours, Row reference, const Budget& budget, Comparison& worst) {
+  for (const std::string& defect : {Defect(reference, "the reference"), Defect(ours, "the run")}) {
+    if (!defect.empty()) return defect;
+  }
+  const LogSoftmax log_ours(ours);
+  const LogSoftmax log_reference(reference);
+  double difference = 0;
+  std::size_t token = 0;
+  double dot = 0;
+  double our_squares = 0;
+  double reference_squares = 0;
+  double kl = 0;
+  for (std::size_t i = 0; i < ours.size(); ++i) {
+    const double a = ours[i];
+    const double b = reference[i];
+    if (std::abs(a - b) > difference) std::tie(difference, token) = std::pair(std::abs(a - b), i);
+    dot += a * b;
+    our_squares += a * a;
+    reference_squares += b * b;
+    kl += std::exp(log_reference(reference[i])) * (log_reference(reference[i]) - log_ours(ours[i]));
+  }
+  const double cosine = dot / std::sqrt(our_squares * reference_squares);
+  worst.max_difference = std::fmax(worst.max_difference, difference);
+  worst.min_cosine = std::fmin(worst.min_cosine, cosine);
+  worst.max_kl = std::fmax(worst.max_kl, kl);
+  if (!(difference <= budget.max_difference)) {
+    return fmt::format("the difference {:.3g} at token {} is over {:g}", difference, token, budget.max_difference);
+  }
+  if (!(cosine >= budget.min_cosine)) return fmt::format("the cosine {:.6f} is under {:g}", cosine, budget.min_cosine);
+  if (!(kl <= budget.max_kl)) return fmt::format("KL {:.3g} is over {:g}", kl, budget.max_kl);
+  return "";
+}
+
+}  // namespace
+
+Comparison CompareLogits(const Array<float>& ours, const Array<float>& reference, const Budget& budget) {
+  const Shape shape = AsRows(reference.shape);
+  if (AsRows(ours.shape) != shape) {
+    Refuse(Fault::kWrongShape, "the shapes differ: {} and {}", ShapeText(ours.shape), ShapeText(reference.shape));
+  }
+  Comparison comparison{shape[1] == 0 ? 0 : shape[0]};
+  if (comparison.positions == 0) comparison.breach = "there are no positions to compare";
+  for (std::uint64_t position = 0; position < comparison.positions; ++position) {
+    const std::string breach =
+        CompareRow(Row(ours.values).subspan(position * shape[1], shape[1]),
+                   Row(reference.values).subspan(position * shape[1], shape[1]), budget, comparison);
+    if (breach.empty() || comparison.broken++ > 0) continue;
+    comparison.first_broken = static_cast<std::int64_t>(position);
+    comparison.breach = fmt::format("position {}: {}", position, breach);
+  }
+  return comparison;
+}
+
+void CompareRouting(const Array<std::int32_t>& ours, const Array<std::int32_t>& reference, const Budget& budget,
+                    Comparison& comparison) {
+  if (ours.shape != reference.shape || ours.shape.size() != 3) {
+    Refuse(Fault::kWrongShape, "the routings' shapes are {} and {}", ShapeText(ours.shape), ShapeText(reference.shape));
+  }
+  const std::uint64_t layers = ours.shape[1];
+  const std::uint64_t used = ours.shape[2];
+  std::uint64_t first = 0;
+  comparison.slots = reference.values.size();
+  for (std::uint64_t slot = 0; slot < comparison.slots; ++slot) {
+    const bool chosen =
+        std::ranges::count(std::span(ours.values).subspan(slot / used * used, used), reference.values[slot]) > 0;
+    if (!chosen && comparison.rerouted++ == 0) first = slot / used;
+  }
+  const double allowed = budget.max_rerouted * static_cast<double>(comparison.slots);
+  if (static_cast<double>(comparison.rerouted) <= allowed || !comparison.breach.empty()) return;
+  comparison.breach = fmt::format("the router chose otherwise in {} of {} slots, first at position {} in layer {}",
+                                  comparison.rerouted, comparison.slots, first / layers, first % layers);
+}
+
+}  // namespace engine

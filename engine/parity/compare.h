@@ -1,0 +1,33 @@
+// Logits and routings against a reference's.
+#pragma once
+
+#include <cmath>
+#include <string>
+
+#include "engine/array.h"
+#include "engine/parity/budget.h"
+
+namespace engine {
+
+struct Comparison {
+  std::uint64_t positions = 0;
+  // The worst of each over the positions that could be measured; NaN when there was none.
+  double max_difference = NAN;
+  double min_cosine = NAN;
+  double max_kl = NAN;
+  std::uint64_t broken = 0;        // Positions outside the budget.
+  std::int64_t first_broken = -1;  // Counted from 0.
+  std::uint64_t slots = 0;
+  std::uint64_t rerouted = 0;
+  std::string breach;  // Why it does not pass; empty when it does.
+};
+
+// Rows are positions; leading dimensions of 1 are ignored. KL is that of `ours` from `reference`, after softmax. A row
+// that is all zero or not finite, on either side, never passes, nor do zero positions. Refuses mismatched shapes.
+Comparison CompareLogits(const Array<float>& ours, const Array<float>& reference, const Budget& budget);
+
+// Adds to `comparison` the slots of `reference` whose expert `ours` did not choose for that token and layer.
+void CompareRouting(const Array<std::int32_t>& ours, const Array<std::int32_t>& reference, const Budget& budget,
+                    Comparison& comparison);
+
+}  // namespace engine
