@@ -2,6 +2,7 @@
 #pragma once
 
 #include "records/record.h"
+#include "records/verdict.h"
 
 namespace records {
 
@@ -49,6 +50,130 @@ struct Readback {
   }
 };
 
-inline std::vector<Kind> EngineKinds() { return KindsOf<GgufHeader, Readback>(); }
+struct ExactCheck {
+  static constexpr KindName kKind{"exact_check", 1, "Items that a gate compared exactly with what they should be."};
+  std::string subject;
+  std::string against;
+  std::int64_t compared = 0;
+  std::int64_t wrong = 0;
+
+  FieldList Fields() {
+    return {{"subject", &subject, "What the items are."},
+            {"against", &against, "Where the right answers came from."},
+            {"compared", &compared, "Items compared."},
+            {"wrong", &wrong, "Items that differed."}};
+  }
+};
+
+struct Placement {
+  static constexpr KindName kKind{"placement", 1, "What a plan puts on one device."};
+  std::string device;
+  std::int64_t node = 0;
+  std::int64_t budget_bytes = 0;
+  std::int64_t reserve_bytes = 0;
+  std::int64_t dense_bytes = 0;
+  std::int64_t kv_bytes = 0;
+  std::int64_t arena_bytes = 0;
+  std::int64_t scratch_bytes = 0;
+  std::int64_t expert_bytes = 0;
+  std::int64_t free_bytes = 0;
+  std::int64_t experts = 0;
+  std::vector<std::int64_t> first_expert;
+  std::vector<std::int64_t> layer_experts;
+  std::vector<std::string> forms;
+
+  FieldList Fields() {
+    return {{"device", &device, "stage, tier N, host or nvme."},
+            {"node", &node, "Its node, from 0."},
+            {"budget_bytes", &budget_bytes, "What it may hold, and the sum of the seven figures that follow."},
+            {"reserve_bytes", &reserve_bytes, "Held back for a card's driver."},
+            {"dense_bytes", &dense_bytes, "Tensors other than routed experts."},
+            {"kv_bytes", &kv_bytes, "The KV cache."},
+            {"arena_bytes", &arena_bytes, "The activations of one batch."},
+            {"scratch_bytes", &scratch_bytes, "The expert leg's buffers."},
+            {"expert_bytes", &expert_bytes, "Routed experts."},
+            {"free_bytes", &free_bytes, "What is left."},
+            {"experts", &experts, "Experts held, over all layers."},
+            {"first_expert", &first_expert, "For each layer, the number of the first expert held."},
+            {"layer_experts", &layer_experts, "For each layer, how many are held from there."},
+            {"forms", &forms, "The activation forms that the scratch pays for."}};
+  }
+};
+
+struct StepRates {
+  static constexpr KindName kKind{"step_rates", 1,
+                                  "A machine's measured rates, from which a decode step is predicted."};
+  double card_gb_per_s = 0;
+  double host_gb_per_s = 0;
+  double nvme_gb_per_s = 0;
+  double link_gb_per_s = 0;
+  std::int64_t layer_overhead_ns = 0;
+  std::int64_t link_latency_ns = 0;
+
+  FieldList Fields() {
+    return {{"card_gb_per_s", &card_gb_per_s, "Weights that a card computes through, in 10^9 bytes a second."},
+            {"host_gb_per_s", &host_gb_per_s, "The same for the CPU's expert leg; 0 if not measured.", kOptional},
+            {"nvme_gb_per_s", &nvme_gb_per_s, "Cold reads of experts; 0 if not measured.", kOptional},
+            {"link_gb_per_s", &link_gb_per_s, "The link between nodes; 0 if not measured.", kOptional},
+            {"layer_overhead_ns", &layer_overhead_ns, "The fixed cost of one layer."},
+            {"link_latency_ns", &link_latency_ns, "The link's delay, one way.", kOptional}};
+  }
+};
+
+struct StepPrediction {
+  static constexpr KindName kKind{"step_prediction", 1, "The predicted time of one decode step under a plan."};
+  std::int64_t nodes = 0;
+  std::int64_t step_ns = 0;
+  std::int64_t compute_ns = 0;
+  std::int64_t overhead_ns = 0;
+  std::int64_t nvme_ns = 0;
+  std::int64_t link_ns = 0;
+
+  FieldList Fields() {
+    return {{"nodes", &nodes, "Nodes that share the experts."},
+            {"step_ns", &step_ns, "The sum of the four terms."},
+            {"compute_ns", &compute_ns, "Each layer's slowest device, and the output head."},
+            {"overhead_ns", &overhead_ns, "The layers' fixed costs."},
+            {"nvme_ns", &nvme_ns, "Reading experts from NVMe."},
+            {"link_ns", &link_ns, "Exchanges between nodes."}};
+  }
+};
+
+struct Parity {
+  static constexpr KindName kKind{"parity", 1, "Logits compared with a reference's, under a budget."};
+  std::string run;
+  std::string reference;
+  std::string budget;
+  Verdict verdict = Verdict::kNotMeasured;
+  std::string reason;
+  std::int64_t positions = 0;
+  std::int64_t broken = 0;
+  std::int64_t first_broken = 0;
+  double max_difference = 0;
+  double min_cosine = 0;
+  double max_kl = 0;
+  std::int64_t slots = 0;
+  std::int64_t rerouted = 0;
+
+  FieldList Fields() {
+    return {{"run", &run, "The logits under test."},
+            {"reference", &reference, "The reference."},
+            {"budget", &budget, "The budget's name."},
+            {"verdict", &verdict, "Whether they are within it."},
+            {"reason", &reason, "Why not; empty for a pass."},
+            {"positions", &positions, "Rows compared."},
+            {"broken", &broken, "Rows outside the budget."},
+            {"first_broken", &first_broken, "The first of those, from 0; -1 when there is none."},
+            {"max_difference", &max_difference, "The largest absolute difference; null if no row could be measured."},
+            {"min_cosine", &min_cosine, "The lowest cosine of a row, or null."},
+            {"max_kl", &max_kl, "The largest KL divergence of a row from the reference's, in nats, or null."},
+            {"slots", &slots, "Expert choices compared; 0 when the routing was not."},
+            {"rerouted", &rerouted, "Those that the router made otherwise."}};
+  }
+};
+
+inline std::vector<Kind> EngineKinds() {
+  return KindsOf<GgufHeader, Readback, ExactCheck, Placement, StepRates, StepPrediction, Parity>();
+}
 
 }  // namespace records

@@ -26,5 +26,11 @@ struct Command {
 };
 
 Command InspectCommand();
+Command TokenizeCommand();
+Command PlanCommand();
+Command LogitsCommand();
+Command GenerateCommand();
+Command ParityCommand();
+Command CheckCommand();
 
 }  // namespace model

@@ -48,7 +48,8 @@ int RunCommand(const Command& command) {
 }
 
 int Run(int argc, char** argv) {
-  const std::vector<Command> commands = {InspectCommand()};
+  const std::vector<Command> commands = {InspectCommand(),  TokenizeCommand(), PlanCommand(), LogitsCommand(),
+                                         GenerateCommand(), ParityCommand(),   CheckCommand()};
   CLI::App app("Reads, plans and runs GGUF models, as a reference for other engines.", "assay-model");
   app.footer("Example:\n  assay-model inspect model.gguf");
   app.require_subcommand(0, 1);
@@ -75,5 +76,7 @@ int Run(int argc, char** argv) {
 }  // namespace model
 
 int main(int argc, char** argv) {
-  return records::Main(argc, argv, records::KindsOf<records::GgufHeader>(), [&] { return model::Run(argc, argv); });
+  const auto kinds = records::KindsOf<records::GgufHeader, records::Placement, records::StepRates,
+                                      records::StepPrediction, records::Parity>();
+  return records::Main(argc, argv, kinds, [&] { return model::Run(argc, argv); });
 }
