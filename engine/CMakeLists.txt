@@ -29,3 +29,5 @@ if(ASSAY_FUZZ)
   target_link_options(gguf_header_fuzz PRIVATE -fsanitize=fuzzer,address,undefined)
   set_target_properties(gguf_header_fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/fuzz")
 endif()
+
+assay_test(engine_test SOURCES text_test.cc parity/npy_test.cc run/workers_test.cc LIBS fixtures)

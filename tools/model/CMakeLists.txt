@@ -1,3 +1,12 @@
 add_executable(assay-model main.cc generate.cc inspect.cc logits.cc parity.cc plan.cc tokenize.cc)
 target_link_libraries(assay-model PRIVATE engine records CLI11::CLI11)
 set_source_files_properties(main.cc PROPERTIES COMPILE_OPTIONS -O0) # CLI11 takes long to optimise, and runs once.
+
+# Linking this gives a target the paths of the program and of the goldens, and builds the program first.
+add_library(runs_assay_model INTERFACE)
+add_dependencies(runs_assay_model assay-model)
+target_link_libraries(runs_assay_model INTERFACE fixtures records)
+target_compile_definitions(runs_assay_model INTERFACE ASSAY_MODEL="$<TARGET_FILE:assay-model>"
+                                                      ASSAY_GOLDENS="${PROJECT_SOURCE_DIR}/fixtures/goldens")
+
+assay_test(model_cli_test SOURCES cli_test.cc LIBS runs_assay_model)

@@ -1,0 +1,43 @@
+#include "engine/text.h"
+
+#include "engine/checked.h"
+#include "fixtures/refusal.h"
+
+namespace engine {
+namespace {
+
+TEST(ParseSize, TakesASizeAsPeopleTypeIt) {
+  for (const char* text :
+       {"24GiB", "24G", "24 gb", "24g", " 24 GB\r\n", "24.0gib", "24576M", "25769803776", "25769803776 B"}) {
+    EXPECT_EQ(ParseSize(text), 24 * kGiB) << text;
+  }
+  EXPECT_EQ(ParseSize("1.5T"), 1536 * kGiB);
+  EXPECT_EQ(ParseSize(".5k"), 512U);
+  EXPECT_EQ(ParseSize("0"), 0U);
+}
+
+TEST(ParseSize, RefusesTheRest) {
+  for (const char* text : {"", "G", "-1G", "24X", "1,5G", "24 GiB free", "1e3", "nan", "24ib", "0x10", "2 4G"}) {
+    EXPECT_REFUSED(kMalformed, "is not a size", ParseSize(text)) << text;
+  }
+  EXPECT_REFUSED(kOverLimit, "8192 TiB", ParseSize("99999999999999999999G"));
+}
+
+TEST(ParseIds, TakesAListAsPeopleSaveIt) {
+  for (const char* text :
+       {"1 20 300", "1\r\n20\r\n300\r\n", "\uFEFF1,20,300\n\n", "[1, 20, 300]", "[[  1\t 20 300]]"}) {
+    EXPECT_EQ(ParseIds(text), (std::vector<std::int32_t>{1, 20, 300})) << text;
+  }
+}
+
+TEST(ParseIds, NamesTheLineAndTheWord) {
+  EXPECT_REFUSED(kMalformed, "line 2: token id \"2.5\"", ParseIds("1\n2.5"));
+  EXPECT_REFUSED(kOutOfRange, "\"4294967297\" is out of range", ParseIds("4294967297"));
+  EXPECT_REFUSED(kUnsupported, "UTF-16",
+                 ParseIds(std::string("\xFF\xFE"
+                                      "1\0",
+                                      4)));
+}
+
+}  // namespace
+}  // namespace engine
