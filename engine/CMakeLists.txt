@@ -31,3 +31,5 @@ if(ASSAY_FUZZ)
 endif()
 
 assay_test(engine_test SOURCES text_test.cc parity/npy_test.cc run/workers_test.cc LIBS fixtures)
+assay_benchmark(tokenizer_bench SOURCES tokenizer/tokenizer_bench.cc LIBS engine)
+assay_benchmark(backend_bench SOURCES run/backend_bench.cc LIBS fixtures)

@@ -10,3 +10,4 @@ target_compile_definitions(runs_assay_model INTERFACE ASSAY_MODEL="$<TARGET_FILE
                                                       ASSAY_GOLDENS="${PROJECT_SOURCE_DIR}/fixtures/goldens")
 
 assay_test(model_cli_test SOURCES cli_test.cc LIBS runs_assay_model)
+assay_benchmark(model_cli_bench SOURCES cli_bench.cc LIBS runs_assay_model)
