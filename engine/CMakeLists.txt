@@ -1,5 +1,5 @@
 set(header_sources file.cc text.cc quant/type.cc gguf/metadata.cc gguf/header.cc)
-set(hot_sources quant/decode.cc quant/int8.cc quant/int8_avx2.cc run/cpu.cc run/session.cc)
+set(hot_sources quant/decode.cc quant/int8.cc quant/avx2.cc run/cpu.cc run/session.cc)
 
 assay_library(engine
   SOURCES ${header_sources} ${hot_sources} gguf/model_file.cc gguf/writer.cc

@@ -15,9 +15,9 @@ namespace {
 
 const gates::Emits<records::ExactCheck> kEmits;
 
-std::vector<float> Decoded(Type type, const char* data, std::size_t values) {
+std::vector<float> Decoded(Type type, const char* data, std::size_t values, Kernels kernels = Kernels::kPortable) {
   std::vector<float> floats(values);
-  DecodeRow(type, data, floats);
+  DecodeRow(type, data, floats, kernels);
   return floats;
 }
 
@@ -58,16 +58,21 @@ TEST(QuantDecode, ValuesEqualGgmlsBitForBit) {
   for (const Type type : fixtures::kDecodedTypes) {
     const gguf::TensorInfo& blocks = golden.Get(TypeName(type));
     const auto* wanted = reinterpret_cast<const float*>(data.Of(golden.Get(TypeName(type) + ".decoded")));
-    const std::vector<float> ours = Decoded(type, data.Of(blocks), blocks.shape[0]);
-    gates::Tally tally(TypeName(type) + " values", "ggml");
-    for (std::size_t i = 0; i < ours.size(); ++i)
-      tally.Expect(Bits(ours[i]), Bits(wanted[i]), "value " + std::to_string(i));
+    for (const Kernels kernels : {Kernels::kPortable, BestKernels()}) {
+      // A row of single values may end part of the way through a vector.
+      const std::size_t fewer = Traits(type).block_values == 1 ? 1 : 0;
+      const std::vector<float> ours = Decoded(type, data.Of(blocks), blocks.shape[0] - fewer, kernels);
+      gates::Tally tally(TypeName(type) + (kernels == Kernels::kAvx2 ? " values, AVX2" : " values, portable"), "ggml");
+      for (std::size_t i = 0; i < ours.size(); ++i) {
+        tally.Expect(Bits(ours[i]), Bits(wanted[i]), "value " + std::to_string(i));
+      }
+    }
   }
 }
 
 TEST(QuantDecode, RefusesWhatItCannotDecode) {
   EXPECT_REFUSED(kUnsupported, "Q2_K cannot be decoded", RequireDecodable(Type{10}));
-  EXPECT_REFUSED(kUnsupported, "unknown(200)", RequireDecodable(Type{200}));
+  EXPECT_REFUSED(kUnsupported, "unknown type 200", RequireDecodable(Type{200}));
   EXPECT_REFUSED(kWrongShape, "not whole Q4_K blocks", Decoded(Type::kQ4_K, nullptr, 32));
 }
 

@@ -1,6 +1,7 @@
 #include "engine/quant/decode.h"
 
 #include "engine/error.h"
+#include "engine/quant/avx2.h"
 #include "engine/quant/block.h"
 
 namespace engine {
@@ -20,9 +21,13 @@ void DecodeBlocks(const block::Byte* at, std::size_t block_bytes, std::span<floa
 
 }  // namespace
 
+Kernels BestKernels() { return avx2::Available() ? Kernels::kAvx2 : Kernels::kPortable; }
+
 void RequireDecodable(Type type) { DecodeRow(type, nullptr, {}); }
 
-void DecodeRow(Type type, const char* row, std::span<float> out) {
+void DecodeRow(Type type, const char* row, std::span<float> out, Kernels kernels) {
+  RowBytes(type, out.size());  // Refuses a part of a block.
+  if (kernels == Kernels::kAvx2 && avx2::Decode(type, row, out)) return;
   if (type == Type::kF32) {
     for (std::size_t i = 0; i < out.size(); ++i) out[i] = Load<float>(row + 4 * i);
   } else if (type == Type::kF16) {
@@ -32,7 +37,6 @@ void DecodeRow(Type type, const char* row, std::span<float> out) {
       out[i] = std::bit_cast<float>(std::uint32_t{Load<std::uint16_t>(row + 2 * i)} << 16);
     }
   } else if (!block::VisitLayout(type, [&]<class Layout>() {
-               RowBytes(type, out.size());  // Refuses a part of a block.
                DecodeBlocks<Layout>(reinterpret_cast<const block::Byte*>(row), Traits(type).block_bytes, out);
              })) {
     Refuse(Fault::kUnsupported, "type {} cannot be decoded", TypeName(type));

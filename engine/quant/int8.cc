@@ -4,9 +4,8 @@
 #include <cmath>
 
 #include "engine/checked.h"
+#include "engine/quant/avx2.h"
 #include "engine/quant/block.h"
-#include "engine/quant/decode.h"
-#include "engine/quant/int8_avx2.h"
 
 namespace engine {
 namespace {
@@ -82,8 +81,6 @@ Int8Row::Int8Row(Form row_form, std::span<const float> row) : form(row_form), va
     narrow = Quantize<Q8Block32>(row);
   }
 }
-
-Kernels BestKernels() { return avx2::Available() ? Kernels::kAvx2 : Kernels::kPortable; }
 
 void MultiplyInt8(Kernels kernels, Type type, const char* rows, const Int8Row& x, std::span<float> out) {
   if (x.form != FormOf(type)) {

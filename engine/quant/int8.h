@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "engine/quant/type.h"
+#include "engine/quant/decode.h"
 
 namespace engine {
 
@@ -45,11 +45,6 @@ struct Int8Row {
   std::vector<Q8ActBlock> wide;
   std::vector<Q8Block32> narrow;
 };
-
-enum class Kernels { kPortable, kAvx2 };
-
-// The fastest that this processor runs.
-Kernels BestKernels();
 
 // Fills `out` with the products of `x` and consecutive rows of weights that start at `rows`. Refuses an `x` of another
 // form than the type's.

@@ -33,7 +33,7 @@ Floats Backend::Multiply(const arch::Matrix& weights, std::span<const float> x) 
   ForEachPiece(1, weights.rows, [&](std::size_t, std::size_t first, std::size_t count) {
     Floats decoded(weights.columns);
     for (std::size_t row = first; row < first + count; ++row) {
-      DecodeRow(weights.type, weights.Row(row), decoded);
+      DecodeRow(weights.type, weights.Row(row), decoded, kernels_);
       for (std::size_t token = 0; token < tokens; ++token) {
         out[token * weights.rows + row] = Dot(decoded.data(), &x[token * weights.columns], weights.columns);
       }

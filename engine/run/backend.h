@@ -17,6 +17,7 @@ Floats SwiGlu(Floats gate, const Floats& up);
 
 class Backend {
  public:
+  explicit Backend(Kernels kernels) : kernels_(kernels) {}
   virtual ~Backend() = default;
 
   // Calls `job` for each item below `count`, in any order.
@@ -40,6 +41,8 @@ class Backend {
   // Calls job(matrix, first row, rows) for pieces that cover all the rows of `matrices` matrices.
   void ForEachPiece(std::size_t matrices, std::size_t rows,
                     const std::function<void(std::size_t, std::size_t, std::size_t)>& job);
+
+  const Kernels kernels_;
 };
 
 // One thread, float activations and sums in double: slow, and plain enough to check by eye.

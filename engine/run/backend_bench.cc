@@ -13,8 +13,14 @@ namespace {
 
 constexpr std::size_t kHidden = 2048;
 constexpr std::size_t kWidth = 768;
-constexpr std::size_t kExperts = 64;  // More than the caches hold.
+constexpr std::size_t kExperts = 64;
 constexpr std::size_t kUsed = 8;
+
+Floats RandomInput(std::mt19937_64& random) {
+  Floats x(kHidden);
+  DecodeRow(Type::kF32, fixtures::RandomWeights(Type::kF32, kHidden, -1, random).data(), x);
+  return x;
+}
 
 void ExpertLeg(benchmark::State& state, Type type, Kernels kernels) {
   std::mt19937_64 random(1);
@@ -23,8 +29,7 @@ void ExpertLeg(benchmark::State& state, Type type, Kernels kernels) {
   const arch::FeedForward experts{{type, data[0].data(), kHidden, kWidth, RowBytes(type, kHidden)},
                                   {type, data[1].data(), kHidden, kWidth, RowBytes(type, kHidden)},
                                   {type, data[2].data(), kWidth, kHidden, RowBytes(type, kWidth)}};
-  Floats x(kHidden);
-  DecodeRow(Type::kF32, fixtures::RandomWeights(Type::kF32, kHidden, -1, random).data(), x);
+  const Floats x = RandomInput(random);
   const auto backend = CpuBackend(1, kernels);
   std::vector<std::int32_t> chosen(kUsed);
   Array<float> rows{{kUsed, kHidden}};
@@ -39,6 +44,24 @@ void ExpertLeg(benchmark::State& state, Type type, Kernels kernels) {
   if (!check.breach.empty()) state.SkipWithError(check.breach.c_str());
 }
 
+void DenseRows(benchmark::State& state, Type type) {
+  constexpr std::size_t kRows = 1 << 16;
+  std::mt19937_64 random(1);
+  const std::string data = fixtures::RandomWeights(type, kHidden * kRows, -5, random);
+  const arch::Matrix weights{type, data.data(), kHidden, kRows, RowBytes(type, kHidden)};
+  const Floats x = RandomInput(random);
+  const auto backend = CpuBackend(1);
+  Array<float> products{{kRows}};
+  for ([[maybe_unused]] auto iteration : state) products.values = backend->Multiply(weights, x);
+  state.SetBytesProcessed(static_cast<std::int64_t>(state.iterations() * data.size()));
+  const Comparison check =
+      CompareLogits(products, {{kRows}, ReferenceBackend()->Multiply(weights, x)}, FindBudget("float"));
+  if (!check.breach.empty()) state.SkipWithError(check.breach.c_str());
+}
+
+BENCHMARK_CAPTURE(DenseRows, Q4_K, Type::kQ4_K)->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(DenseRows, Q6_K, Type::kQ6_K)->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(DenseRows, Q8_0, Type::kQ8_0)->Unit(benchmark::kMillisecond);
 BENCHMARK_CAPTURE(ExpertLeg, Q4_K, Type::kQ4_K, BestKernels())->Unit(benchmark::kMillisecond);
 BENCHMARK_CAPTURE(ExpertLeg, Q6_K, Type::kQ6_K, BestKernels())->Unit(benchmark::kMillisecond);
 BENCHMARK_CAPTURE(ExpertLeg, Q8_0, Type::kQ8_0, BestKernels())->Unit(benchmark::kMillisecond);

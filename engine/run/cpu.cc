@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "engine/quant/avx2.h"
 #include "engine/run/backend.h"
 #include "engine/run/workers.h"
 
@@ -9,14 +10,15 @@ namespace {
 
 class Cpu : public Backend {
  public:
-  Cpu(std::size_t threads, Kernels kernels) : workers_(threads), kernels_(kernels) {}
+  Cpu(std::size_t threads, Kernels kernels) : Backend(kernels), workers_(threads) {}
 
   void ForEach(std::size_t count, const std::function<void(std::size_t)>& job) override {
     workers_.ForEach(count, job);
   }
 
-  // Separate running sums, which the compiler may keep in vector registers without reordering anything.
   float Dot(const float* a, const float* b, std::size_t length) const override {
+    if (kernels_ == Kernels::kAvx2) return avx2::Dot(a, b, length);
+    // Separate running sums, which the compiler may keep in vector registers without reordering anything.
     constexpr std::size_t kLanes = 16;
     std::array<float, kLanes> sums{};
     std::size_t i = 0;
@@ -65,7 +67,6 @@ class Cpu : public Backend {
   }
 
   Workers workers_;
-  Kernels kernels_;
 };
 
 }  // namespace

@@ -5,6 +5,8 @@ namespace {
 
 class Reference : public Backend {
  public:
+  Reference() : Backend(Kernels::kPortable) {}
+
   void ForEach(std::size_t count, const std::function<void(std::size_t)>& job) override {
     for (std::size_t item = 0; item < count; ++item) job(item);
   }

@@ -1,4 +1,4 @@
-#include "engine/quant/int8_avx2.h"
+#include "engine/quant/avx2.h"
 
 #if defined(__x86_64__)
 #include <immintrin.h>
@@ -65,6 +65,25 @@ ASSAY_AVX2 Narrow LoadNarrow(const Byte* at) {
   }
 }
 
+// Run number `run` of a block of 256: 32 unsigned codes.
+template <class Layout>
+ASSAY_AVX2 __m256i Codes(const Byte* at, int run) {
+  if constexpr (std::is_same_v<Layout, block::Q6_K>) {
+    const __m256i low = Bits(Load32(at + run / 4 * 64 + run % 2 * 32), (run & 2) * 2, 15);
+    return _mm256_or_si256(low, _mm256_slli_epi16(Bits(Load32(at + 128 + run / 4 * 32), run % 4 * 2, 3), 4));
+  } else {
+    const __m256i low = Bits(Load32(at + Layout::kNibblesAt + run / 2 * 32), run % 2 * 4, 15);
+    if constexpr (std::is_same_v<Layout, block::Q4_K>) return low;
+    return _mm256_or_si256(low, _mm256_slli_epi16(Bits(Load32(at + 16), run, 1), 4));
+  }
+}
+
+ASSAY_AVX2 float SumOfLanes(__m256 total) {
+  __m128 lanes = _mm_add_ps(_mm256_castps256_ps128(total), _mm256_extractf128_ps(total, 1));
+  lanes = _mm_add_ps(lanes, _mm_movehl_ps(lanes, lanes));
+  return _mm_cvtss_f32(_mm_add_ss(lanes, _mm_movehdup_ps(lanes)));
+}
+
 ASSAY_AVX2 __m256 AddScaled(__m256 total, float scale, __m256i integers) {
   return _mm256_fmadd_ps(_mm256_set1_ps(scale), _mm256_cvtepi32_ps(integers), total);
 }
@@ -101,9 +120,7 @@ ASSAY_AVX2 void AddQ6K(const Byte* at, const Q8ActBlock& x, __m256& total) {
                              _mm256_permute2x128_si256(scales, scales, 0x11)};
 #pragma GCC unroll 8
   for (int run = 0; run < 8; ++run) {
-    const __m256i low = Bits(Load32(at + run / 4 * 64 + run % 2 * 32), (run & 2) * 2, 15);
-    const __m256i high = _mm256_slli_epi16(Bits(Load32(at + 128 + run / 4 * 32), run % 4 * 2, 3), 4);
-    dot = AddRun(dot, _mm256_or_si256(low, high), x, run, Spread(halves[run / 4], run % 4 * 2, run % 4 * 2 + 1));
+    dot = AddRun(dot, Codes<block::Q6_K>(at, run), x, run, Spread(halves[run / 4], run % 4 * 2, run % 4 * 2 + 1));
   }
   total = AddScaled(total, Half(at + 208) * x.scale, dot);
 }
@@ -117,13 +134,7 @@ ASSAY_AVX2 void AddBlock(const Byte* at, const Q8ActBlock& x, __m256& total, flo
     const __m256i scales = _mm256_cvtepu8_epi16(_mm_set1_epi64x(static_cast<std::int64_t>(pairs.scales)));
     __m256i dot = _mm256_setzero_si256();
 #pragma GCC unroll 8
-    for (int run = 0; run < 8; ++run) {
-      __m256i codes = Bits(Load32(at + Layout::kNibblesAt + run / 2 * 32), run % 2 * 4, 15);
-      if constexpr (std::is_same_v<Layout, block::Q5_K>) {
-        codes = _mm256_or_si256(codes, _mm256_slli_epi16(Bits(Load32(at + 16), run, 1), 4));
-      }
-      dot = AddRun(dot, codes, x, run, Spread(scales, run, run));
-    }
+    for (int run = 0; run < 8; ++run) dot = AddRun(dot, Codes<Layout>(at, run), x, run, Spread(scales, run, run));
     // A minimum covers two of x's sums.
     const __m128i minimums = _mm_cvtsi64_si128(static_cast<std::int64_t>(pairs.minimums));
     const __m256i offsets =
@@ -142,10 +153,68 @@ ASSAY_AVX2 __attribute__((flatten)) void MultiplyRows(const Byte* at, std::size_
       AddBlock<Layout>(at, x, total, rest);
       at += block_bytes;
     }
-    __m128 lanes = _mm_add_ps(_mm256_castps256_ps128(total), _mm256_extractf128_ps(total, 1));
-    lanes = _mm_add_ps(lanes, _mm_movehl_ps(lanes, lanes));
-    product = _mm_cvtss_f32(_mm_add_ss(lanes, _mm_movehdup_ps(lanes))) + rest;
+    product = SumOfLanes(total) + rest;
   }
+}
+
+// Writes scale * quant - offset for 32 signed quants. The second sixteen have a scale of their own.
+ASSAY_AVX2 void Store32(__m256i quants, float first_scale, float second_scale, float offset, float* out) {
+#pragma GCC unroll 4
+  for (int i = 0; i < 4; ++i) {
+    const __m128i half = i < 2 ? _mm256_castsi256_si128(quants) : _mm256_extracti128_si256(quants, 1);
+    const __m256 eight = _mm256_cvtepi32_ps(_mm256_cvtepi8_epi32(i % 2 == 0 ? half : _mm_srli_si128(half, 8)));
+    // Wherever there is an offset the product is exact, so fusing the two steps changes no bit.
+    _mm256_storeu_ps(out + 8 * i, _mm256_fmsub_ps(_mm256_set1_ps(i < 2 ? first_scale : second_scale), eight,
+                                                  _mm256_set1_ps(offset)));
+  }
+}
+
+template <class Layout>
+ASSAY_AVX2 __attribute__((flatten)) void DecodeBlocks(const Byte* at, std::size_t block_bytes,
+                                                      std::span<float> values) {
+  for (float* out = values.data(); out != values.data() + values.size(); out += Layout::kValues, at += block_bytes) {
+    if constexpr (Layout::kValues == Q8Block32::kValues) {
+      const Narrow weights = LoadNarrow<Layout>(at);
+      Store32(weights.quants, weights.scale, weights.scale, std::is_same_v<Layout, block::Q5_1> ? -weights.minimum : 0,
+              out);
+    } else if constexpr (std::is_same_v<Layout, block::Q6_K>) {
+      const float scale = Half(at + 208);
+#pragma GCC unroll 8
+      for (int run = 0; run < 8; ++run) {
+        Store32(_mm256_sub_epi8(Codes<Layout>(at, run), _mm256_set1_epi8(32)),
+                scale * Load<std::int8_t>(at + 192 + 2 * run), scale * Load<std::int8_t>(at + 193 + 2 * run), 0,
+                out + 32 * run);
+      }
+    } else {
+      const block::SixBitPairs pairs(at + 4);
+      const float units[] = {Half(at), Half(at + 2)};
+#pragma GCC unroll 8
+      for (int run = 0; run < 8; ++run) {
+        const float scale = units[0] * static_cast<float>(pairs.scales >> 8 * run & 63);
+        Store32(Codes<Layout>(at, run), scale, scale, units[1] * static_cast<float>(pairs.minimums >> 8 * run & 63),
+                out + 32 * run);
+      }
+    }
+  }
+}
+
+ASSAY_AVX2 void DecodeHalves(const Byte* at, std::span<float> out) {
+  std::size_t i = 0;
+  for (; i + 8 <= out.size(); i += 8) _mm256_storeu_ps(&out[i], _mm256_cvtph_ps(Load16(at + 2 * i)));
+  for (; i < out.size(); ++i) out[i] = Half(at + 2 * i);
+}
+
+ASSAY_AVX2 float DotFloats(const float* a, const float* b, std::size_t length) {
+  __m256 sums[4] = {};
+  std::size_t i = 0;
+  for (; i + 32 <= length; i += 32) {
+#pragma GCC unroll 4
+    for (std::size_t j = 0; j < 4; ++j)
+      sums[j] = _mm256_fmadd_ps(_mm256_loadu_ps(a + i + 8 * j), _mm256_loadu_ps(b + i + 8 * j), sums[j]);
+  }
+  float total = SumOfLanes(_mm256_add_ps(_mm256_add_ps(sums[0], sums[1]), _mm256_add_ps(sums[2], sums[3])));
+  for (; i < length; ++i) total += a[i] * b[i];
+  return total;
 }
 
 }  // namespace
@@ -154,14 +223,23 @@ bool Available() { return __builtin_cpu_supports("avx2") && __builtin_cpu_suppor
 
 bool Multiply(Type type, const char* rows, const Int8Row& x, std::span<float> out) {
   const auto* at = reinterpret_cast<const Byte*>(rows);
-  return Available() && block::VisitLayout(type, [&]<class Layout>() {
-           if constexpr (Layout::kValues == Q8ActBlock::kValues) {
-             MultiplyRows<Layout>(at, Traits(type).block_bytes, x.wide, out);
-           } else {
-             MultiplyRows<Layout>(at, Traits(type).block_bytes, x.narrow, out);
-           }
-         });
+  return block::VisitLayout(type, [&]<class Layout>() {
+    if constexpr (Layout::kValues == Q8ActBlock::kValues) {
+      MultiplyRows<Layout>(at, Traits(type).block_bytes, x.wide, out);
+    } else {
+      MultiplyRows<Layout>(at, Traits(type).block_bytes, x.narrow, out);
+    }
+  });
 }
+
+bool Decode(Type type, const char* row, std::span<float> out) {
+  const auto* at = reinterpret_cast<const Byte*>(row);
+  if (type == Type::kF16) DecodeHalves(at, out);
+  return type == Type::kF16 ||
+         block::VisitLayout(type, [&]<class Layout>() { DecodeBlocks<Layout>(at, Traits(type).block_bytes, out); });
+}
+
+float Dot(const float* a, const float* b, std::size_t length) { return DotFloats(a, b, length); }
 
 }  // namespace engine::avx2
 
@@ -171,6 +249,8 @@ namespace engine::avx2 {
 
 bool Available() { return false; }
 bool Multiply(Type, const char*, const Int8Row&, std::span<float>) { return false; }
+bool Decode(Type, const char*, std::span<float>) { return false; }
+float Dot(const float*, const float*, std::size_t) { return __builtin_nanf(""); }
 
 }  // namespace engine::avx2
 
