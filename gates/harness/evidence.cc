@@ -177,6 +177,8 @@ TEST_F(Evidence, ACopyWithNoHistoryVerifiesAndAManifestCoversWhatItCannotKnow) {
   Must("assay manifest");
   MakeEvidenceInACopy();
   EXPECT_THAT(Said(Verify()), Is("fresh"));
+  MakeEvidenceInACopy("git init -q");
+  EXPECT_THAT(Said(Verify()), Is("fresh"));
   for (const char* damage : {"echo 2 >lib/f", "rm build/forced", "echo 2 >kernels/crlf.cu"}) {
     MakeEvidenceInACopy(damage);
     EXPECT_THAT(Said(Verify()), Is("not_measured", "assay.manifest")) << damage;

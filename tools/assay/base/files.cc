@@ -16,7 +16,7 @@ std::int64_t Nanoseconds(const timespec& time) {
   return std::max(-kLimit, std::min<std::int64_t>(time.tv_sec, kLimit)) * 1'000'000'000 + time.tv_nsec;
 }
 
-std::optional<FileStat> StatAt(const fs::path& path, int flags) {
+std::optional<FileStat> StatAt(const std::string& path, int flags) {
   struct stat s{};
   if (fstatat(AT_FDCWD, path.c_str(), &s, flags) != 0) return std::nullopt;
   return FileStat{s.st_ino, s.st_size, Nanoseconds(s.st_mtim), Nanoseconds(s.st_ctim), s.st_mode};
@@ -138,8 +138,9 @@ bool FileStat::link() const { return S_ISLNK(mode); }
 bool FileStat::executable() const { return regular() && (mode & S_IXUSR) != 0; }
 std::string FileStat::Text() const { return fmt::format("{}:{}:{}:{}", inode, size, mtime_ns, ctime_ns); }
 
-std::optional<FileStat> Stat(const fs::path& path) { return StatAt(path, 0); }
-std::optional<FileStat> Lstat(const fs::path& path) { return StatAt(path, AT_SYMLINK_NOFOLLOW); }
+std::optional<FileStat> Stat(const fs::path& path) { return StatAt(path.native(), 0); }
+std::optional<FileStat> Lstat(const fs::path& path) { return Lstat(path.native()); }
+std::optional<FileStat> Lstat(const std::string& path) { return StatAt(path, AT_SYMLINK_NOFOLLOW); }
 
 std::int64_t FileTimeNow(const fs::path& folder) {
   const fs::path probe = folder / "clock";

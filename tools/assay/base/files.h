@@ -78,6 +78,9 @@ struct FileStat {
 };
 std::optional<FileStat> Stat(const fs::path& path);
 std::optional<FileStat> Lstat(const fs::path& path);
+std::optional<FileStat> Lstat(
+    const std::string& path);  // For loops over a tree: making a path costs as much as the call.
+inline std::optional<FileStat> Lstat(const char* path) { return Lstat(std::string(path)); }
 
 // Calls `visit` with each path below `root`, relative to it, and enters a folder when that returns true.
 void Walk(const fs::path& root, const std::function<bool(const std::string& path, const FileStat& stat)>& visit);

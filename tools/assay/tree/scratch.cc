@@ -129,7 +129,7 @@ void Scratch::CopyOriginal(const std::string& path, const DiskFile& file, const 
 
 void Scratch::Place(const std::string& path, const std::string& key,
                     const std::function<void(const fs::path&)>& write) {
-  const fs::path to = root_.native() + "/" + path;
+  const std::string to = root_.native() + "/" + path;
   Placed& placed = placed_[path];
   if (placed.key == key && placed.stat == Lstat(to).value_or(FileStat()).Text()) return;
   if (!std::exchange(wrote_, true)) AwaitNextTick(root_.parent_path());
@@ -165,11 +165,15 @@ bool Scratch::Sync(const Overlay& overlay) {
     MakeRoom(path);
     fs::create_symlink(workspace_.root() / path, root_ / path);
   }
-  if (!wrote_) return from_nothing;
+  // A record that lags behind costs the next process a copy of the last overlay's files, and misleads nobody.
+  if (wrote_ && (overlay.empty() || from_nothing)) SavePlaced();
+  return from_nothing;
+}
+
+void Scratch::SavePlaced() const {
   std::string text;
   for (const auto& [path, placed] : placed_) text += path + '\0' + placed.key + '\0' + placed.stat + '\0';
   WriteAtomic(Beside(".files"), text);
-  return from_nothing;
 }
 
 }  // namespace assay

@@ -38,6 +38,7 @@ class Scratch {
   void RemoveStrays(const Overlay& overlay);
   void Place(const std::string& path, const std::string& key, const std::function<void(const fs::path&)>& write);
   void CopyOriginal(const std::string& path, const DiskFile& file, const fs::path& to) const;
+  void SavePlaced() const;
   void MakeRoom(const std::string& path) const;
   OverlayFile Rebased(const std::string& path, OverlayFile file) const;
   fs::path Beside(const char* suffix) const { return root_.native() + suffix; }

@@ -10,8 +10,10 @@ namespace {
 
 // A project in a folder of a larger repository has that history. A copy that was merely put inside one has none.
 bool HasHistory(const fs::path& root) {
-  if (Stat(root / kManifestName) && !Stat(root / ".git")) return false;
   const Git git(root);
+  // Some ways of copying leave a new repository behind, which has no history either.
+  if (Stat(root / kManifestName) && (!Stat(root / ".git") || git.Try({"rev-parse", "--verify", "HEAD"}).code != 0))
+    return false;
   if (!Stat(root / ".git")) return git.Try({"ls-files", "--error-unmatch", "."}).code == 0;
   if (Stat(root / ".git/HEAD")) return true;
   return git.Try({"rev-parse", "--git-dir"}).code == 0;  // A copied worktree's .git file leads nowhere.
