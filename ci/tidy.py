@@ -27,7 +27,8 @@ def content_hash(path: str) -> str:
 
 def cache_keys() -> dict[Path, str]:
     """For each source that the build compiled, a hash of its command and of every file that it read."""
-    commands = {entry["file"]: entry["command"] for entry in json.loads(Path("build/compile_commands.json").read_text())}
+    entries = json.loads(Path("build/compile_commands.json").read_text())
+    commands = {entry["file"]: entry["command"] for entry in entries}
     settings = output(*TIDY, "--version") + " ".join(TIDY) + Path(".clang-tidy").read_text()
     keys = {}
     for record in output("ninja", "-C", "build", "-n", "-t", "deps").split("\n\n"):

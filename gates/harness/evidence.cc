@@ -152,6 +152,18 @@ TEST_F(Evidence, UpdateReplacesTheBlockAndKeepsTheProse) {
   EXPECT_THAT(Must("printf Prose | assay evidence --update -"), StartsWith("Prose\n\n<!--"));
 }
 
+TEST_F(Evidence, UpdateKeepsAnotherMachinesFailureAndMutants) {
+  MakeEvidenceInACopy("export FAIL=1");
+  Must("assay run; assay evidence --update $OUTSIDE/body");
+  EXPECT_EQ(Verify().earlier_failures, 1);
+  Gate(Plain("grep -q 1 kernels/a.cu; echo ok") + "[evidence]\nrequire_mutants = true");
+  WriteMutant(*this, "m", "echo 2 >kernels/a.cu");
+  Commit();
+  MakeEvidenceInACopy("assay mutate");
+  Must("assay run; assay evidence --update $OUTSIDE/body");
+  EXPECT_THAT(Said(Verify()), Is("fresh"));
+}
+
 TEST_F(Evidence, ABlockCommittedBesideTheCodeDoesNotVoidItself) {
   for (const char* write : {"assay evidence --out evidence.md", "assay evidence >second.md"}) {
     Must(fmt::format("assay run; {}", write));

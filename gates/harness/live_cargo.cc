@@ -34,12 +34,20 @@ TEST_F(Cargo, APassingTestsPrintedSkipIsSeen) {
   EXPECT_THAT(With("fn t() { println!(\"SKIP: no card\"); }"), Is("not_measured", "no card"));
 }
 
+TEST_F(Cargo, ATargetWithoutAHarnessNeedsAnAllowance) {
+  Write("tests/own.rs", "fn main() {}\n");
+  Write("Cargo.toml", Read("Cargo.toml") + "[[test]]\nname = \"own\"\nharness = false\n");
+  EXPECT_THAT(Said(RunGate()), Is("not_measured", "tests/own.rs"));
+  EXPECT_EQ(Said(RunGate("--runner cargo --allow-skip tests/own.rs -- cargo test")), "pass");
+}
+
 TEST_F(Cargo, AnInheritedRunnerIsCleared) {
   const std::string host = "CARGO_TARGET_$(rustc -vV | sed -n 's/^host: //p' | tr a-z- A-Z_)_RUNNER";
   EXPECT_THAT(With("fn t() { panic!(); }", "env " + host + "=true"), Is("fail", "1 test failed: t"));
 }
 
 TEST_F(Cargo, MutantsAreBuiltInTheScratchCopy) {
+  Write("../.cargo/config.toml", "[build]\ntarget-dir = \"project/target\"\n");
   WriteMutant(*this, "a", "sed -i 's/{ 2 }/{ 3 }/' src/lib.rs", "good");
   WriteMutant(*this, "b", "sed -i 's/{ 2 }/{ x }/' src/lib.rs");
   EXPECT_EQ(

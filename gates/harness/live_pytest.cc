@@ -38,6 +38,7 @@ TEST_F(Pytest, ASkipIsAllowedByItsNodeId) {
 
 TEST_F(Pytest, APassingTestsPrintedSkipIsSeen) {
   EXPECT_THAT(With("def test_t(): print('SKIP: no card')"), Is("not_measured", "no card"));
+  EXPECT_THAT(With("def test_t(): print('\\x1b[33mSKIP\\x1b[0m: no card')"), Is("not_measured", "no card"));
 }
 
 TEST_F(Pytest, InheritedOptionsAreCleared) {
@@ -52,6 +53,7 @@ TEST_F(Pytest, APassOnARerunIsAFailure) {
 }
 
 TEST_F(Pytest, AMutantOfTheSameSizeAndSecondIsRunAndASyntaxErrorIsNoKill) {
+  Write("conftest.py", "import two\ndef pytest_addoption(parser): parser.addoption('--card')\n");
   WriteMutant(*this, "a", "echo 'TWO = 3' >two.py", "test_a.py::test_good");
   WriteMutant(*this, "b", "echo 'TWO = (' >two.py");
   EXPECT_EQ(Outcomes(Run("sed -i 's/^Gate: g/Gate: pytest/' mutants/*; assay mutate --json")), "a=killed b=not_built");

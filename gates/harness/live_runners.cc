@@ -32,6 +32,18 @@ TEST_F(Gtest, AnEarlyExitIsNotAPassEvenWhenTheLogHidesIt) {
   EXPECT_THAT(Said(RunGate()), Is("not_measured", "exited before"));
 }
 
+TEST_F(Gtest, OneBinaryDoesNotHideAnotherThatMeasuredNothing) {
+  const auto after = [&](const std::string& flags) {
+    Gate(fmt::format(
+        "runner = 'gtest'\ncommand = 'sample_gtest {}; sample_gtest --gtest_brief --gtest_filter=Good.Two'", flags));
+    return Said(RunGate());
+  };
+  EXPECT_EQ(after("--gtest_brief --gtest_filter=Good.One"), "pass");
+  EXPECT_THAT(after("--gtest_brief --gtest_filter=Bad.ExitsWithZero"), Is("not_measured", "exited before"));
+  Gate("runner = 'gtest'\ncommand = 'sample_gtest --gtest_no_such_flag; sample_gtest --gtest_filter=Good.Two'");
+  EXPECT_THAT(Said(RunGate()), Is("not_measured", "printed its help"));
+}
+
 TEST_F(Gtest, AnUnknownFlagIsNotAPass) {
   EXPECT_THAT(Said(RunGate("--runner gtest -- sample_gtest --gtest_no_such_flag")), Is("not_measured"));
 }

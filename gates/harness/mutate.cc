@@ -53,6 +53,22 @@ TEST_F(Mutate, ACompileErrorInsideTheGatesOwnCommandIsNoKill) {
   EXPECT_EQ(Outcomes(Run("assay mutate --json")), "a=not_built b=killed");
 }
 
+TEST_F(Mutate, TestsThatNeverStartedKillNothingAndATestsOwnErrorDoes) {
+  Write("v", "1\n");
+  WriteMutant(*this, "m", "echo 2 >v");
+  Gate("runner = 'gtest'\ncommand = 'grep -q 1 v; sample_gtest --gtest_filter=Good.*'");
+  EXPECT_EQ(Outcomes(Run("assay mutate --json")), "m=not_built");
+  const auto printing = [&](const std::string& line, const std::string& build) {
+    Gate(build + Plain("grep -q 1 v || { echo \"" + line + "\"; exit 2; }; echo ok"));
+    return Outcomes(Run("assay mutate --json"));
+  };
+  for (const char* line :
+       {"ptxas error   : too much shared data", "make: *** No rule to make target", "ImportError: no name"}) {
+    EXPECT_EQ(printing(line, ""), "m=not_built") << line;
+  }
+  EXPECT_EQ(printing("t.c(3): error: check failed", "build = 'true'\n"), "m=killed");
+}
+
 TEST_F(Mutate, AMutantThatSpinsForksOrEatsMemoryIsStopped) {
   WriteSample(*this, Builder::kMake, "[mutants]\nmin_timeout = 0.5\nmemory = '64MiB'");
   WriteMutant(*this, "spins", Insert("if (fork() == 0) setsid(); for (;;) {}"));
@@ -112,6 +128,7 @@ TEST_F(Mutate, NewWritesThePatchOfAnEditAndLeavesTheEdit) {
               AllOf(StartsWith("Defect: it subtracts\nGate: g\n\ndiff --git a/src/add.c"), Not(HasSubstr("notes"))));
   EXPECT_THAT(Run("assay mutate --new m --gate g"), Exits(2, "exists"));
   EXPECT_THAT(Run("git apply -R mutants/m.patch && assay mutate --check && assay mutate m"), Exits(0, "1 killed"));
+  EXPECT_THAT(Run("echo >>tests/add_test.c; assay mutate --new work --gate g"), Exits(2, "stage your other work"));
   Must("mv src/add.c src/moved.c; assay mutate --new moved --gate g --path src");
   EXPECT_THAT(Read("mutants/moved.patch"), HasSubstr("rename to src/moved.c"));
 }
@@ -147,6 +164,14 @@ TEST_F(Prove, RedThenGreenIsAPassAndGreenOnBothSidesIsNot) {
   EXPECT_THAT(Run("assay evidence"), Exits(0, "fail-first against"));
   Replace("tests/add_test.c", "== 5", "== 7");
   EXPECT_THAT(Run("assay prove --base HEAD"), Exits(1, "does not pass with the change"));
+}
+
+TEST_F(Prove, ARenamedTestProvesNothing) {
+  Write("tests/a.sh", "true\n");
+  Write("CMakeLists.txt", Read("CMakeLists.txt") + "add_test(NAME script COMMAND sh ${CMAKE_SOURCE_DIR}/tests/a.sh)\n");
+  Commit();
+  EXPECT_THAT(Run("git mv tests/a.sh tests/b.sh; sed -i s/a.sh/b.sh/ CMakeLists.txt; assay prove --base HEAD"),
+              Exits(1, "pass without the change"));
 }
 
 TEST_F(Prove, TestsThatDoNotBuildOrRunOnTheOldCodeAreNotMeasured) {

@@ -29,6 +29,15 @@ TEST_F(Inputs, WhatARunCreatesIsNamedAndVoidsNothing) {
   EXPECT_THAT(second.untracked, ElementsAre("stray"));
 }
 
+TEST_F(Inputs, OurOwnLogIsNoInput) {
+  Gate(Plain("echo ok") + "[gate.h]\n" + Plain("sleep 0.05; echo ok"));
+  Commit();
+  Must(
+      "touch run.log; { await test -e $OUTSIDE/teeing; sleep 0.1; assay run -j1; } | { touch $OUTSIDE/teeing; exec tee "
+      "run.log; }");
+  EXPECT_THAT(Must("assay evidence --out /dev/stdout | cat"), HasSubstr("evidence: 2 pass"));
+}
+
 TEST_F(Inputs, OutsideFilesAreHashedPinnedAndRequired) {
   Write(outside() / "model", "abc");
   Gate("files = ['$MODEL']\n" + Plain("echo ok"));
@@ -146,20 +155,52 @@ TEST_F(Binary, AProgramThatTheBuildNoLongerMakesIsNotMeasured) {
   }
 }
 
-TEST_F(Binary, NinjasDataCatchesAnUnbuiltEditAndInputsThatAreTooNarrow) {
-  WriteSample(*this, Builder::kNinja, "inputs = ['*.c', 'CMakeLists.txt']");
-  EXPECT_THAT(Run("assay run"), Exits(2, "is built from src/add.h"));
-  Replace("assay.toml", "'CMakeLists.txt'", "'*.h'");
-  EXPECT_THAT(Run("assay run"), Exits(2, "is built from CMakeLists.txt"));
-  Gate(Plain("build/add_test") + "[evidence]\nignore = ['*.h']");
+TEST_F(Binary, TheBuildsDataCatchesAnUnbuiltEditAndInputsThatAreTooNarrow) {
+  for (const Builder builder : {Builder::kNinja, Builder::kCMakeMake}) {
+    Must("rm -rf build");
+    WriteSample(*this, builder, "inputs = ['*.c', 'CMakeLists.txt']");
+    EXPECT_THAT(Run("assay run"), Exits(2, "is built from src/add.h"));
+    Replace("assay.toml", "'CMakeLists.txt'", "'*.h'");
+    EXPECT_THAT(Run("assay run"), Exits(2, "is built from CMakeLists.txt"));
+    Gate(Plain("build/add_test"));
+    EXPECT_EQ(RunGate().build, records::Build::kNone);
+    for (const std::string edited : {"src/add.h", "src/add.c", "CMakeLists.txt"}) {
+      EXPECT_EQ(Said(RunGate("", "cmake --build build >&2;")), "pass");
+      EXPECT_THAT(Said(RunGate("", "sleep 0.02; echo >>" + edited + ";")), Is("not_measured", "older than " + edited));
+    }
+  }
+}
+
+TEST_F(Binary, ProgramsAreFoundBehindPatternsScriptsAndWrappers) {
+  WriteSample(*this, Builder::kNinja, "[evidence]\nignore = ['*.h']");
+  Replace("CMakeLists.txt", "COMMAND add_test", "COMMAND env X=1 $<TARGET_FILE:add_test>");
   EXPECT_THAT(Run("assay run"), Exits(2, "src/add.h, which `ignore`"));
-  Gate(Plain("build/add_test"));
-  EXPECT_EQ(RunGate().build, records::Build::kNone);
-  Replace("src/add.h", "BIAS 0", "BIAS 1");
-  EXPECT_THAT(Said(RunGate()), Is("not_measured", "older than src/add.h"));
+  Script("run-tests", "# it's a comment\ncd build\n./add_test");
+  for (const char* command : {"for t in build/*_test; do $t; done", "./run-tests"}) {
+    Gate(Plain(command) + "[evidence]\nignore = ['*.h']");
+    EXPECT_THAT(Run("assay run"), Exits(2, "src/add.h")) << command;
+  }
+}
+
+TEST_F(Binary, ATargetOutsideAllRunsAndAnOldListOfTestsDoesNot) {
+  for (const Builder builder : {Builder::kNinja, Builder::kCMakeMake}) {
+    Must("rm -rf build");
+    WriteSample(*this, builder);
+    Replace("CMakeLists.txt", "(add_test $", "(add_test EXCLUDE_FROM_ALL $");
+    Replace("assay.toml", "--build build", "--build build --target add_test");
+    EXPECT_EQ(Said(RunGate()), "pass");
+    Replace("CMakeLists.txt", "enable_testing()", "");
+    EXPECT_THAT(Said(RunGate()), Is("not_measured", "old list"));
+  }
 }
 
 using Init = InProject;
+
+TEST_F(Init, TakesNoTrackedFileForAnOutput) {
+  WriteSample(*this);
+  Must("rm assay.toml .gitignore; mkdir build; echo >build/test.sh; git add -A; assay init");
+  EXPECT_THAT(Read("assay.toml"), HasSubstr("outputs = [\"/build-assay/\"]"));
+}
 
 TEST_F(Init, WritesAConfigThatRunsAndSuggestsInputsForAGpuGate) {
   EXPECT_THAT(Run("assay run"), Exits(2, "assay init"));

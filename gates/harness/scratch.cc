@@ -38,6 +38,18 @@ TEST_F(Scratch, AMakefileThatMissesHeadersNeitherHidesNorKeepsAMutant) {
   EXPECT_EQ(Outcomes(Run("assay mutate --json a")), "a=not_measured");
 }
 
+TEST_F(Scratch, WhatAFailedRunLeavesKillsNoLaterMutant) {
+  Write("v", "1\n");
+  WriteMutant(*this, "a", "echo 2 >v");
+  WriteMutant(*this, "b", "echo 11 >v");
+  for (const char* script : {"mkdir build/db; grep -q 1 v; rmdir build/db", "mkdir db; grep -q 1 v; rmdir db",
+                             "mkdir $TMPDIR/db; grep -q 1 v; rmdir $TMPDIR/db",
+                             "test ! -s build/golden; grep -q 1 v || { echo x >build/golden; false; }"}) {
+    Gate("build = 'mkdir -p build; touch build/golden'\n" + Plain(fmt::format("{}; echo ok", script)));
+    EXPECT_EQ(Outcomes(Run("assay mutate --json -j1")), "a=killed b=survived") << script;
+  }
+}
+
 TEST_F(Scratch, AMutantOfTheBuildLeavesNothingInItsCache) {
   WriteSample(*this);
   Replace("src/add.c", "/* here */", "\n#ifdef BROKEN\nreturn 9;\n#endif");

@@ -56,7 +56,7 @@ std::vector<AuditFinding> Audit(const Git& git, const std::string& base, const s
           .insert((change.before.audit.*list).end(), (now->audit.*list).begin(), (now->audit.*list).end());
     }
   }
-  for (const auto rule : {AuditTests, AuditMutants, AuditFigures, AuditCi}) rule(change, concerns);
+  for (const auto rule : {AuditTests, AuditWiring, AuditMutants, AuditFigures, AuditCi}) rule(change, concerns);
   if (concerns.empty()) return {};
 
   const Pins pins(git, from, to, change.files);

@@ -30,6 +30,7 @@ using Concerns = std::vector<Concern>;
 
 void AuditConfig(const AuditedChange& change, Concerns& concerns);
 void AuditTests(const AuditedChange& change, Concerns& concerns);
+void AuditWiring(const AuditedChange& change, Concerns& concerns);
 void AuditMutants(const AuditedChange& change, Concerns& concerns);
 void AuditFigures(const AuditedChange& change, Concerns& concerns);
 void AuditCi(const AuditedChange& change, Concerns& concerns);

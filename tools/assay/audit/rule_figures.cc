@@ -62,6 +62,7 @@ void Compare(const AuditedChange& change, const std::string& path, bool ratchet,
     const auto now = after.find(key);
     if (now == after.end()) {
       add(was, fmt::format("{} is gone, or its line is reworded,", was.text));
+      concerns.back().loosens = !ratchet;  // A count may have fallen to none.
     } else if (ratchet ? now->second.value > was.value : now->second.value != was.value) {
       add(now->second, fmt::format("it goes from {} to {}", was.text, now->second.text));
     }

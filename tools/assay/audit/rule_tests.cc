@@ -1,4 +1,4 @@
-// Tests that a change removes, found by their declarations. One that moves to another file is not removed.
+// Tests that a change removes, found by their declarations. One that moves to another test file is not removed.
 #include <algorithm>
 #include <map>
 
@@ -14,7 +14,6 @@ namespace {
 struct Language {
   Globs files;
   Regex declaration;
-  bool tests_only = false;
 };
 
 std::vector<Language> Languages() {
@@ -24,10 +23,11 @@ std::vector<Language> Languages() {
       {Globs({"*.cc", "*.cpp", "*.cxx", "*.cu", "*.h", "*.hpp", "*.cuh", "*.inc"}),
        Regex(
            R"re((?s)\bR"([^(\s]{0,16})\(.*?\)\1"|#\s*if\s+0\b.*?#\s*e(?:ndif|lse))re" + quoted +
-           R"re(|(?|\b(?:TYPED_TEST(?:_P)?|TEST(?:_[FP])?|RC_GTEST_PROP)\s*\(\s*(\w+)\s*,\s*(\w+)|\b(?:TEST_CASE|SCENARIO)\s*\(\s*"([^"\n]*)"))re")});
+           R"re(|(?|\b(?:TYPED_TEST(?:_P)?|TEST(?:_[FP])?|RC_GTEST_PROP|INSTANTIATE_\w+_P)\s*\(\s*(\w+)\s*,\s*(\w+)|\b(?:TEST_CASE|SCENARIO)\s*\(\s*"([^"\n]*)"))re")});
   languages.push_back(
       {Globs({"*.rs"}), Regex(R"re((?s)\br(#+)".*?"\1)re" + quoted + R"re(|#\[(?:\w+::)?test\b.*?\bfn\s+(\w+))re")});
-  languages.push_back({Globs({"*.py"}), Regex(R"re((?s)("""|''').*?\1|#[^\n]*+|\bdef\s+(test\w*))re"), true});
+  languages.push_back({Globs({"test_*.py", "*_test.py"}),
+                       Regex(R"re((?s)("""|''').*?\1|#[^\n]*+|\b(?:def(?=\s+test)|class(?=\s+Test))\s+(\w+))re")});
   languages.push_back(
       {Globs({"CMakeLists.txt", "*.cmake"}),
        Regex(
@@ -37,13 +37,12 @@ std::vector<Language> Languages() {
 
 using Declared = std::multimap<std::string, std::string>;  // A test's name to its file.
 
-Declared Declarations(const AuditedChange& change, const Tree& side, const std::function<bool(const Entry&)>& is_test) {
+Declared Declarations(const AuditedChange& change, const Tree& side) {
   Declared declared;
   for (Language& language : Languages()) {
     Tree files;
     std::ranges::copy_if(side, std::back_inserter(files), [&](const Entry& entry) {
-      return !entry.submodule() && language.files.Matches(fs::path(entry.path).filename().native()) &&
-             (!language.tests_only || is_test(entry));
+      return !entry.submodule() && language.files.Matches(fs::path(entry.path).filename().native());
     });
     const Strings texts = change.Texts(files);
     for (std::size_t i = 0; i < files.size(); ++i) {
@@ -62,12 +61,16 @@ Declared Declarations(const AuditedChange& change, const Tree& side, const std::
 
 void AuditTests(const AuditedChange& change, Concerns& concerns) {
   const auto is_test = TestFiles(change.before);
-  const Declared before = Declarations(change, change.files.before, is_test);
+  const Declared before = Declarations(change, change.files.before);
   Declared gone = before;
-  for (const auto& [name, path] : Declarations(change, change.files.after, is_test)) {
+  for (const auto& [name, path] : Declarations(change, change.files.after)) {
     const auto [first, last] = gone.equal_range(name);
     const auto same_file = std::find_if(first, last, [&path = path](const auto& item) { return item.second == path; });
-    if (first != last) gone.erase(same_file != last ? same_file : first);
+    if (same_file != last) {
+      gone.erase(same_file);
+    } else if (first != last && (is_test({path}) || !is_test({first->second}))) {
+      gone.erase(first);
+    }
   }
   for (const auto& [name, path] : gone)
     concerns.push_back({"test_removed", name, "it is no longer declared in " + path, {path}});

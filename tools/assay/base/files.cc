@@ -1,5 +1,6 @@
 #include "tools/assay/base/files.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -83,8 +84,10 @@ void Append(const fs::path& path, std::string_view bytes) {
 
 Strings ListFolder(const fs::path& folder) {
   Strings names;
-  std::error_code absent;
-  for (const auto& item : fs::directory_iterator(folder, absent)) names.push_back(item.path().filename());
+  const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir(folder.c_str()), closedir);
+  for (const dirent* item = nullptr; stream && (item = readdir(stream.get())) != nullptr;) {
+    if (const std::string_view name = item->d_name; name != "." && name != "..") names.emplace_back(name);
+  }
   std::ranges::sort(names);
   return names;
 }

@@ -1,6 +1,7 @@
 #include "tools/assay/base/glob.h"
 
 #include <fnmatch.h>
+#include <glob.h>
 
 #include <algorithm>
 
@@ -46,6 +47,15 @@ bool MatchName(std::string_view pattern, std::string_view name) {
   if (!name.ends_with(pattern.substr(special + 1))) return false;
   if (special == 0 && pattern[0] == '*') return true;
   return fnmatch(std::string(pattern).c_str(), std::string(name).c_str(), 0) == 0;
+}
+
+Strings Expand(const std::string& folder, const std::string& pattern) {
+  glob_t found{};
+  glob((pattern.starts_with('/') ? pattern : LiteralPattern(folder).substr(1) + "/" + pattern).c_str(), 0, nullptr,
+       &found);
+  Strings paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  globfree(&found);
+  return paths;
 }
 
 std::string LiteralPattern(std::string_view path) {

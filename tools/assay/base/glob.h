@@ -11,6 +11,9 @@ bool MatchName(std::string_view pattern, std::string_view name);
 // The pattern that matches exactly this path from the root.
 std::string LiteralPattern(std::string_view path);
 
+// The files that a shell pattern names from `folder`.
+Strings Expand(const std::string& folder, const std::string& pattern);
+
 // A list of patterns, read as the lines of a .gitignore at the root are: the last match decides, `!` negates, and a
 // folder that matches brings everything in it. It remembers the last folder, so give each thread its own copy.
 class Globs {

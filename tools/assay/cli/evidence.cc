@@ -32,7 +32,7 @@ class EvidenceCommand : public Subcommand {
     // These are about to hold a block, or are the text for one: no run has read them, unless git tracks them.
     Strings texts = workspace.Redirections();
     for (const std::optional<std::string>& file : {out_, update_}) {
-      const auto path = file ? Within(workspace.root(), fs::weakly_canonical(fs::absolute(*file))) : std::nullopt;
+      const auto path = file ? workspace.PathOf(*file) : std::nullopt;
       if (path && (Has(snapshot.untracked, *path) || FindEntry(snapshot.tree, *path) == nullptr))
         texts.push_back(*path);
     }

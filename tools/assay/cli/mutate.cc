@@ -65,11 +65,11 @@ class MutateCommand : public Subcommand {
  private:
   int New(const Workspace& workspace, Console& console) const {
     if (gates_.size() != 1 || !names_.empty()) throw Refused("--new takes one name and one --gate");
-    const fs::path file = WriteNewPatch(
+    const auto [file, edited] = WriteNewPatch(
         workspace, {.name = *new_, .defect = defect_.value_or(""), .gate = gates_.front(), .kills = kills_}, paths_);
-    console.Say("wrote " + Near(file));
-    console.Say(fmt::format("next: undo your edit (git apply -R {}), then: assay mutate {}", ShellQuote(Near(file)),
-                            file.stem().string()));
+    console.Say(fmt::format("wrote {}, with every unstaged change to {}", Near(file), Some(edited, 20)));
+    console.Say(fmt::format("next: if it holds the defect alone, undo that (git apply -R {}), then: assay mutate {}",
+                            ShellQuote(Near(file)), file.stem().string()));
     return records::kExitPass;
   }
 

@@ -34,6 +34,7 @@ class VerifyCommand : public Subcommand {
     }
     Tally tally;
     Strings again;
+    std::string mutate;
     std::size_t width = 0;
     std::vector<Strings> rows = {{"Gate", "Status", "Why"}};
     for (const EvidenceStatus& status : verification.statuses) width = std::max(width, status.gate.size());
@@ -47,12 +48,15 @@ class VerifyCommand : public Subcommand {
           {Code(status.gate), verdict == Verdict::kPass ? word : "**" + word + "**", Code(Remarks(status), 600)});
       tally.Add(word, verdict);
       if (verdict != Verdict::kPass && status.status != Status::kRetired) again.push_back(status.gate);
+      if (verdict != Verdict::kPass && Contains(status.reason, " mutant")) mutate += " --gate " + status.gate;
     }
     const std::string total =
         fmt::format("{}: {}{}", verification.head.substr(0, 12), rows.size() > 1 ? tally.Text() : "no gate is required",
                     shadow_ ? " (shadow: not enforced)" : "");
     console.Say(total);
-    if (!again.empty()) console.Say(fmt::format("next: assay run {} && assay evidence", Join(again, " ")));
+    if (!again.empty())
+      console.Say(fmt::format("next: assay run {}{} && assay evidence", Join(again, " "),
+                              mutate.empty() ? "" : " && assay mutate" + mutate));
     if (summary_) Append(*summary_, fmt::format("### assay verify {}\n\n{}", total, MarkdownTable(rows)));
     return shadow_ ? records::kExitPass : ExitCode(tally.verdict());
   }

@@ -28,9 +28,11 @@ class Starter {
 
   std::string Text() {
     if (Has(files_, "CMakeLists.txt")) {
-      const bool ninja = !Stat(workspace_.root() / "build/CMakeCache.txt") && FindProgram("ninja", CurrentEnv(), ".");
-      AddGate("ctest", fmt::format("cmake -S . -B build{} && cmake --build build", ninja ? " -G Ninja" : ""),
-              "ctest --test-dir build --output-on-failure", {"/build/"});
+      const std::string folder = Tracks("build/") ? "build-assay" : "build";
+      const bool ninja =
+          !Stat(workspace_.root() / folder / "CMakeCache.txt") && FindProgram("ninja", CurrentEnv(), ".");
+      AddGate("ctest", fmt::format("cmake -S . -B {0}{1} && cmake --build {0}", folder, ninja ? " -G Ninja" : ""),
+              fmt::format("ctest --test-dir {} --output-on-failure", folder), {"/" + folder + "/"});
     }
     if (Has(files_, "Cargo.toml")) {
       AddGate("cargo", "cargo test --workspace --no-run", "cargo test --workspace --no-fail-fast", {"/target/"});
@@ -50,6 +52,10 @@ class Starter {
   }
 
  private:
+  bool Tracks(std::string_view folder) const {
+    return !workspace_.git().Run({"ls-files", "--", std::string(folder)}).empty();
+  }
+
   Strings Matching(const Strings& patterns) const {
     const Globs globs(patterns);
     Strings found;
@@ -80,9 +86,10 @@ class Starter {
     if (!build.empty()) gates_ += fmt::format("build = \"{}\"\n", build);
     gates_ += fmt::format("command = \"{}\"\nrunner = \"{}\"\n", command, runner);
     std::erase_if(outputs, [&](const std::string& folder) {
-      return workspace_.git()
-                 .Try({"check-ignore", "-q", "--no-index", std::string(Trim(folder, "/")) + "/a.pyc"})
-                 .code == 0;
+      return Tracks(Trim(folder, "/")) ||
+             workspace_.git()
+                     .Try({"check-ignore", "-q", "--no-index", std::string(Trim(folder, "/")) + "/a.pyc"})
+                     .code == 0;
     });
     if (!outputs.empty()) gates_ += fmt::format("outputs = {}\n", List(outputs));
     if (!first || Matching({"*.cu"}).empty()) return;

@@ -159,7 +159,17 @@ std::string UpdateBody(const std::string& body, const std::string& block, const 
     return gate != nullptr && old.verdict != Verdict::kNotMeasured && old.digest == digests.Of(*gate) &&
            std::ranges::none_of(fresh.results, [&](const GateResult& now) {
              return now.digest == old.digest && (now.compute == old.compute || old.compute.empty()) &&
-                    now.verdict != Verdict::kNotMeasured && now.finished_us >= old.finished_us;
+                    now.verdict != Verdict::kNotMeasured &&
+                    (old.verdict == Verdict::kFail ? now.finished_us == old.finished_us
+                                                   : now.finished_us >= old.finished_us);
+           });
+  };
+  const auto adds_a_mutant = [&](const MutantResult& old) {
+    const Gate* gate = config.Find(old.gate);
+    return gate != nullptr && old.outcome != Outcome::kNotMeasured && old.digest == digests.Of(*gate) &&
+           std::ranges::count(tree, old.patch, &Entry::id) > 0 &&
+           std::ranges::none_of(fresh.mutants, [&](const MutantResult& now) {
+             return now.patch == old.patch && now.digest == old.digest && now.outcome != Outcome::kNotMeasured;
            });
   };
   const auto superseded = [&](const BlockText& found) {
@@ -167,7 +177,8 @@ std::string UpdateBody(const std::string& body, const std::string& block, const 
       throw Refused(fmt::format("the evidence block at line {} has no end; remove what is left of it", found.line));
     }
     try {
-      return std::ranges::none_of(BlockReader().Read(found).results, adds_something);
+      const Evidence old = BlockReader().Read(found);
+      return std::ranges::none_of(old.results, adds_something) && std::ranges::none_of(old.mutants, adds_a_mutant);
     } catch (const Refused&) {
       return true;
     }

@@ -17,7 +17,7 @@ std::string FitBlock(const Workspace& workspace, const Snapshot& snapshot, const
                      std::size_t most_characters);
 
 // The text with `block` in the place of the earlier blocks, or else at its end. A quoted block stays, and so does one
-// that measured, on the current inputs, a gate or a kind of card that the new one did not.
+// that holds, on the current inputs, a failure, a gate, a kind of card or a mutant that the new one lacks.
 std::string UpdateBody(const std::string& body, const std::string& block, const Config& config, const Tree& tree);
 
 }  // namespace assay

@@ -34,7 +34,8 @@ void Findings::Skip(Skipped skip) {
 }
 
 void Findings::Absorb(const std::string& test, const Findings& output) {
-  build_error = build_error || output.build_error;
+  compile_error = compile_error || output.compile_error;
+  load_error = load_error || output.load_error;
   for (const std::string& name : output.passed) Insert(passed_inside, name);
   for (const std::string& name : output.failed) Fail(name);
   for (const std::string& name : output.unfinished) Unfinished(name);

@@ -43,7 +43,8 @@ class Findings {
   std::set<Skipped> skipped;
   std::int64_t unnamed_passes = 0;
   Strings failures, gaps;
-  bool build_error = false;  // A compiler, a linker or an import failed.
+  bool compile_error = false;  // A line reads like a compiler's, a linker's or a build tool's error.
+  bool load_error = false;     // A program or a module could not be started.
 
  private:
   bool Insert(NameSet& names, std::string_view name);

@@ -116,6 +116,8 @@ void GtestLog::Remark(std::string_view line) {
   } else if (EndsLocated(line, ": Failure")) {
     current_failed_ = !current_.empty();
     if (current_.empty() && announced_) findings_.Failure(fmt::format("a failure outside any test ({})", line));
+  } else if (line.starts_with("This program contains tests written using Google Test.") && current_.empty()) {
+    findings_.Gap("GoogleTest printed its help and ran nothing; it does not know one of the flags");
   } else if (line.ends_with(" DISABLED TEST") || line.ends_with(" DISABLED TESTS")) {
     line = Trim(line);
     if (Consume(line, "YOU HAVE ") && ConsumeNumber(line) > named_disabled_) unnamed_skips = true;

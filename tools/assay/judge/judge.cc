@@ -112,8 +112,11 @@ Judgement Judge::Finish(const Ending& ending) {
   if (bad_ending || judgement.failed > 0 || !found.failures.empty()) {
     judgement.verdict = Verdict::kFail;
     judgement.reason = WhyFailed(found, ending, bad_ending, judgement);
-    const bool not_started = ending.kind == Ending::Kind::kExited && (ending.code == 126 || ending.code == 127);
-    judgement.never_ran = judgement.failed == 0 && (found.build_error || not_started);
+    const bool exited = ending.kind == Ending::Kind::kExited && ending.code < 128;
+    const bool silent = rules_.runner != "plain" && judgement.passed + judgement.skipped == 0 && found.failures.empty();
+    judgement.never_ran =
+        judgement.failed == 0 && (found.load_error || (exited && (silent || ending.code == 126 || ending.code == 127)));
+    judgement.compile_error = judgement.failed == 0 && found.compile_error;
   } else {
     judgement.reason = WhyNotMeasured(found, ending, unexcused, judgement, rules_);
     judgement.verdict = judgement.reason.empty() ? Verdict::kPass : Verdict::kNotMeasured;

@@ -26,8 +26,9 @@ struct Judgement {
   std::string reason;
   std::int64_t passed = 0, failed = 0, skipped = 0;
   Strings passed_tests, failed_tests, skipped_tests;
-  // It failed, but because the code did not build or start, and no test said so. That shows nothing about the tests.
-  bool never_ran = false;
+  // It failed, no test said so, and the tests seem not to have started, or not to have compiled. That shows nothing of
+  // them.
+  bool never_ran = false, compile_error = false;
 };
 
 class Judge {

@@ -16,6 +16,15 @@ bool IsFailure(pugi::xml_node node) {
   return IsOneOf(node.name(), {"failure", "error", "flakyFailure", "flakyError", "rerunFailure", "rerunError"});
 }
 
+// XML cannot hold the characters that terminal escapes are made of, so CTest and pytest spell them out.
+std::string WithControls(std::string text) {
+  for (const char control : {'\x1b', '\a'}) {
+    text = ReplaceAll(std::move(text), fmt::format("[NON-XML-CHAR-0x{:X}]", +control), {&control, 1});
+    text = ReplaceAll(std::move(text), fmt::format("#x{:02X}", +control), {&control, 1});
+  }
+  return text;
+}
+
 class Walker : public pugi::xml_tree_walker {
  public:
   Walker(LineRules& rules, Findings& findings, ReportSummary& summary)
@@ -59,7 +68,7 @@ class Walker : public pugi::xml_tree_walker {
       saw_failure_ = true;
       const std::string_view message = failure.attribute("message").value();
       if (message == "collection failure") {
-        findings_.build_error = true;
+        findings_.load_error = true;
         findings_.Failure(fmt::format("pytest could not collect {}", name));
       } else if (own.empty()) {
         findings_.Failure(fmt::format("a failure outside any test ({})", message));
@@ -91,7 +100,7 @@ class Walker : public pugi::xml_tree_walker {
         if (!Contains(text, "[  FAILED  ]")) continue;  // Half a log would be misread; a failure in it still counts.
       }
       Output output(rules_);
-      output.Text(ReplaceAll(std::move(text), "[NON-XML-CHAR-0x1B]", "\x1b"));
+      output.Text(WithControls(std::move(text)));
       output.CloseInto(findings_, test);
     }
   }

@@ -22,11 +22,23 @@ std::string_view Unindented(std::string_view line) {
   return line;
 }
 
-bool IsBuildError(std::string_view line) {
-  if (!Contains(line, "rror")) return false;
-  return Contains(line, ": error: ") || Contains(line, ": fatal error: ") ||
-         line.starts_with("error: could not compile") || line.starts_with("SyntaxError: ") ||
-         line.starts_with("IndentationError: ");
+bool HasAny(std::string_view line, std::initializer_list<std::string_view> parts) {
+  return std::ranges::any_of(parts, [line](std::string_view part) { return Contains(line, part); });
+}
+
+// Test frameworks print some of these too; Boost.Test's own form is left out.
+bool IsCompileError(std::string_view line) {
+  if (!HasAny(line, {"rror", "fatal", "*** "})) return false;
+  return HasAny(line,
+                {": error: ", ": fatal error: ", "ptxas error", "ptxas fatal", "nvcc fatal", "nvlink error",
+                 "CMake Error", "*** No rule to make target", "*** missing separator", "error: could not compile"}) &&
+         !Contains(line, ": error: in \"");
+}
+
+bool IsLoadError(std::string_view line) {
+  return Contains(line, "rror") &&
+         HasAny(line, {"SyntaxError: ", "IndentationError: ", "ImportError",
+                       "ModuleNotFoundError: ", "error while loading shared libraries", "symbol lookup error"});
 }
 
 }  // namespace
@@ -55,7 +67,8 @@ void Output::Line(std::string_view line, std::string_view bare, std::string_view
     findings.Skip(test.empty() ? Findings::Skipped{said} : Findings::Skipped{std::string(test), "", said});
   }
   if (rules_.IsFailure(bare) || (prefixed && rules_.IsFailure(line))) findings.Failure(Trim(bare));
-  if (IsBuildError(bare)) findings.build_error = true;
+  if (IsCompileError(bare)) findings.compile_error = true;
+  if (IsLoadError(bare)) findings.load_error = true;
   gtest.Line(bare);
 }
 

@@ -32,7 +32,7 @@ void ClearSelectors(Env& env) {
 
 void RunReader::RequireReportOf(const NameSet& logged) {
   if (reports_ == 0) {
-    findings.Gap("the run left no report");
+    findings.Gap("the run left no report; if the command chooses its own, name it in `report`");
     return;
   }
   for (const std::string& test : report_.ran) {

@@ -23,7 +23,7 @@ class RunReader {
 
   Findings findings;
   Strings reports_named;  // Shell patterns for the reports that the log points to.
-  Strings programs;       // The test programs that the runner says it started.
+  NameSet programs;       // The paths in the commands that the runner says it started.
 
  protected:
   // A gap when there is no report, or when it is of other tests than `logged`.

@@ -29,7 +29,7 @@ class CargoReader : public RunReader {
     EndBinary();
     log_.CloseInto(findings);
     if (summaries_ == 0) findings.Gap("the log has no cargo test summary");
-    if (log_.findings.build_error && summaries_ == 0) findings.Failure("cargo could not compile the tests");
+    if (log_.findings.compile_error && summaries_ == 0) findings.Failure("cargo could not compile the tests");
   }
 
  private:
@@ -80,8 +80,11 @@ class CargoReader : public RunReader {
 
   void EndBinary() {
     if (!current_.empty()) findings.Unfinished(std::exchange(current_, ""));
-    if (announced_ || !started_.empty())
-      findings.Gap(fmt::format("a test binary gave no summary ({})", Trim(started_)));
+    if (announced_) findings.Gap(fmt::format("a test binary gave no summary ({})", Trim(started_)));
+    if (!announced_ && !started_.empty()) {
+      const std::string_view target = Split(std::string_view(started_).substr(0, started_.rfind(" (")), ' ').back();
+      findings.Skip({std::string(target), "", "it gave no summary; a target with harness = false needs allow_skip"});
+    }
     announced_.reset();
     started_.clear();
     named_passes_ = named_ignored_ = 0;

@@ -88,7 +88,7 @@ class CtestReader : public RunReader {
     } else if (status.starts_with("***Skipped") || status.starts_with("***Not Run (Disabled)")) {
       findings.Skip({test.name, "", Contains(status, "Disabled") ? "disabled" : ""});
     } else if (status.starts_with("***Not Run")) {
-      findings.build_error = true;
+      findings.load_error = true;
       findings.Failure(fmt::format("CTest could not start {}", test.name));
     } else {
       findings.Fail(test.name);
@@ -140,8 +140,9 @@ class CtestReader : public RunReader {
     } else if (section_start_.Search(line)) {
       section_.name = section_start_.Group(1);
     } else if (Consume(line, "Command: \"")) {
-      const std::string_view program = line.substr(0, line.find('"'));
-      if (!Has(programs, program)) programs.emplace_back(program);
+      for (const std::string_view word : Split(line, '"')) {
+        if (Contains(word, "/")) programs.emplace(word);
+      }
     } else if (line == "Output:") {
       section_.output = std::make_unique<Output>(line_rules_);
     }

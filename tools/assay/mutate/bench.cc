@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "tools/assay/base/parallel.h"
+#include "tools/assay/mutate/leftovers.h"
 #include "tools/assay/run/build_graph.h"
 #include "tools/assay/run/programs.h"
 #include "tools/assay/run/reach_back.h"
@@ -27,11 +28,11 @@ double Slowdown() {
   return getloadavg(&load, 1) == 1 ? std::clamp(load / Processors(), 1.0, 8.0) : 1;
 }
 
-Outcome OutcomeOf(const Execution& execution) {
+Outcome OutcomeOf(const Execution& execution, bool may_compile) {
   const Judgement& judgement = execution.judgement;
   if (execution.finished.ending.kind == Ending::Kind::kInterrupted) return Outcome::kNotMeasured;
   if (execution.finished.ending.kind == Ending::Kind::kOverLimit) return Outcome::kTimeout;
-  if (judgement.never_ran) return Outcome::kNotBuilt;
+  if (judgement.never_ran || (may_compile && judgement.compile_error)) return Outcome::kNotBuilt;
   if (judgement.verdict == Verdict::kNotMeasured) return Outcome::kNotMeasured;
   return judgement.verdict == Verdict::kFail ? Outcome::kKilled : Outcome::kSurvived;
 }
@@ -77,13 +78,24 @@ Trial Bench::Once(const Overlay& overlay, const fs::path& folder, const Limits& 
       return {Outcome::kNotBuilt, "the build failed: " + build.ending.Text(), {}, build.seconds, folder / "build.log"};
     }
     trial.log = folder / "run" / kLogName;
-    trial.execution = ExecuteGate(gate_, place_, folder / "run", limits,
+    const bool builds = CommandBuilds(gate_, place_);
+    const Leftovers leftovers(scratch_);
+    const TempFolder temporary;
+    Place place = place_;
+    place.env["TMPDIR"] = temporary.path();
+    trial.execution = ExecuteGate(gate_, place, folder / "run", limits,
                                   [&](const std::string& text) { lab_.waiting(gate_.name + ": " + text); });
+    const std::set<std::string> written = leftovers.Clear(
+        [&](const std::string& path) { return builds && (!changed_ || from_nothing_ || ordinary_.contains(path)); });
+    if (!changed_) ordinary_ = written;
+    if (!builds && !std::ranges::includes(ordinary_, written)) scratch_.Taint();
     if (watch) watch->RequireUnused();
     if (mode == Mode::kBaseline)
       CheckBuildGraph(lab_.workspace.config(), gate_, lab_.snapshot, place_.root, Programs(trial));
-    trial.outcome = OutcomeOf(trial.execution);
+    trial.outcome = OutcomeOf(trial.execution, builds || gate_.build.empty());
     trial.reason = trial.execution.judgement.reason;
+    if (!changed_ && trial.outcome == Outcome::kNotBuilt)
+      trial.reason += "; ignored files are copied only if `[mutants] share` lists them";
   } catch (const NotMeasured& error) {
     trial.reason = Printable(error.what());
   }
@@ -98,7 +110,7 @@ const Baseline& Bench::Prepare(const Gate& gate, const Overlay& ground) {
   const auto working = Working();
   lab_.working("baseline of " + gate.name);
   // The limits must have room for compiling, or a slow build would count as a timeout.
-  if (CommandBuilds(gate)) scratch_.Taint();
+  if (CommandBuilds(gate, place_)) scratch_.Taint();
   MeasureBaseline();
   if (baseline_.builds && !baseline_.tracked && !from_nothing_) {  // What an earlier campaign built cannot be trusted.
     scratch_.Taint();
@@ -114,7 +126,7 @@ void Bench::MeasureBaseline() {
   const std::vector<fs::path> programs = Programs(baseline_.trial);
   baseline_.limits = LimitsFrom(lab_.workspace.config().mutants, baseline_.trial);
   baseline_.programs = HashPrograms(programs, place_.root, lab_.workspace.state());
-  baseline_.builds = !gate_.build.empty() || CommandBuilds(gate_) || !programs.empty();
+  baseline_.builds = !gate_.build.empty() || CommandBuilds(gate_, place_) || !programs.empty();
   baseline_.tracked = FindRunner(gate_.rules.runner).builds ||
                       (!programs.empty() &&
                        std::ranges::all_of(programs, [](const fs::path& p) { return BuildFolderOf(p).has_value(); }));
@@ -122,7 +134,7 @@ void Bench::MeasureBaseline() {
 
 // Where a build misses headers, going from one change straight to the next could compile a header in and never out.
 void Bench::BuildGroundAgain(const fs::path& folder) {
-  if (gate_.build.empty() || CommandBuilds(gate_)) return scratch_.Taint();
+  if (gate_.build.empty() || CommandBuilds(gate_, place_)) return scratch_.Taint();
   scratch_.Sync(ground_);
   if (!ExecuteBuild(gate_, place_, folder / "build.log").ending.clean()) scratch_.Taint();
 }

@@ -66,6 +66,7 @@ class Bench {
   Gate gate_;
   Overlay ground_;
   Baseline baseline_;
+  std::set<std::string> ordinary_;  // The products that the gate writes to when it passes.
   // Of the last build: whether it had a change in it, and whether anything built before was left.
   bool changed_ = false, from_nothing_ = false;
 };

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tools/assay/mutate/campaign.h"
+
 namespace assay {
 namespace {
 
@@ -36,7 +38,7 @@ std::string EditOf(const Workspace& workspace, const Strings& paths) {
 
 }  // namespace
 
-fs::path WriteNewPatch(const Workspace& workspace, const Patch& header, const Strings& paths) {
+NewPatch WriteNewPatch(const Workspace& workspace, const Patch& header, const Strings& paths) {
   workspace.config().GateNamed(header.gate);
   const auto allowed = [](char c) { return IsWordCharacter(c) || c == '-' || c == '.' || c == '+'; };
   if (header.name.empty() || !IsWordCharacter(header.name.front()) || !std::ranges::all_of(header.name, allowed)) {
@@ -51,8 +53,18 @@ fs::path WriteNewPatch(const Workspace& workspace, const Patch& header, const St
       Trim(header.defect).empty() ? ReplaceAll(ReplaceAll(file.stem(), "-", " "), "_", " ") : header.defect;
   std::string text = fmt::format("Defect: {}\nGate: {}\n", Printable(defect), header.gate);
   if (!header.kills.empty()) text += fmt::format("Kills: {}\n", Printable(Join(header.kills)));
-  WriteAtomic(file, text + "\n" + EditOf(workspace, paths));
-  return file;
+  const std::string diff = EditOf(workspace, paths);
+  const std::string counts = Git("/").Run({"apply", "--numstat", "-z"}, diff);
+  NewPatch written{file};
+  for (const std::string_view line : Split(counts, '\0')) {
+    const std::string& path = written.edited.emplace_back(line.substr(line.find('\t', line.find('\t') + 1) + 1));
+    if (!paths.empty() || !TestFiles(workspace.config())({path})) continue;
+    throw Refused(
+        fmt::format("the edit includes the test file {}; stage your other work first, or choose files with --path",
+                    Printable(path)));
+  }
+  WriteAtomic(file, text + "\n" + diff);
+  return written;
 }
 
 }  // namespace assay

@@ -6,7 +6,12 @@
 namespace assay {
 
 // Takes the name, gate, defect and kills from `header`. The edit is what is not staged, or else what is not committed,
-// under `paths` if any are given; a new file counts only when `paths` holds it. Returns the file's path.
-fs::path WriteNewPatch(const Workspace& workspace, const Patch& header, const Strings& paths);
+// under `paths` if any are given; a new file counts only when `paths` holds it. An edit of tests is refused
+// unless `paths` asks for it: it is most likely other work.
+struct NewPatch {
+  fs::path file;
+  Strings edited;
+};
+NewPatch WriteNewPatch(const Workspace& workspace, const Patch& header, const Strings& paths);
 
 }  // namespace assay

@@ -24,7 +24,11 @@ void Conclude(const Judgement& after, const Trial& trial, FailFirst& proof) {
   const bool red = trial.outcome != Outcome::kSurvived;
   proof.reason = fmt::format("before: {} failed, {} passed{}; after: {} passed", before.failed, before.passed,
                              red && before.failed == 0 ? " (" + trial.reason + ")" : "", after.passed);
-  Strings absent;
+  Strings absent, mended;
+  std::ranges::set_intersection(after.passed_tests, before.failed_tests, std::back_inserter(mended));
+  if (before.failed > 0 && mended.empty()) {
+    throw NotMeasured(fmt::format("{}; {} did not run on the new code", proof.reason, Some(before.failed_tests)));
+  }
   std::ranges::set_difference(after.passed_tests, before.passed_tests, std::back_inserter(absent));
   if (!red && !absent.empty())
     throw NotMeasured(fmt::format("{}; {} did not run on the old code", proof.reason, Some(absent)));
@@ -61,7 +65,9 @@ std::vector<FailFirst> Prove(Lab& lab, const std::string& base, const Strings& g
       CheckReadiness(workspace, lab.snapshot, *gate);
       if (!old_code) {
         old_code = OverlayOfCommit(workspace.git(), commit, tree, [&](const Entry& entry) {
-          return !is_test(entry) && !IsPatch(config, entry) && entry.path != kConfigName;
+          // A test file that the change removes stays, or the old build would miss it.
+          return (!is_test(entry) || FindEntry(tree, entry.path) == nullptr) && !IsPatch(config, entry) &&
+                 entry.path != kConfigName;
         });
       }
       if (!bench) bench.emplace(lab, 0);

@@ -7,9 +7,9 @@
 
 namespace assay {
 
-// For programs built from `root`, which holds the snapshot's files. Throws Refused when Ninja made one from a file of
-// the repository that is no input of the gate. Throws NotMeasured when Ninja or CMake no longer makes one, or when it
-// is older than what it is made from.
+// For programs built from `root`, which holds the snapshot's files. Throws Refused when one was made from a file of the
+// repository that is no input of the gate. Throws NotMeasured when the build no longer makes one, or when it is older
+// than what it is made from.
 void CheckBuildGraph(const Config& config, const Gate& gate, const Snapshot& snapshot, const fs::path& root,
                      const std::vector<fs::path>& programs);
 

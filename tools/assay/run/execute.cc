@@ -1,6 +1,7 @@
 #include "tools/assay/run/execute.h"
 
-#include <glob.h>
+#include <sys/inotify.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -13,13 +14,34 @@ namespace {
 
 std::string Literal(const fs::path& path) { return LiteralPattern(path.native()).substr(1); }
 
-Strings Expand(const std::string& pattern) {
-  glob_t found{};
-  glob(pattern.c_str(), 0, nullptr, &found);
-  Strings paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-  globfree(&found);
-  return paths;
-}
+// Under --gtest_brief, a binary that exits early prints nothing, and the next one removes its mark. Each still writes
+// it.
+class StartCounter {
+ public:
+  StartCounter(const Gate& gate, const Env& env, const fs::path& reports) {
+    if (!Contains(gate.command.Text(), "brief") && !Contains(gate.command.Text(), "BRIEF") &&
+        !env.contains("GTEST_BRIEF"))
+      return;
+    events_ = Fd(inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
+    inotify_add_watch(events_.get(), reports.c_str(), IN_OPEN | IN_CLOSE_WRITE);  // Alternating events are not merged.
+  }
+
+  std::size_t Starts() const {
+    std::size_t starts = 0;
+    alignas(inotify_event) std::array<char, 4096> buffer{};
+    for (ssize_t size = 0; (size = read(events_.get(), buffer.data(), buffer.size())) > 0;) {
+      for (const char* at = buffer.data(); at < buffer.data() + size;) {
+        const auto* event = reinterpret_cast<const inotify_event*>(at);
+        if ((event->mask & IN_CLOSE_WRITE) != 0 && std::string_view(event->name) == kPrematureExitFile) ++starts;
+        at += sizeof(inotify_event) + event->len;
+      }
+    }
+    return starts;
+  }
+
+ private:
+  Fd events_;
+};
 
 // Shell patterns for every place where this run may have put a report.
 Strings ReportPatterns(const Gate& gate, const Env& env, const fs::path& reports, const RunReader& reader) {
@@ -35,12 +57,14 @@ Strings ReportPatterns(const Gate& gate, const Env& env, const fs::path& reports
   return patterns;
 }
 
-void ReadReports(const Gate& gate, const Job& job, const fs::path& reports, std::int64_t start_ns, Judge& judge) {
-  if (!FindRunner(gate.rules.runner).has_report) return;
+// Returns how many it read.
+std::size_t ReadReports(const Gate& gate, const Job& job, const fs::path& reports, std::int64_t start_ns,
+                        Judge& judge) {
+  if (!FindRunner(gate.rules.runner).has_report) return 0;
   std::set<std::string> fresh;
   std::string stale;
   for (const std::string& pattern : ReportPatterns(gate, job.env, reports, judge.reader())) {
-    for (const std::string& path : Expand(pattern.starts_with('/') ? pattern : Literal(job.cwd) + "/" + pattern)) {
+    for (const std::string& path : Expand(job.cwd, pattern)) {
       const std::optional<FileStat> stat = Stat(path);
       if (!stat || !stat->regular()) continue;
       if (std::min(stat->mtime_ns, stat->ctime_ns) >= start_ns) {
@@ -52,6 +76,7 @@ void ReadReports(const Gate& gate, const Job& job, const fs::path& reports, std:
   }
   if (fresh.empty() && !stale.empty()) judge.Gap(fmt::format("the report {} is left from an earlier run", stale));
   for (const std::string& path : fresh) judge.Report(path);
+  return fresh.size();
 }
 
 Strings ReadHanded(const Gate& gate, const fs::path& file, Judge& judge) {
@@ -87,7 +112,7 @@ std::vector<FileLock> TakeTurns(const Gate& gate, const Place& place) {
 }  // namespace
 
 Place PlaceOf(const Scratch& scratch) {
-  Place place{scratch.root(), scratch.root().native() + ".turn", CurrentEnv(), {scratch.lock()}};
+  Place place{scratch.root(), scratch.root().native() + ".turn", CurrentEnv(), {scratch.lock()}, true};
   ClearGitLocation(place.env);
   for (const char* name : {"CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "OLDPWD"}) place.env.erase(name);
   place.env["PYTHONDONTWRITEBYTECODE"] = "1";  // Bytecode is trusted by the second, and mutants come faster.
@@ -99,6 +124,12 @@ Env GateEnv(const Gate& gate, const Place& place) {
   ClearSelectors(inherited);
   inherited.erase(records::kRecordsVariable);
   inherited["PWD"] = place.root;
+  if (place.scratch) {  // Both tools look in the folders above, and above a copy is the original.
+    if (gate.rules.runner == "cargo" || Stat(place.root / "Cargo.toml"))
+      inherited["CARGO_TARGET_DIR"] = place.root / "target";
+    if (Stat(place.root / "conftest.py"))
+      inherited["PYTEST_ADDOPTS"] = ShellQuote("--confcutdir=" + place.root.native());
+  }
   Env env = inherited;
   for (const auto& [name, value] : gate.env) env[name] = ExpandVariables(value, inherited);
   return env;
@@ -121,6 +152,7 @@ Execution ExecuteGate(const Gate& gate, const Place& place, const fs::path& fold
   const std::vector<FileLock> turns = TakeTurns(gate, place);
   for (const FileLock& turn : turns) job.locks.push_back(turn.fd());
 
+  const StartCounter counter(gate, job.env, reports);
   Execution execution;
   std::int64_t start_ns = 0;
   {
@@ -135,11 +167,12 @@ Execution ExecuteGate(const Gate& gate, const Place& place, const fs::path& fold
 
   Judge judge(gate.rules);
   if (Stat(job.log)) judge.LogFile(job.log);
-  if (Stat(reports / kPrematureExitFile)) judge.Gap("the test program exited before GoogleTest's end");
-  ReadReports(gate, job, reports, start_ns, judge);
+  const std::size_t starts = counter.Starts(), read = ReadReports(gate, job, reports, start_ns, judge);
+  if (Stat(reports / kPrematureExitFile) || (read > 0 && starts > read))
+    judge.Gap("a test program exited before GoogleTest's end");
   execution.handed = ReadHanded(gate, folder / "records.jsonl", judge);
   execution.judgement = judge.Finish(execution.finished.ending);
-  execution.programs = judge.reader().programs;
+  execution.programs.assign(judge.reader().programs.begin(), judge.reader().programs.end());
   return execution;
 }
 

@@ -14,6 +14,7 @@ struct Place {
   fs::path turns;  // The start of the paths of the locks by which gates that share a report take turns.
   Env env = CurrentEnv();
   std::vector<int> locks;
+  bool scratch = false;
 };
 
 Place PlaceOf(const Scratch& scratch);
@@ -28,7 +29,7 @@ struct Execution {
   Finished finished;
   Judgement judgement;
   CardDescription cards;
-  Strings programs;  // Those that the runner says it started.
+  Strings programs;  // The words of the commands that the runner says it started.
   Strings handed;    // The records that the gate handed in, each with a `gate` field.
 };
 

@@ -2,18 +2,52 @@
 
 #include <algorithm>
 
+#include "tools/assay/base/glob.h"
 #include "tools/assay/tree/hash_cache.h"
 
 namespace assay {
 
-std::vector<fs::path> NamedPrograms(const Gate& gate, const Place& place, const Strings& started) {
-  const Env env = GateEnv(gate, place);
+namespace {
+
+bool IsShellScript(const fs::path& file) {
+  const std::optional<FileStat> stat = Stat(file);
+  if (!stat || !stat->regular() || stat->size > 64 * 1024) return false;
+  const std::string start = ReadStart(file, 40);
+  return file.extension() == ".sh" || (start.starts_with("#!") && (Contains(start, "sh\n") || Contains(start, "sh ")));
+}
+
+// With the words of the project's shell scripts among them, and patterns expanded.
+Strings AllWords(const Gate& gate, const Place& place, const Env& env, const Strings& started) {
   Strings words = gate.command.Words(env);
+  words.insert(words.end(), started.begin(), started.end());
+  for (const std::string& word : std::set<std::string>(words.begin(), words.end())) {
+    const fs::path file = (place.root / word).lexically_normal();
+    if (!Within(place.root, file) || !IsShellScript(file)) continue;
+    Command script;
+    const std::string text = ReadFile(file);
+    for (const std::string_view line : Split(text, '\n')) {
+      if (!Trim(line).starts_with('#')) script.script.append(line).append("\n");
+    }
+    std::ranges::copy(script.Words(env), std::back_inserter(words));
+  }
   for (std::size_t i = 0, count = words.size(); i + 1 < count; ++i) {
     if (words[i] != "cd") continue;
-    for (std::size_t later = i + 2; later < count; ++later) words.push_back(fs::path(words[i + 1]) / words[later]);
+    for (std::size_t later = i + 2; later < count; ++later)
+      words.push_back((fs::path(words[i + 1]) / words[later]).native());
   }
-  words.insert(words.end(), started.begin(), started.end());
+  for (const std::string& word : Strings(words)) {
+    const bool pattern =
+        word.find_first_of("*?[") != std::string::npos && Contains(word, "/") && !word.starts_with('/');
+    if (pattern) std::ranges::copy(Expand(place.root, word), std::back_inserter(words));
+  }
+  return words;
+}
+
+}  // namespace
+
+std::vector<fs::path> NamedPrograms(const Gate& gate, const Place& place, const Strings& started) {
+  const Env env = GateEnv(gate, place);
+  const Strings words = AllWords(gate, place, env, started);
   std::vector<fs::path> programs;
   for (const std::string& word : words) {
     const std::optional<fs::path> found = FindProgram(word, env, place.root);
@@ -51,11 +85,11 @@ Strings HashPrograms(const std::vector<fs::path>& programs, const fs::path& root
   return hashed;
 }
 
-bool CommandBuilds(const Gate& gate) {
+bool CommandBuilds(const Gate& gate, const Place& place) {
   static const Strings kTools = {"make", "ninja", "cmake", "meson", "cargo", "bazel",  "nvcc",
                                  "g++",  "gcc",   "c++",   "cc",    "clang", "clang++"};
   return FindRunner(gate.rules.runner).builds ||
-         std::ranges::any_of(gate.command.Words({}),
+         std::ranges::any_of(AllWords(gate, place, {}, {}),
                              [](const std::string& word) { return Has(kTools, fs::path(word).filename().native()); });
 }
 

@@ -6,7 +6,7 @@
 
 namespace assay {
 
-// The executables that the command's words and `started` name, without links, in that order.
+// The executables that the command's words, `started` and the project's shell scripts among them name, without links.
 std::vector<fs::path> NamedPrograms(const Gate& gate, const Place& place, const Strings& started = {});
 
 // The nearest folder above the file that Ninja or CMake builds in.
@@ -20,7 +20,7 @@ std::vector<fs::path> BuiltPrograms(const Gate& gate, const Place& place, const 
 Strings HashPrograms(const std::vector<fs::path>& programs, const fs::path& root, const fs::path& state);
 
 // Whether the gate's command itself compiles.
-bool CommandBuilds(const Gate& gate);
+bool CommandBuilds(const Gate& gate, const Place& place);
 
 bool IsElf(const fs::path& file);
 

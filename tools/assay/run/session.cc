@@ -47,6 +47,7 @@ class Session {
 
   void Run(const std::vector<const Gate*>& gates) {
     std::vector<Task> tasks = Plan(gates);
+    workspace_.NoteCreated(workspace_.Redirections());
     for (Group& group : ByBuild(tasks)) {
       Each(group, [&](Task& task) { task.run.result.files = CheckReadiness(workspace_, snapshot_, task.gate); });
       if (!group.empty()) options_.clean ? BuildClean(group) : BuildInPlace(group);
@@ -112,7 +113,7 @@ class Session {
 
   // Whether what the gate runs comes out of a build, assay's or another.
   bool Compiled(const Gate& gate) const {
-    return !gate.build.empty() || gate.rules.runner == "ctest" || CommandBuilds(gate) ||
+    return !gate.build.empty() || gate.rules.runner == "ctest" || CommandBuilds(gate, place_) ||
            !BuiltPrograms(gate, place_, snapshot_).empty();
   }
 
@@ -169,7 +170,7 @@ class Session {
     if (group.empty()) return;
     const Gate& gate = group.front()->gate;
     for (Task* task : group) {
-      const bool builds = !gate.build.empty() || CommandBuilds(task->gate);
+      const bool builds = !gate.build.empty() || CommandBuilds(task->gate, place_);
       task->run.result.build = builds ? kind : Build::kNone;
     }
     if (gate.build.empty()) return;
@@ -234,7 +235,7 @@ class Session {
     const Config& config = workspace_.config();
     // A command that builds has no programs to speak of before it has run.
     const std::vector<fs::path> before =
-        CommandBuilds(gate) ? std::vector<fs::path>() : BuiltPrograms(gate, place_, snapshot_);
+        CommandBuilds(gate, place_) ? std::vector<fs::path>() : BuiltPrograms(gate, place_, snapshot_);
     if (!gate.build.empty() || options_.reuse)
       Explained(task, [&] { CheckBuildGraph(config, gate, snapshot_, place_.root, before); });
     if (options_.reuse && Reuse(task)) return Finish(task);

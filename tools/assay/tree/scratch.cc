@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "tools/assay/base/glob.h"
-#include "tools/assay/tree/inputs.h"
 
 namespace assay {
 namespace {
@@ -37,11 +36,18 @@ Scratch::Scratch(const Workspace& workspace, const Snapshot& snapshot, const std
       lock_.reset();
     }
   }
+  if (Stat(Beside(".open"))) Taint();  // Its last user was killed, and may have left anything.
+  Append(Beside(".open"), "");
   const std::string text = ReadIfPresent(Beside(".files"));
   const std::vector<std::string_view> fields = Split(text, '\0');
   for (std::size_t i = 0; i + 2 < fields.size(); i += 3) {
     placed_.emplace(fields[i], Placed{std::string(fields[i + 1]), std::string(fields[i + 2])});
   }
+}
+
+Scratch::~Scratch() {
+  std::error_code ignored;
+  if (std::uncaught_exceptions() == 0) fs::remove(Beside(".open"), ignored);
 }
 
 void Scratch::Taint() const { WriteAtomic(Beside(".shape"), "tainted"); }
@@ -72,7 +78,7 @@ void Scratch::RemoveBuilt(const Overlay& overlay) {
   });
 }
 
-void Scratch::RemoveStrays(const Overlay& overlay) {
+void Scratch::RemoveUnwanted(const Overlay& overlay) {
   const auto remove = [&](const std::string& path) {
     const fs::path folder = (root_ / path).parent_path();
     if (fs::weakly_canonical(folder) == folder) fs::remove_all(root_ / path);  // Never through a link.
@@ -84,13 +90,22 @@ void Scratch::RemoveStrays(const Overlay& overlay) {
   });
   // A repository of its own, so that git in a gate does not find the user's.
   if (!Stat(root_ / ".git/HEAD")) Git(root_).Run({"init", "--quiet", "--template="});
-  const Outputs outputs(workspace_.config());
-  const std::string others = Git(root_).Run({"ls-files", "-z", "--others", "--exclude-standard"});
-  for (const std::string_view listed : Split(others, '\0')) {
-    const std::string path(listed);
-    const bool kept = Wanted(path, overlay) || path.ends_with('/') || outputs.Has(path);
-    if (!kept && !Has(workspace_.config().mutants.share, path)) remove(path);
+}
+
+std::map<std::string, FileStat> Scratch::Products() const {
+  std::map<std::string, FileStat> products;
+  for (Strings folders = {""}; !folders.empty();) {
+    const std::string folder = std::move(folders.back());
+    folders.pop_back();
+    for (const std::string& name : ListFolder(root_ / folder)) {
+      const std::string path = folder + name;
+      const std::optional<FileStat> stat =
+          placed_.contains(path) || path == ".git" ? std::nullopt : Lstat(root_.native() + "/" + path);
+      if (stat) products.emplace(path, *stat);
+      if (stat && stat->folder()) folders.push_back(path + "/");
+    }
   }
+  return products;
 }
 
 // A link or a file where a folder belongs would send the write elsewhere.
@@ -159,7 +174,7 @@ bool Scratch::Sync(const Overlay& overlay) {
     Place(item.first, fmt::format("{:o} {}", item.second->mode, Sha256(item.second->bytes)),
           [&](const fs::path& to) { WriteOverlayFile(to, Rebased(item.first, *item.second)); });
   }
-  RemoveStrays(overlay);
+  RemoveUnwanted(overlay);
   for (const std::string& path : workspace_.config().mutants.share) {
     if (Lstat(root_ / path) || !Stat(workspace_.root() / path)) continue;
     MakeRoom(path);

@@ -18,12 +18,17 @@ class Scratch {
   // Takes the copy of this name, or a numbered sibling while another assay has it.
   Scratch(const Workspace& workspace, const Snapshot& snapshot, const std::string& name);
 
+  ~Scratch();
+
   const fs::path& root() const { return root_; }
   int lock() const { return lock_->fd(); }
 
   // Throws NotMeasured when a file that it needs has been edited since the snapshot. What was built is removed when the
   // overlay adds or removes other files than the last one did, or changes a build file; then it returns true.
   bool Sync(const Overlay& overlay);
+
+  // Every folder, and every file that Sync did not put there.
+  std::map<std::string, FileStat> Products() const;
 
   // Makes the next Sync, in this process or a later one, remove everything that was built.
   void Taint() const;
@@ -35,7 +40,7 @@ class Scratch {
   std::string Shape(const Overlay& overlay) const;
   bool Wanted(const std::string& path, const Overlay& overlay) const;
   void RemoveBuilt(const Overlay& overlay);
-  void RemoveStrays(const Overlay& overlay);
+  void RemoveUnwanted(const Overlay& overlay);
   void Place(const std::string& path, const std::string& key, const std::function<void(const fs::path&)>& write);
   void CopyOriginal(const std::string& path, const DiskFile& file, const fs::path& to) const;
   void SavePlaced() const;

@@ -68,8 +68,13 @@ const Git& Workspace::git() const {
   return git_.emplace(Git(root_).With("GIT_DIR", empty).With("GIT_WORK_TREE", root_));
 }
 
+std::optional<std::string> Workspace::PathOf(const fs::path& file) const {
+  std::error_code unnamed;  // Such as /dev/stdout on a pipe.
+  return Within(root_, fs::weakly_canonical(fs::absolute(file), unnamed));
+}
+
 void Workspace::NoteWritten(const fs::path& file) const {
-  const std::optional<std::string> path = Within(root_, fs::weakly_canonical(fs::absolute(file)));
+  const std::optional<std::string> path = PathOf(file);
   if (!path || Has(Noted("written"), *path)) return;
   const bool foreign = fs::is_regular_file(file) && !IsOwnWriting(ReadFile(file));
   if (foreign && git().Try({"--literal-pathspecs", "ls-files", "--error-unmatch", "--", *path}).code == 0) {
@@ -94,11 +99,21 @@ void Workspace::Note(const char* list, const Strings& paths) const {
 }
 
 Strings Workspace::Redirections() const {
+  std::error_code closed;
+  const auto target = [&](const std::string& link) { return fs::read_symlink(link, closed); };
+  std::set<fs::path> targets = {target("/proc/self/fd/1"), target("/proc/self/fd/2")};
+  if (const fs::path out = target("/proc/self/fd/1"); out.native().starts_with("pipe:")) {
+    for (const std::string& pid : ListFolder("/proc")) {
+      const std::string process = "/proc/" + pid;
+      if (std::isdigit(pid.front()) == 0 || target(process + "/fd/0") != out ||
+          ReadStart(process + "/comm", 8) != "tee\n")
+        continue;
+      for (const std::string& fd : ListFolder(process + "/fd")) targets.insert(target(process + "/fd/" + fd));
+    }
+  }
   Strings paths;
-  for (const char* stream : {"/proc/self/fd/1", "/proc/self/fd/2"}) {
-    std::error_code closed;
-    const std::optional<std::string> path = Within(root_, fs::read_symlink(stream, closed));
-    if (path && !Has(paths, *path)) paths.push_back(*path);
+  for (const fs::path& file : targets) {
+    if (const std::optional<std::string> path = Within(root_, file)) paths.push_back(*path);
   }
   return paths;
 }

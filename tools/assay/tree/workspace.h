@@ -31,11 +31,14 @@ class Workspace {
   // For a copy with no history, git with an empty repository of our own.
   const Git& git() const;
 
+  // The path from the root of a file that the user named, if it lies inside.
+  std::optional<std::string> PathOf(const fs::path& file) const;
+
   // Call before writing a file that --out names. It is no input while it holds assay's own writing.
   // Refuses a tracked file that holds anything else.
   void NoteWritten(const fs::path& file) const;
 
-  // Untracked files that our own standard output or error is redirected to. They are no inputs of this run.
+  // The files that our own output goes to, directly or through tee. Untracked ones are no inputs of this run.
   Strings Redirections() const;
 
   // The unignored files that any run here has created.
