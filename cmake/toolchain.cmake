@@ -16,7 +16,8 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missi
                     "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>")
 if(ASSAY_SANITIZE)
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${ASSAY_SANITIZE};-fno-sanitize-recover=all;-g1>")
-  add_link_options("$<HOST_LINK:-fsanitize=${ASSAY_SANITIZE}>")
+  string(REPLACE "," "$<COMMA>" sanitizers "${ASSAY_SANITIZE}") # A bare comma would end the argument.
+  add_link_options("$<HOST_LINK:-fsanitize=${sanitizers}>")
 endif()
 
 # ci/bundle-deps unpacks Debian's packages here, for hosts with no network.
