@@ -122,14 +122,14 @@ TEST(Tokenizers, RefusesWhatItWouldNotReproduce) {
   const auto changed = [](const char* from, const char* to) {
     return VocabularyFromJson(ReplaceAll(Text("hf-falcon.json"), from, to));
   };
-  EXPECT_REFUSED(kUnsupported, "Unigram model", changed("\"BPE\"", "\"Unigram\""));
-  EXPECT_REFUSED(kUnsupported, "Punctuation pre_tokenizer", changed("Contiguous", "Removed"));
-  EXPECT_REFUSED(kUnsupported, "Lowercase normalizer",
+  EXPECT_REFUSED(kUnsupported, "model of type \"Unigram\"", changed("\"BPE\"", "\"Unigram\""));
+  EXPECT_REFUSED(kUnsupported, "pre_tokenizer of type \"Punctuation\"", changed("Contiguous", "Removed"));
+  EXPECT_REFUSED(kUnsupported, "normalizer of type \"Lowercase\"",
                  changed("\"model\":", R"("normalizer":{"type":"Lowercase"},"model":)"));
   EXPECT_REFUSED(kMalformed, "pattern [0-9", Tokenizer(changed("[0-9][0-9][0-9]", "[0-9")));
   EXPECT_REFUSED(kMalformed, "not a tokenizer.json", VocabularyFromJson(Text("hf-falcon.json").substr(0, 999)));
-  EXPECT_REFUSED(kMalformed, "not a tokenizer.json",
-                 VocabularyFromJson("{\"model\":" + std::string(100000, '[') + std::string(100000, ']') + "}"));
+  EXPECT_REFUSED(kOverLimit, "64 levels", VocabularyFromJson(R"({"\"[": )" + std::string(64, '[')));
+  EXPECT_REFUSED(kMalformed, "not a tokenizer.json", VocabularyFromJson(R"({"\"[": )" + std::string(63, '[')));
   EXPECT_REFUSED(kUnsupported, "pre-tokenizer \"tekken\"",
                  VocabularyFromGguf(Keys("byte-level", {{"pre", Value::Text("tekken")}})));
   EXPECT_REFUSED(kUnsupported, "model \"bert\"",

@@ -20,7 +20,7 @@ constexpr Budget kBudgets[] = {
      "llama.cpp 9222 against float64, 10 seeds of a 4-layer qwen3moe, routing forced: cosine 0.99965, KL 0.0042, 2% "
      "rerouted"},
     {"int8/qwen3moe/cpu/x86_64", kAny, 0.9993, 0.006, 0.03,
-     "cpu against float, 11 models of 4 layers, routing forced: cosine 0.99977, KL 0.0019, 0.8% rerouted"},
+     "cpu against float, 11 models of 4 layers, routing forced: cosine 0.99977, KL 0.0017, 0.8% rerouted"},
     {"int8/llama/cpu/x86_64", kAny, 0.9998, 0.0003, 0.03,
      "cpu against float, 10 models of 2 layers, routing forced: cosine 0.99995, KL 0.000052, 0.8% rerouted"},
 };

@@ -21,8 +21,8 @@ bool IsSet(const Json& value) {
 }
 
 [[noreturn]] void RefuseStep(const char* stage, const Json& step) {
-  Refuse(Fault::kUnsupported, "this {} {} is not supported; use the model's GGUF file",
-         Printable(step.value("type", "untyped")), stage);
+  Refuse(Fault::kUnsupported, "this {} of type \"{}\" is not supported; use the model's GGUF file", stage,
+         Printable(step.value("type", "")));
 }
 
 // A stage is null, one step, or a Sequence of steps.
