@@ -90,7 +90,7 @@ void RefuseABombAndAHugeBody(benchmark::State& state) {
   project.Gate(Plain("echo ok"));
   project.Commit();
   project.Write(project.outside() / "bomb", WriteBlock("", std::string(500 * kMiB, '\n')));
-  project.Write(project.outside() / "huge", std::string(100'000'000, '>'));
+  project.Must("head -c 100000000 /dev/zero | tr '\\0' '>' >$OUTSIDE/huge");
   for ([[maybe_unused]] auto _ : state) {
     Report(state, "bomb_ms", 1000 * MedianSeconds(project, "assay verify $OUTSIDE/bomb || test $? = 2", 5), 1000);
     Report(state, "huge_ms", 1000 * MedianSeconds(project, "assay verify - <$OUTSIDE/huge || test $? = 2", 5), 1000);
