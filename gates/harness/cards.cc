@@ -77,7 +77,7 @@ TEST_F(Cards, AChildDoesNotInheritTheLock) {
 }
 
 TEST_F(Cards, SigkillEndsEveryDescendantBeforeTheCardIsFree) {
-  Gate("gpus = 1\n" + Plain(std::string(kStubborn) + "; sleep 200") + "[gate.next]\ngpus = 1\n" +
+  Gate("gpus = 1\n" + Plain("trap '' TERM; " + std::string(kStubborn) + "; sleep 200") + "[gate.next]\ngpus = 1\n" +
        Plain("test ! -e /proc/$(cat $OUTSIDE/pid); echo ok"));
   EXPECT_THAT(Run("assay run g >/dev/null 2>&1 & await test -s $OUTSIDE/pid; kill -KILL $!; assay run next --wait 20"),
               Exits(0, "1 pass"));

@@ -140,6 +140,12 @@ TEST_F(Scripts, NoFailureInAScriptIsLost) {
   }
 }
 
+TEST_F(Scripts, ASlipInTheFlagsOfALoneCommandIsRefused) {
+  EXPECT_THAT(Run("assay run --runner gtets -- sample_gtest"), Exits(2, "did you mean 'gtest'?"));
+  EXPECT_THAT(Run("assay run --runner plain --pass-line '(' -- sample_gtest"), Exits(2, "("));
+  EXPECT_THAT(Run("assay run -- sample_gtest"), Exits(2, "--runner is required"));
+}
+
 TEST_F(Scripts, AnArrayReachesNoShell) {
   Gate("runner = 'plain'\npass_line = '^\\$HOME; \\*$'\ncommand = ['echo', '$HOME;', '*']");
   EXPECT_EQ(Said(RunGate()), "pass");

@@ -86,10 +86,9 @@ class RunCommand : public Subcommand {
       throw Refused(
           "a command after `--` runs by itself, without gates, lanes, --since, --changed, --clean or --shard");
     }
-    Gate gate{.name = fs::path(command_.front()).filename(),
-              .command = {"", command_},
-              .rules = rules_.Read(),
-              .needs = {gpus_}};
+    Gate gate{.name = fs::path(command_.front()).filename(), .command = Command{"", command_}, .needs = {gpus_}};
+    gate.rules =
+        rules_.Read();  // Not among the initialisers: g++ 12 destroys nested ones twice when a later one throws.
     gate.report = report_.value_or("");
     gate.wait_timeout_s = wait_.value_or(gate.wait_timeout_s);
     if (out_) console.KeepRecordsIn(*out_);
