@@ -4,7 +4,7 @@
 compilers=(g++ cmake ninja-build make git ccache)
 harness_libraries=(nlohmann-json3-dev libcli11-dev libtomlplusplus-dev libfmt-dev libpugixml-dev libpcre2-dev libssl-dev
   zlib1g-dev)
-test_libraries=(libgtest-dev libgmock-dev libbenchmark-dev librapidcheck-dev libvalijson-dev)
+other_libraries=(liburing-dev libgtest-dev libgmock-dev libbenchmark-dev librapidcheck-dev libvalijson-dev)
 gate_tools=(python3-pytest python3-pytest-rerunfailures python3-yaml jq cmark-gfm time)
 linters=(clang-19 libclang-rt-19-dev clang-format-19 clang-tidy-19 shellcheck python3-venv)
 

@@ -7,15 +7,16 @@ assay_library(engine
           tokenizer/vocabulary.cc
           arch/inventory.cc arch/model.cc
           run/backend.cc run/reference.cc run/workers.cc
-          plan/footprint.cc plan/placement.cc plan/step.cc link/link.cc
+          plan/footprint.cc plan/placement.cc plan/step.cc link/link.cc io/direct_file.cc io/page_cache.cc
           parity/budget.cc parity/compare.cc parity/npy.cc parity/reference_set.cc
   LIBS fmt::fmt Threads::Threads)
-target_link_libraries(engine PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto "${PCRE2_LIBRARY}")
+find_library(URING_LIBRARY uring REQUIRED)
+target_link_libraries(engine PRIVATE "${URING_LIBRARY}" nlohmann_json::nlohmann_json OpenSSL::Crypto "${PCRE2_LIBRARY}")
 set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS -O3) # g++ 12 vectorises few loops at -O2.
 
 # Both are archives, so only a binary that opens a card carries the CUDA runtime.
 if(ASSAY_HAVE_CUDA)
-  target_sources(engine PRIVATE cuda/card.cc)
+  target_sources(engine PRIVATE cuda/card.cc cuda/ring.cc)
   target_link_libraries(engine PRIVATE CUDA::cudart_static)
 else()
   target_sources(engine PRIVATE cuda/no_card.cc)

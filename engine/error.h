@@ -26,6 +26,7 @@ enum class Fault {
   kUnfinished,  // These three are said of a reference set.
   kStale,
   kForeign,
+  kUnavailable,  // The kernel or the file system cannot do it.
   kNoCard,
   kCuda,
 };

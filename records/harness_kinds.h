@@ -1,6 +1,7 @@
 // The kinds that `assay` emits.
 #pragma once
 
+#include "records/probe_kinds.h"
 #include "records/record.h"
 #include "records/verdict.h"
 
@@ -255,7 +256,7 @@ struct LabelDecision {
 
 inline std::vector<Kind> HarnessKinds() {
   return KindsOf<GateResult, GateInfo, EvidenceStatus, EvidenceTree, MutantResult, MutantCheck, UnprovenTests,
-                 FailFirst, AuditFinding, LabelDecision>();
+                 FailFirst, AuditFinding, LabelDecision, Comparison>();
 }
 
 }  // namespace records

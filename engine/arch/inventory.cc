@@ -62,6 +62,7 @@ void AddExperts(const TensorInfo& info, const Keys& keys, LayerInventory& layer)
     Refuse(Fault::kWrongShape, "tensor {} has the wrong shape {} for {} experts", Printable(info.name),
            gguf::ShapeText(info.shape), layer.experts);
   }
+  layer.expert_tensors.push_back(info);
   layer.expert_bytes = Sum({layer.expert_bytes, info.Bytes() / layer.experts});
 }
 

@@ -15,6 +15,7 @@ struct LayerInventory {
   std::uint64_t experts = 0;       // 0 in a dense layer.
   std::uint64_t expert_bytes = 0;  // Of one.
   Form form = Form::kQ8Blocks32;   // Of the activation that meets the experts' down weights.
+  std::vector<gguf::TensorInfo> expert_tensors;  // Each holds every expert's part, back to back.
 };
 
 struct Inventory {

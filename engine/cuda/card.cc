@@ -1,15 +1,9 @@
 #include "engine/cuda/card.h"
 
-#include <cuda_runtime_api.h>
+#include "engine/cuda/check.h"
 
 namespace engine::cuda {
 namespace {
-
-void Check(cudaError_t status, const char* call) {
-  if (status == cudaSuccess) return;
-  cudaGetLastError();  // Or the next launch would be blamed for this failure.
-  Refuse(Fault::kCuda, "{} failed with {}: {}", call, cudaGetErrorName(status), cudaGetErrorString(status));
-}
 
 class CudaCard : public Card {
  public:
@@ -26,8 +20,13 @@ class CudaCard : public Card {
     Check(cudaGetDeviceProperties(&properties, index_), "cudaGetDeviceProperties");
     int driver = 0;
     Check(cudaDriverGetVersion(&driver), "cudaDriverGetVersion");
+    std::string uuid = "GPU";
+    for (int i = 0; i < 16; ++i) {
+      uuid += fmt::format("{}{:02x}", i == 0 || (i >= 4 && i <= 10 && i % 2 == 0) ? "-" : "",
+                          static_cast<unsigned char>(properties.uuid.bytes[i]));
+    }
     return {properties.name, fmt::format("{}.{}", properties.major, properties.minor),
-            fmt::format("{}.{}", driver / 1000, driver % 1000 / 10)};
+            fmt::format("{}.{}", driver / 1000, driver % 1000 / 10), uuid};
   }
 
   Buffer Allocate(std::uint64_t bytes) override {
@@ -35,6 +34,33 @@ class CudaCard : public Card {
     void* memory = nullptr;
     Within(fmt::format("{} bytes on card {}", bytes, index_), [&] { Check(cudaMalloc(&memory, bytes), "cudaMalloc"); });
     return {std::shared_ptr<void>(memory, cudaFree), bytes};
+  }
+
+  HostBytes AllocatePinned(std::uint64_t bytes) override {
+    Select();
+    void* memory = nullptr;
+    Within(fmt::format("{} pinned bytes", bytes), [&] { Check(cudaMallocHost(&memory, bytes), "cudaMallocHost"); });
+    return {std::shared_ptr<void>(memory, cudaFreeHost), bytes};
+  }
+
+  HostBytes Register(std::span<std::byte> memory) override {
+    Select();
+    Check(cudaHostRegister(memory.data(), memory.size(), cudaHostRegisterDefault), "cudaHostRegister");
+    return {std::shared_ptr<void>(memory.data(), cudaHostUnregister), memory.size()};
+  }
+
+  std::unique_ptr<Ring> MakeRing(std::size_t threads, std::uint64_t chunk_bytes) override {
+    return MakeCudaRing(*this, index_, threads, chunk_bytes);
+  }
+
+  void Fill(const Buffer& target, unsigned char value) override {
+    Select();
+    Check(cudaMemsetAsync(target.At(0, target.bytes()), value, target.bytes(), stream_), "cudaMemsetAsync");
+    Check(cudaStreamSynchronize(stream_), "cudaStreamSynchronize");
+  }
+
+  void Download(const Buffer& source, std::span<std::byte> target) override {
+    Copy(target.data(), source.At(0, target.size()), target.size(), cudaMemcpyDeviceToHost);
   }
 
   void Upload(std::span<const std::byte> source, const Buffer& target) override {

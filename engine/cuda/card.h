@@ -14,12 +14,15 @@ struct CardInfo {
   std::string name;
   std::string compute;      // "9.0"
   std::string cuda_driver;  // The CUDA version that the driver supports, "13.0".
+  std::string uuid;         // As nvidia-smi spells it.
 };
 
 // Memory on a card, freed with its last copy.
 class Buffer {
  public:
   Buffer(std::shared_ptr<void> memory, std::uint64_t bytes) : memory_(std::move(memory)), bytes_(bytes) {}
+
+  std::uint64_t bytes() const { return bytes_; }
 
   // The card's address of a range. Refuses a range that leaves the buffer.
   void* At(std::uint64_t offset, std::uint64_t bytes) const {
@@ -32,6 +35,21 @@ class Buffer {
  private:
   std::shared_ptr<void> memory_;
   std::uint64_t bytes_;
+};
+
+// Host memory that the card can reach by itself, for as long as a copy of this lives.
+struct HostBytes {
+  std::shared_ptr<void> memory;
+  std::uint64_t bytes = 0;
+  std::span<std::byte> span() const { return {static_cast<std::byte*>(memory.get()), bytes}; }
+};
+
+// Uploads from pageable or mapped memory through pinned buffers that several threads fill.
+class Ring {
+ public:
+  virtual ~Ring() = default;
+  // Returns when the bytes are on the card. It does not wait for the card's own stream.
+  virtual void Upload(std::span<const std::byte> source, const Buffer& target) = 0;
 };
 
 // Rows of floats in a buffer that holds them back to back.
@@ -47,6 +65,14 @@ class Card {
   virtual ~Card() = default;
   virtual CardInfo Info() const = 0;
   virtual Buffer Allocate(std::uint64_t bytes) = 0;
+
+  virtual HostBytes AllocatePinned(std::uint64_t bytes) = 0;
+  virtual HostBytes Register(std::span<std::byte> memory) = 0;  // Pins it where it is.
+  virtual std::unique_ptr<Ring> MakeRing(std::size_t threads, std::uint64_t chunk_bytes) = 0;
+
+  // These two have finished when they return.
+  virtual void Fill(const Buffer& target, unsigned char value) = 0;
+  virtual void Download(const Buffer& source, std::span<std::byte> target) = 0;
 
   // Copies to the start of `target`. `source` may be reused on return.
   virtual void Upload(std::span<const std::byte> source, const Buffer& target) = 0;

@@ -2,7 +2,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS "*.cc")
 list(FILTER sources EXCLUDE REGEX "_test\\.cc$|_bench\\.cc$|/testing/|/main\\.cc$")
 find_library(PUGIXML_LIBRARY pugixml REQUIRED)
 find_library(ZLIB_LIBRARY z REQUIRED)
-assay_library(assay_core SOURCES ${sources} LIBS records Threads::Threads)
+assay_library(assay_core SOURCES ${sources} LIBS records measure Threads::Threads)
 target_link_libraries(assay_core PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus
                                          OpenSSL::Crypto "${PCRE2_LIBRARY}" "${PUGIXML_LIBRARY}" "${ZLIB_LIBRARY}")
 # CLI11 and toml++ take long to optimise, and run once.

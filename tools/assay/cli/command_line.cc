@@ -29,6 +29,10 @@ constexpr Row kSubcommands[] = {
     {"audit", MakeAudit, "Find what a change does to loosen the gates", "assay audit --base origin/main"},
     {"labels", MakeLabels, "Decide a pull request's GPU labels",
      "assay labels body.md --base origin/main --label needs-gpu"},
+    {"probe", MakeProbe, "Measure the hardware, with every card and the host held",
+     "assay probe h2d --arm pinned,staged --out h2d.jsonl\n  assay probe nvread --help"},
+    {"compare", MakeCompare, "Say whether something has become faster or slower",
+     "assay compare base.jsonl new.jsonl\n  assay compare --run './old --decode' './new --decode'"},
     {"records", MakeRecords, "Check a file of records", "assay records validate results.jsonl"},
 };
 
@@ -82,24 +86,28 @@ int RunCommandLine(Strings arguments) {
   app.add_flag("--json", json, "Print records and nothing else");
   app.add_flag("--records-schema")->description("Print the JSON Schema of each kind of record");
 
-  const auto word =
-      std::ranges::find_if(arguments, [](const std::string& argument) { return !argument.starts_with('-'); });
+  const Strings given = arguments;
+  const auto word = std::ranges::find_if(given, [](const std::string& argument) { return !argument.starts_with('-'); });
   Strings names;
   std::unique_ptr<Subcommand> chosen;
+  Strings* others = nullptr;
   for (const Row& row : kSubcommands) {
     names.emplace_back(row.name);
     CLI::App* sub = app.add_subcommand(row.name, row.summary)->footer(fmt::format("Example:\n  {}", row.examples));
-    if (word == arguments.end() || *word != row.name) continue;
+    if (word == given.end() || *word != row.name) continue;
     Options options(*sub);
     (chosen = row.make())->Declare(options);
     options.Flag("--json", json, "Print records and nothing else");
+    others = options.others;
+    if (others != nullptr) sub->allow_extras();
+    if (others != nullptr && word + 1 != given.end() && !word[1].starts_with('-')) sub->set_help_flag();
     const auto dashes = std::ranges::find(arguments, "--");
     if (options.trailing == nullptr || dashes == arguments.end()) continue;
     options.trailing->assign(dashes + 1, arguments.end());
     if (options.trailing->empty()) throw Refused("no command follows `--`");
     arguments.erase(dashes, arguments.end());
   }
-  if (!chosen && word != arguments.end()) throw Refused(Unknown("command", *word, names));
+  if (!chosen && word != given.end()) throw Refused(Unknown("command", *word, names));
   app.require_subcommand(0, 1);
   try {
     std::ranges::reverse(arguments);
@@ -110,6 +118,7 @@ int RunCommandLine(Strings arguments) {
     throw Refused(fmt::format("{}; see --help", Printable(error.what())));
   }
   if (!chosen) throw Refused("name a command: " + Join(names) + "; see --help");
+  if (others != nullptr) *others = app.remaining(true);
   Console console(json);
   return chosen->Run(console);
 }

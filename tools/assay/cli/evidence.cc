@@ -45,7 +45,7 @@ class EvidenceCommand : public Subcommand {
     }
 
     const Evidence evidence = CollectEvidence(workspace, snapshot, gates);
-    if (evidence.results.empty() && evidence.proofs.empty() &&
+    if (evidence.results.empty() && evidence.proofs.empty() && evidence.measurements.empty() &&
         std::ranges::count(evidence.mutants, 0, &MutantResult::finished_us) == std::ssize(evidence.mutants)) {
       throw NotMeasured("no gate has a result here; `assay run` makes some");
     }

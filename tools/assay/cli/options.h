@@ -28,7 +28,10 @@ class Options {
 
   // The words after `--`.
   void Trailing(Strings& words) { trailing = &words; }
-  Strings* trailing = nullptr;
+  // The words that no flag takes. After a name, --help is one of them.
+  void Others(Strings& words) { others = &words; }
+
+  Strings *trailing = nullptr, *others = nullptr;
 
  private:
   CLI::App& app_;

@@ -17,7 +17,7 @@ class RecordsCommand : public Subcommand {
   int Run(Console& console) override {
     if (action_ != "validate") throw Refused(Unknown("action", action_, {"validate"}));
     std::vector<records::Kind> kinds = records::HarnessKinds();
-    for (const auto& more : {records::EngineKinds(), records::KindsOf<records::GateSummary>()})
+    for (const auto& more : {records::EngineKinds(), records::ProbeKinds(), records::KindsOf<records::GateSummary>()})
       kinds.insert(kinds.end(), more.begin(), more.end());
     Strings names;
     for (const records::Kind& kind : kinds) names.emplace_back(kind.name.name);

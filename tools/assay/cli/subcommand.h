@@ -26,6 +26,8 @@ std::unique_ptr<Subcommand> MakeManifest();
 std::unique_ptr<Subcommand> MakeVerify();
 std::unique_ptr<Subcommand> MakeAudit();
 std::unique_ptr<Subcommand> MakeLabels();
+std::unique_ptr<Subcommand> MakeProbe();
+std::unique_ptr<Subcommand> MakeCompare();
 std::unique_ptr<Subcommand> MakeRecords();
 
 int RunCommandLine(Strings arguments);

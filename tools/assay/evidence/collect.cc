@@ -106,6 +106,9 @@ Evidence CollectEvidence(const Workspace& workspace, const Snapshot& snapshot, c
   const std::vector<Patch> patches = ReadPatches(workspace, snapshot);
 
   Evidence evidence;
+  for (const std::string& line : store.Probes(TreeId(snapshot.tree))) {
+    if (records::KindOfLine(line) != records::Witness::kKind.name) evidence.measurements.push_back(line);
+  }
   for (const Gate* gate : gates) {
     const Strings digests = {now.Of(*gate), before_runs.Of(*gate)};
     const std::optional<std::string> current = store.LatestDigest(gate->name, digests);

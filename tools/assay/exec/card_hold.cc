@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <random>
 
+#include "probes/measure/witness.h"
+
 namespace assay {
 namespace {
 
@@ -93,6 +95,7 @@ void CardHold::Export(Env& env) const {
   Strings uuids;
   for (const Card& card : cards_) uuids.push_back(card.uuid);
   if (needs_.gpus) env["CUDA_VISIBLE_DEVICES"] = Join(uuids, ",");
+  if (needs_.exclusive) env[measure::kLeaseVariable] = "1";
   if (!locks_.empty()) env[kHeldVariable] = HeldTokens() + token_ + ",";
 }
 

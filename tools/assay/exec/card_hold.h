@@ -10,6 +10,9 @@
 
 namespace assay {
 
+// The lease, for a child that sees the cards as its caller does.
+inline constexpr CardNeeds kLease{.gpus = std::nullopt, .exclusive = true};
+
 class CardHold {
  public:
   // Waits for the locks, and for other programs to leave the cards. Throws NotMeasured when that takes too long.

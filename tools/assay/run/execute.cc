@@ -83,13 +83,10 @@ Strings ReadHanded(const Gate& gate, const fs::path& file, Judge& judge) {
   Strings handed;
   if (!Stat(file)) return handed;
   try {
-    static const std::vector<records::Kind> kOurs = records::HarnessKinds();
     const std::string text = ReadText(file, kMaxHandedBytes);
     for (const std::string_view line : Split(text, '\n')) {
       if (Trim(line).empty()) continue;
-      const std::string kind = records::KindOfLine(line);
-      // A gate does not get to speak for the harness.
-      if (std::ranges::any_of(kOurs, [&](const records::Kind& ours) { return kind == ours.name.name; })) continue;
+      if (!MayBeHanded(line)) continue;
       handed.push_back(records::WithField(line, "gate", gate.name));
     }
   } catch (const Refused& error) {
@@ -110,6 +107,13 @@ std::vector<FileLock> TakeTurns(const Gate& gate, const Place& place) {
 }
 
 }  // namespace
+
+bool MayBeHanded(std::string_view record) {
+  const std::string kind = records::KindOfLine(record);
+  return kind == records::Comparison::kKind.name ||
+         std::ranges::none_of(records::HarnessKinds(),
+                              [&](const records::Kind& ours) { return kind == ours.name.name; });
+}
 
 Place PlaceOf(const Scratch& scratch) {
   Place place{scratch.root(), scratch.root().native() + ".turn", CurrentEnv(), {scratch.lock()}, true};

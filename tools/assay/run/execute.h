@@ -33,6 +33,9 @@ struct Execution {
   Strings handed;    // The records that the gate handed in, each with a `gate` field.
 };
 
+// A gate or a probe does not get to speak for the harness. Throws Refused for a line that is no record.
+bool MayBeHanded(std::string_view record);
+
 inline constexpr const char* kLogName = "log";
 inline constexpr std::size_t kMaxHandedBytes = 16 * kMiB;
 

@@ -117,4 +117,17 @@ std::optional<records::FailFirst> Store::FindFailFirst(const std::string& digest
   return FindStored<records::FailFirst>(state_ / "fail-first" / (digest + ".json"));
 }
 
+void Store::AddProbe(const std::string& tree, const std::string& name, const std::string& records) const {
+  WriteAtomic(state_ / "probes" / tree / (name + ".jsonl"), records);
+}
+
+Strings Store::Probes(const std::string& tree) const {
+  Strings lines;
+  for (const std::string& name : ListFolder(state_ / "probes" / tree)) {
+    const std::string text = name.ends_with(".jsonl") ? ReadFile(state_ / "probes" / tree / name) : "";
+    for (const std::string_view line : Split(text, '\n')) lines.emplace_back(line);
+  }
+  return lines;
+}
+
 }  // namespace assay

@@ -39,6 +39,10 @@ class Store {
   void Add(const records::FailFirst& result) const;
   std::optional<records::FailFirst> FindFailFirst(const std::string& digest) const;
 
+  // The records of each probe's latest run on a tree.
+  void AddProbe(const std::string& tree, const std::string& name, const std::string& records) const;
+  Strings Probes(const std::string& tree) const;
+
  private:
   fs::path MutantFile(const std::string& digest, const std::string& mutant, const std::string& patch) const;
 

@@ -33,7 +33,8 @@ Project::Project(const std::string& folder) : env(CurrentEnv()), root_(temp_.pat
   const fs::path build = fs::read_symlink("/proc/self/exe").parent_path().parent_path();
   ClearSelectors(env);
   ClearGitLocation(env);
-  for (const char* name : {"CUDA_VISIBLE_DEVICES", "ASSAY_HELD_LOCKS", "ASSAY_RECORDS", "MAKEFLAGS", "CMAKE_GENERATOR"})
+  for (const char* name :
+       {"CUDA_VISIBLE_DEVICES", "ASSAY_HELD_LOCKS", "ASSAY_LEASE", "ASSAY_RECORDS", "MAKEFLAGS", "CMAKE_GENERATOR"})
     env.erase(name);
   env["OUTSIDE"] = outside();
   env["TMPDIR"] = outside();

@@ -1,0 +1,114 @@
+// `assay probe` holds the lease and flags a disturbed run; `assay compare` weighs samples.
+#include "gates/harness/support.h"
+#include "records/probe_kinds.h"
+
+namespace assay::test {
+namespace {
+
+using records::Comparison;
+using records::Nvread;
+
+class Probing : public InProject {
+ public:
+  Probing() { Must("head -c 4000000 /dev/urandom >" + file); }
+  ~Probing() override { Run("rm -f " + file + "*"); }
+
+  // In the build folder, since the temporary one may be in memory.
+  const std::string file =
+      ShellQuote(fmt::format("{}/probing-{}", gates::BinaryFolder().parent_path().native(), getpid()));
+  const std::string flags = " --json --arm direct --block-bytes 64KiB --repetitions 5 --seconds 0 --file " + file;
+};
+
+TEST_F(Probing, OnlyARunUnderAssayHasTheLeaseAndItsRecordsReachTheEvidence) {
+  Gate(Plain("echo ok"));
+  EXPECT_FALSE(Run("assay-probe-nvread" + flags).Only<Nvread>().lease);
+  const Ran ran = Run("assay probe nvread --out p.jsonl" + flags);
+  EXPECT_TRUE(ran.Only<Nvread>().lease);
+  EXPECT_EQ(ran.All<records::Witness>().size(), 2U);
+  EXPECT_THAT(Run("assay records validate p.jsonl && assay run && assay evidence"), Exits(0, "`nvread` `arm=direct"));
+  EXPECT_THAT(Must("echo >new; assay run; assay evidence"), Not(HasSubstr("nvread")));
+}
+
+TEST_F(Probing, ItWaitsForAGateThatHoldsACard) {
+  SetCards(kH100);
+  Gate("gpus = 1\n" + Plain("touch $OUTSIDE/in; await test -e $OUTSIDE/out; echo ok"));
+  EXPECT_THAT(Run("assay run & await test -e $OUTSIDE/in; assay probe nvread --wait 0" + flags +
+                  "; code=$?; touch $OUTSIDE/out; wait; exit $code"),
+              Exits(3, "card 0 (NVIDIA H100) is held"));
+}
+
+TEST_F(Probing, SlipsAndSilenceAreNoPass) {
+  EXPECT_THAT(Run("assay probe nvraed"), Exits(2, "did you mean 'nvread'?"));
+  EXPECT_THAT(Run("assay probe nvread --repetitions 4 --file " + file), Exits(2, "at least 5 repetitions"));
+  EXPECT_THAT(Run("assay probe nvread --help"), Exits(0, "--queue-depth"));
+  Script(outside() / "bin/assay-probe-mute", "true");
+  EXPECT_THAT(Run("assay probe mute"), Exits(3, "no record"));
+}
+
+TEST_F(Probing, ARunBesideAHogIsNotMeasured) {
+  const Ran ran = Run(
+      "for _ in $(seq $(nproc)) 1 2; do timeout 60 sh -c 'while :; do :; done' >/dev/null & done; assay probe nvread" +
+      flags + "; code=$?; kill $(jobs -p); exit $code");
+  EXPECT_EQ(ran.code, 3);
+  EXPECT_THAT(ran.Only<Nvread>().reason, HasSubstr("disturbed"));
+}
+
+class Compare : public InProject {
+ public:
+  void Records(const std::string& name, double ms, double spread = 0.002, const std::string& driver = "580") {
+    records::H2dCopy copy;
+    copy.arm = "pinned";
+    copy.verdict = Verdict::kPass;
+    copy.driver = driver;
+    for (int i = 0; i < 30; ++i) copy.samples_ms.push_back(ms * (1 + spread * (i * 7 % 11)));
+    Write(name, "\xEF\xBB\xBF" + records::Write(records::Witness()) + "\r\n" + records::Write(copy) + "\r\n");
+  }
+};
+
+TEST_F(Compare, EachChangeHasItsExitCode) {
+  Records("base", 10);
+  for (const auto& [ms, spread, code, word] : {std::tuple(10.0, 0.002, 0, "same"),
+                                               {9, 0.002, 0, "faster"},
+                                               {11, 0.002, 1, "slower"},
+                                               {5, 0.2, 3, "inconclusive"}}) {
+    Records("new", ms, spread);
+    EXPECT_THAT(Run("assay compare base new"), Exits(code, word));
+  }
+  Records("new", 11);
+  EXPECT_NEAR(Run("assay compare --json base new").Only<Comparison>().ratio, 1.1, 1e-9);
+  EXPECT_THAT(Run("assay compare base new --threshold 20"), Exits(0, "same"));
+}
+
+TEST_F(Compare, UnlikeOrUnmeasuredRunsAreNeverTheSame) {
+  Records("base", 10);
+  Records("new", 10, 0.002, "590");
+  EXPECT_THAT(Run("assay compare base new"), Exits(2, "driver is \"580\" in the base and \"590\""));
+  EXPECT_THAT(Run("sed 's/\"pass\"/\"not_measured\"/' base >new; assay compare base new"),
+              Exits(3, "in the new run, not_measured"));
+  EXPECT_THAT(Run("sed s/pinned/staged/ base >new; assay compare base new"), Exits(3, "the new run lacks it"));
+  EXPECT_THAT(Run("cat base >new; tail -1 base >>new; assay compare base new"), Exits(2, "comes twice"));
+  EXPECT_THAT(Run("assay compare base /dev/null"), Exits(2, "no samples"));
+}
+
+TEST_F(Compare, ReadsWhatGoogleBenchmarkWrites) {
+  const std::string bench = "sample_benchmark --benchmark_format=json ";
+  Must(bench + "--benchmark_repetitions=6 >base; SAMPLE_MS=2 " + bench + "--benchmark_repetitions=6 >new; " + bench +
+       ">once");
+  const Ran ran = Run("assay compare --json base new");
+  EXPECT_EQ(ran.code, 1);
+  ASSERT_EQ(ran.All<Comparison>().size(), 2U) << ran;
+  EXPECT_THAT(ran.All<Comparison>()[0].reason, HasSubstr("skipped: no card"));
+  EXPECT_NEAR(ran.All<Comparison>()[1].new_ms, 2, 1e-9);
+  EXPECT_THAT(Run("assay compare base once"), Exits(2, "at least 5 repetitions"));
+}
+
+TEST_F(Compare, RunTakesTurnsUnderTheLeaseAndTimesNoFailure) {
+  const Ran ran =
+      Run("assay compare --json --repetitions 5 --seconds 0 --run 'printf a$ASSAY_LEASE >>order' 'printf b >>order'");
+  EXPECT_GT(ran.Only<Comparison>().ratio, 0);
+  EXPECT_THAT(Read("order"), StartsWith("a1bba1a1bba1a1bba1a1b"));
+  EXPECT_THAT(Run("assay compare --run true false"), Exits(2, "`false` failed"));
+}
+
+}  // namespace
+}  // namespace assay::test

@@ -1,0 +1,136 @@
+#include "probes/measure/witness.h"
+
+#include <fmt/core.h>
+#include <sched.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <array>
+#include <chrono>
+#include <cmath>
+#include <fstream>
+#include <memory>
+#include <sstream>
+
+namespace measure {
+namespace {
+
+using records::Witness;
+
+std::string Contents(const std::string& path) { return (std::ostringstream() << std::ifstream(path).rdbuf()).str(); }
+
+// The number that follows `key`; NaN when there is none.
+double Figure(const std::string& text, std::string_view key) {
+  const std::size_t at = text.find(key);
+  return at == std::string::npos ? NAN : std::strtod(text.c_str() + at + key.size(), nullptr);
+}
+
+// Totals since boot, less our own share.
+Witness ReadHost() {
+  Witness now;
+  now.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+  std::array<double, 8> ticks{};  // user, nice, system, idle, iowait, irq, softirq, steal
+  std::istringstream stat(Contents("/proc/stat"));
+  stat.ignore(3);
+  for (double& count : ticks) stat >> count;
+  const auto per_second = static_cast<double>(sysconf(_SC_CLK_TCK));
+  now.other_cpu_s = (ticks[0] + ticks[1] + ticks[2]) / per_second;  // Interrupts are left out: ours are not told apart.
+  now.stolen_cpu_s = ticks[7] / per_second;
+  const std::string memory = Contents("/proc/vmstat");
+  now.other_disk_bytes = 1024 * (Figure(memory, "pgpgin ") + Figure(memory, "pgpgout "));
+  for (const int who : {RUSAGE_SELF, RUSAGE_CHILDREN}) {
+    rusage usage{};
+    getrusage(who, &usage);
+    for (const timeval& time : {usage.ru_utime, usage.ru_stime})
+      now.other_cpu_s -= static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
+    now.other_disk_bytes -= 512 * static_cast<double>(usage.ru_inblock + usage.ru_oublock);
+  }
+  now.load = Figure(Contents("/proc/loadavg"), "");
+  now.cpu_pressure = Figure(Contents("/proc/pressure/cpu"), "avg10=");
+  now.io_pressure = Figure(Contents("/proc/pressure/io"), "avg10=");
+  now.memory_pressure = Figure(Contents("/proc/pressure/memory"), "avg10=");
+  return now;
+}
+
+// The cells after the first of each row that starts with the card's UUID. The command is a constant.
+std::vector<std::vector<std::string>> Rows(const char* command, const std::string& card) {
+  const std::unique_ptr<FILE, int (*)(FILE*)> answer(popen(command, "re"), pclose);
+  std::vector<std::vector<std::string>> rows;
+  for (std::array<char, 1024> line{}; answer && std::fgets(line.data(), line.size(), answer.get()) != nullptr;) {
+    std::istringstream cells(line.data());
+    std::vector<std::string> row;
+    for (std::string cell; std::getline(cells >> std::ws, cell, ',');) row.push_back(cell.substr(0, cell.find('\n')));
+    if (!row.empty() && row.front() == card) rows.emplace_back(row.begin() + 1, row.end());
+  }
+  return rows;
+}
+
+}  // namespace
+
+bool LeaseHeld() { return std::getenv(kLeaseVariable) != nullptr; }
+
+std::string Processor() {
+  const std::string info = Contents("/proc/cpuinfo");
+  const std::size_t key = info.find("model name"),
+                    start = key == std::string::npos ? info.size() : info.find(": ", key) + 2;
+  cpu_set_t set{};
+  sched_getaffinity(0, sizeof(set), &set);
+  return fmt::format("{} x{}", info.substr(start, info.find('\n', start) - start), CPU_COUNT(&set));
+}
+
+Witness Watch::ReadCard(Witness witness) const {
+  if (card_.empty()) return witness;
+  witness.card_processes =
+      std::ssize(Rows("nvidia-smi --query-compute-apps=gpu_uuid,pid --format=csv,noheader", card_));
+  const auto rows = Rows(
+      "nvidia-smi --query-gpu=uuid,driver_version,clocks.sm,clocks.mem,clocks_throttle_reasons.active,"
+      "pcie.link.gen.current,pcie.link.width.current --format=csv,noheader,nounits",
+      card_);
+  if (rows.empty() || rows.front().size() < 6)
+    throw records::NotMeasured("nvidia-smi does not describe the card " + card_);
+  const std::vector<std::string>& row = rows.front();
+  witness.driver = row[0];
+  witness.sm_clock_mhz = row[1];
+  witness.memory_clock_mhz = row[2];
+  witness.throttling = row[3];
+  witness.pcie_link = fmt::format("gen {} x{}", row[4], row[5]);
+  return witness;
+}
+
+Watch::Watch(std::string card) : card_(std::move(card)), before_(ReadCard(ReadHost())) {
+  start_ = ReadHost();
+  before_.when = "before";
+  before_.seconds = before_.other_cpu_s = before_.stolen_cpu_s = before_.other_disk_bytes = 0;
+}
+
+Witness Watch::After() const {
+  Witness now = ReadHost();
+  now.when = "after";
+  for (const auto total :
+       {&Witness::seconds, &Witness::other_cpu_s, &Witness::stolen_cpu_s, &Witness::other_disk_bytes}) {
+    now.*total = std::max(now.*total - start_.*total, 0.0);
+  }
+  return ReadCard(now);
+}
+
+std::string Disturbance(const Witness& before, const Witness& after) {
+  constexpr double kCores = 0.5, kDiskBytesPerSecond = 10e6;
+  constexpr unsigned long kSlowdowns =
+      0x08 | 0x20 | 0x40 | 0x80;  // Hardware, thermal and power-brake; not idling or a power cap.
+  const double seconds = std::max(after.seconds, kShortestWatchSeconds);
+  if (after.other_cpu_s > kCores * seconds)
+    return fmt::format("other programs kept {:.1f} processors busy", after.other_cpu_s / seconds);
+  if (after.stolen_cpu_s > kCores * seconds)
+    return fmt::format("the hypervisor withheld {:.1f} processors", after.stolen_cpu_s / seconds);
+  if (after.other_disk_bytes > kDiskBytesPerSecond * seconds) {
+    return fmt::format("other programs moved {:.0f} MB/s to or from disk", after.other_disk_bytes / seconds / 1e6);
+  }
+  for (const Witness* witness : {&before, &after}) {
+    if (witness->card_processes > 1) return "another program was on the card";
+    if ((std::strtoul(witness->throttling.c_str(), nullptr, 16) & kSlowdowns) != 0)
+      return "the card was throttled: " + witness->throttling;
+  }
+  return "";
+}
+
+}  // namespace measure

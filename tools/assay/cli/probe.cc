@@ -1,0 +1,87 @@
+#include <algorithm>
+
+#include "records/startup.h"
+#include "tools/assay/cli/shared.h"
+#include "tools/assay/exec/interrupt.h"
+#include "tools/assay/run/execute.h"
+#include "tools/assay/run/store.h"
+
+namespace assay {
+namespace {
+
+constexpr std::string_view kPrefix = "assay-probe-";
+
+// Beside assay itself, or else on the PATH.
+fs::path FindProbe(const std::string& name) {
+  const fs::path own = fs::read_symlink("/proc/self/exe").parent_path();
+  const Env search = {{"PATH", own.native() + ":" + Lookup(CurrentEnv(), "PATH")}};
+  if (const auto found = FindProgram(std::string(kPrefix) + name, search, "."); found && !Contains(name, "/"))
+    return *found;
+  Strings names;
+  for (const std::string& file : ListFolder(own)) {
+    if (file.starts_with(kPrefix)) names.push_back(file.substr(kPrefix.size()));
+  }
+  throw Refused(Unknown("probe", name, names));
+}
+
+class ProbeCommand : public Subcommand {
+ public:
+  void Declare(Options& options) override {
+    options.Required("name", "NAME", name_, "Runs assay-probe-NAME, and passes it every flag that is not listed here");
+    options.Number("--wait", "SECONDS", wait_, 0, 1e7, "How long to wait for the lease");
+    options.Optional("--out", "FILE", out_, "Write the records to a file too");
+    options.Others(arguments_);
+  }
+
+  int Run(Console& console) override {
+    CatchInterrupts();
+    arguments_.insert(arguments_.begin(), FindProbe(name_));
+    if (Has(arguments_, "--help") || Has(arguments_, "-h")) {
+      console.Print(Capture({arguments_}).out);
+      return records::kExitPass;
+    }
+    const std::optional<Workspace> workspace = FindRoot() ? std::optional(Workspace::Open()) : std::nullopt;
+    if (out_ && workspace) workspace->NoteWritten(*out_);
+    if (out_) console.KeepRecordsIn(*out_);
+    const TempFolder folder;
+    const fs::path handed = folder.path() / "records.jsonl";
+    Job job{arguments_, ".", CurrentEnv(), folder.path() / kLogName, {24 * 3600}};
+    job.env[records::kRecordsVariable] = handed;
+    Ending ending;
+    {
+      const CardHold lease(kLease, "the probe " + name_, wait_.value_or(Gate().wait_timeout_s), console.Remarks());
+      lease.Export(job.env);
+      job.locks = lease.locks();
+      ending = Supervise(job).ending;
+    }
+    if (ending.kind == Ending::Kind::kInterrupted) throw NotMeasured(ending.why);
+
+    const std::string written = Stat(handed) ? ReadText(handed, kMaxHandedBytes) : "",
+                      log = ReadFile(job.log, kMaxHandedBytes);
+    std::string text;
+    for (const std::string_view line : Split(written, '\n')) {
+      if (Trim(line).empty() || !MayBeHanded(line)) continue;
+      text.append(line).append("\n");
+      console.EmitLine(std::string(line));
+      records::HandLine(line);
+    }
+    for (const std::string_view line : Split(log, '\n')) text.empty() ? console.Remark(line) : console.Say(line);
+    if (workspace && !text.empty()) Store(workspace->state()).AddProbe(TreeId(workspace->Snap().tree), name_, text);
+    if (ending.clean() && text.empty()) throw NotMeasured("the probe handed in no record");
+    if (ending.kind == Ending::Kind::kExited && ending.code <= records::kExitNotMeasured) return ending.code;
+    console.Remark("the probe failed: " + ending.Text());
+    return records::kExitFail;
+  }
+
+ private:
+  std::string name_;
+  Strings arguments_;
+  std::optional<double> wait_;
+  std::optional<std::string> out_;
+};
+
+}  // namespace
+
+std::unique_ptr<Subcommand> MakeProbe() { return std::make_unique<ProbeCommand>(); }
+
+}  // namespace assay

@@ -1,0 +1,25 @@
+// The timed samples in a file of records, or in Google Benchmark's JSON.
+#pragma once
+
+#include <map>
+
+#include "records/probe_kinds.h"
+#include "tools/assay/base/files.h"
+
+namespace assay {
+
+struct Series {
+  std::vector<double> samples_ms;
+  std::map<std::string, std::string> conditions;
+  std::string problem;  // Why it is no measurement.
+};
+
+// By the name of the arm. Any record with `arm` and `samples_ms` counts. Refuses a file with none, an arm that comes
+// twice, and one with too few samples.
+std::map<std::string, Series> ReadSeries(const fs::path& file);
+
+// One for each arm of either side. Refuses two measurements of an arm whose conditions differ.
+std::vector<records::Comparison> Compare(const std::map<std::string, Series>& base,
+                                         const std::map<std::string, Series>& fresh, double threshold);
+
+}  // namespace assay
