@@ -19,7 +19,7 @@ constexpr std::uint64_t kMiB = 1 << 20;
 
 struct Settings {
   std::string bytes = "256MiB", chunk = "2MiB", card = "0";
-  std::string threads = std::to_string(std::min<std::size_t>(engine::AvailableThreads(), 8));
+  std::string threads = std::to_string(std::min<std::size_t>(engine::AvailableThreads(), 12));
 };
 
 class Copies {
