@@ -28,9 +28,10 @@ std::string_view Bare(std::string_view line) {
 // Calls `visit` with each line and where it starts, without making a list of them.
 void EachLine(std::string_view text, const std::function<void(std::string_view line, std::size_t start)>& visit) {
   for (std::size_t start = 0; start < text.size();) {
-    const std::size_t end = std::min(text.find('\n', start), text.size());
+    const std::size_t end =
+        std::ranges::find_if(text.substr(start), [](char c) { return c == '\n' || c == '\r'; }) - text.begin();
     visit(text.substr(start, end - start), start);
-    start = end + 1;
+    start = end + (text.substr(end).starts_with("\r\n") ? 2 : 1);
   }
 }
 
@@ -114,7 +115,7 @@ std::string BlockReader::Unpack(const BlockText& block) {
 }
 
 Evidence BlockReader::Read(const BlockText& block) {
-  const std::size_t first_end = std::min(block.text.find('\n'), block.text.size());
+  const std::size_t first_end = std::min(block.text.find_first_of("\r\n"), block.text.size());
   if (const std::string_view version = Trim(block.text.substr(kBegin.size(), first_end - kBegin.size()));
       version != kVersion) {
     throw Refused(

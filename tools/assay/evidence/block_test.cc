@@ -92,7 +92,7 @@ TEST(Block, SurvivesQuotingLineEndsAndProse) {
        {block, "Before.\n" + block + "After.", "See: " + block, std::string(Trim(block)),
         ReplaceAll(block, "\n", "\r\n"), "> " + ReplaceAll(block, "\n", "\r\n> "),
         ">> " + ReplaceAll(block, "\n", "  \n> > "), "```\n    " + ReplaceAll(block, "\n", "\n    ") + "\n```",
-        ReplaceAll(block, "\n", "\n\n")}) {
+        ReplaceAll(block, "\n", "\n\n"), ReplaceAll(block, "\n", "\r")}) {
     EXPECT_EQ(Read(text), payload) << text;
   }
   EXPECT_EQ(Read("no block"), "");
