@@ -18,8 +18,11 @@ class Audit : public InProject {
     Write("tests/test_b.py", "def test_b():\n    assert 1\n");
     Write("tests/p_test.cc", "INSTANTIATE_TEST_SUITE_P(Gpu, P, Values(1));\n");
     Write("CMakeLists.txt",
-          "enable_testing()\nadd_executable(t src/a.cc tests/a_test.cc)\n"
+          "enable_testing()\nadd_executable(t src/a.cc tests/a_test.cc)\noption(GPU_TESTS \"Build the tests\" ON)\n"
+          "add_subdirectory(tests)\nset(MORE alpha beta)\nset(URL googletest-1.14.tar.gz)\nforeach(m "
+          "${MORE})\nendforeach()\n"
           "foreach(n x y)\n  add_test(NAME ${n} COMMAND t)\nendforeach()\n");
+    Write("pyproject.toml", "testpaths = [\n  \"a\",\n  \"b\",\n]\n");
     Write("tests/smoke.sh", "echo ok\n");
     Write("budgets.toml", "[llama]\nkl = 0.015\n[qwen3]\nkl = 0.02 # measured 0.004\n");
     Write("counts.json", "{\"warnings\": 10, \"spills\": 2}\n");
@@ -71,13 +74,14 @@ TEST_F(Audit, FindsATestThatIsDeclaredAndNoLongerRuns) {
   EXPECT_EQ(Of(": >tests/p_test.cc"), "1 loosened test_removed Gpu.P");
   EXPECT_EQ(Of("git mv tests/test_b.py tests/b_old.py"), "1 loosened test_removed test_b");
   EXPECT_EQ(Of("git mv tests/p_test.cc src/attic.cc"), "1 loosened test_removed Gpu.P");
-  for (const char* edit :
-       {"1d", "s| tests/a_test.cc||", "s/x y/x/", "$a set_tests_properties(x PROPERTIES DISABLED ON)"}) {
+  for (const char* edit : {"1d", "s| tests/a_test.cc||", "s/x y/x/", "/add_subdirectory/d", "s/ ON)/ OFF)/",
+                           "s/ beta//", "$a set_tests_properties(x PROPERTIES DISABLED ON)"}) {
     EXPECT_EQ(Of(fmt::format("sed -i '{}' CMakeLists.txt", edit)), "3 needs_review test_wiring_changed CMakeLists.txt")
         << edit;
   }
+  EXPECT_EQ(Of("sed -i 3d pyproject.toml"), "3 needs_review test_wiring_changed pyproject.toml");
   EXPECT_EQ(Of("echo 'addopts = --ignore=tests' >pytest.ini"), "3 needs_review test_wiring_changed pytest.ini");
-  EXPECT_EQ(Of("sed -i 's/x y/x y z/; s|src/a.cc|src/b.cc tests/new_test.cc|' CMakeLists.txt"), "0");
+  EXPECT_EQ(Of("sed -i 's/x y/x y z/; s/1.14/1.15/; s|src/a.cc|src/b.cc tests/new_test.cc|' CMakeLists.txt"), "0");
 }
 
 TEST_F(Audit, FindsAMovedBudgetOrARisenRatchet) {

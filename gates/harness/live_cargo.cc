@@ -49,10 +49,11 @@ TEST_F(Cargo, AnInheritedRunnerIsCleared) {
 TEST_F(Cargo, MutantsAreBuiltInTheScratchCopy) {
   Write("../.cargo/config.toml", "[build]\ntarget-dir = \"project/target\"\n");
   WriteMutant(*this, "a", "sed -i 's/{ 2 }/{ 3 }/' src/lib.rs", "good");
+  WriteMutant(*this, "c", "sed -i 's/{ 2 }/{ std::process::abort() }/' src/lib.rs");
   WriteMutant(*this, "b", "sed -i 's/{ 2 }/{ x }/' src/lib.rs");
   EXPECT_EQ(
       Outcomes(Run("sed -i 's/^Gate: g/Gate: cargo/' mutants/*; CARGO_TARGET_DIR=$PWD/target assay mutate --json")),
-      "a=killed b=not_built");
+      "a=killed b=not_built c=killed");
   EXPECT_FALSE(fs::exists(root() / "target"));
 }
 

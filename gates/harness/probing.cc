@@ -45,6 +45,13 @@ TEST_F(Probing, SlipsAndSilenceAreNoPass) {
   EXPECT_THAT(Run("assay probe mute"), Exits(3, "no record"));
 }
 
+TEST_F(Probing, ASlipOverwritesNoFile) {
+  Write("base", "kept");
+  EXPECT_THAT(Run("assay probe nvread --arm drvie --out base"), Exits(2, "unknown arm"));
+  EXPECT_THAT(Run("assay probe nvread --file=base --out ./base"), Exits(2, "would overwrite"));
+  EXPECT_EQ(Read("base"), "kept");
+}
+
 TEST_F(Probing, ARunBesideAHogIsNotMeasured) {
   const Ran ran = Run(
       "for _ in $(seq $(nproc)) 1 2; do timeout 60 sh -c 'while :; do :; done' >/dev/null & done; assay probe nvread" +

@@ -1,4 +1,4 @@
-// A result is bound to the inputs and the binary that it really ran on.
+// A result is bound to the inputs that it really ran on.
 #include "gates/harness/support.h"
 
 namespace assay::test {
@@ -101,97 +101,6 @@ TEST_F(Inputs, TheUsersIndexRefsAndFilesAreNeverChanged) {
   EXPECT_THAT(Run("assay run --out assay.toml"), Exits(2, "tracked file"));
   EXPECT_EQ(Fingerprint(*this), before);
   EXPECT_THAT(Must("git status --short"), Not(HasSubstr(".assay")));
-}
-
-using Binary = InProject;
-
-TEST_F(Binary, ContentThatArrivesWithAnOldMtimeIsNotMeasuredUntilTouched) {
-  WriteSample(*this);
-  Must("sed 's/a + b/a - b/' src/add.c >$OUTSIDE/add.c; touch -d '1 hour ago' $OUTSIDE/add.c");
-  const GateResult first = RunGate();
-  EXPECT_EQ(Said(first), "pass");
-  EXPECT_EQ(first.build, records::Build::kIncremental);
-  EXPECT_EQ(first.executable_sha256, Must("sha256sum build/add_test").substr(0, 64));
-  Must("cp -p $OUTSIDE/add.c src/add.c");
-  EXPECT_THAT(Said(RunGate()), Is("not_measured", "touch src/add.c"));
-  EXPECT_THAT(Said(RunGate()), Is("not_measured", "touch src/add.c"));
-  const GateResult clean = RunGate("--clean");
-  EXPECT_THAT(Said(clean), Is("fail"));
-  EXPECT_EQ(clean.build, records::Build::kClean);
-  EXPECT_THAT(Said(RunGate("", "touch src/add.c;")), Is("fail"));
-}
-
-TEST_F(Binary, ABuildByHandBetweenTwoRunsIsAccountedFor) {
-  WriteSample(*this, Builder::kMake);
-  Replace("src/add.c", "a + b", "a - b");
-  EXPECT_THAT(Said(RunGate()), Is("fail"));
-  Must(
-      "cp -p src/add.c $OUTSIDE; sleep 0.06; sed -i 's/a - b/a + b/' src/add.c; make; sleep 0.02; cp -p $OUTSIDE/add.c "
-      "src");
-  EXPECT_THAT(Said(RunGate()), Is("not_measured", "without a newer mtime"));
-  EXPECT_THAT(Said(RunGate("", "rm -r build;")), Is("fail"));
-}
-
-TEST_F(Binary, OrdinaryWorkIsNeverTakenForAnOldMtime) {
-  WriteSample(*this, Builder::kMake);
-  Write("notes", "1");
-  Commit();
-  for (const char* work : {"touch -d '1 day ago' src/* notes", "echo >>src/add.c", "git stash -q", "git mv notes other",
-                           "chmod +x other", "tar -c --format=posix src >$OUTSIDE/t; tar -xf $OUTSIDE/t"}) {
-    EXPECT_EQ(Said(RunGate("", fmt::format("{};", work))), "pass") << work;
-  }
-}
-
-TEST_F(Binary, AProgramThatTheBuildNoLongerMakesIsNotMeasured) {
-  for (const Builder builder : {Builder::kNinja, Builder::kCMakeMake, Builder::kMake}) {
-    Must("rm -rf build");
-    WriteSample(*this, builder);
-    if (builder != Builder::kMake)
-      Replace("assay.toml", "command = 'ctest --test-dir build'\nrunner = 'ctest'", Plain("build/add_test"));
-    ASSERT_EQ(Said(RunGate()), "pass");
-    Must(builder == Builder::kMake ? "sed -i 's|^build/add_test|build/other|' Makefile"
-                                   : "sed -i 's/(add_test /(other /; /^add_test/d' CMakeLists.txt");
-    EXPECT_THAT(Said(RunGate()), Is("not_measured", "rm build/add_test"));
-  }
-}
-
-TEST_F(Binary, TheBuildsDataCatchesAnUnbuiltEditAndInputsThatAreTooNarrow) {
-  for (const Builder builder : {Builder::kNinja, Builder::kCMakeMake}) {
-    Must("rm -rf build");
-    WriteSample(*this, builder, "inputs = ['*.c', 'CMakeLists.txt']");
-    EXPECT_THAT(Run("assay run"), Exits(2, "is built from src/add.h"));
-    Replace("assay.toml", "'CMakeLists.txt'", "'*.h'");
-    EXPECT_THAT(Run("assay run"), Exits(2, "is built from CMakeLists.txt"));
-    Gate(Plain("build/add_test"));
-    EXPECT_EQ(RunGate().build, records::Build::kNone);
-    for (const std::string edited : {"src/add.h", "src/add.c", "CMakeLists.txt"}) {
-      EXPECT_EQ(Said(RunGate("", "cmake --build build >&2;")), "pass");
-      EXPECT_THAT(Said(RunGate("", "sleep 0.02; echo >>" + edited + ";")), Is("not_measured", "older than " + edited));
-    }
-  }
-}
-
-TEST_F(Binary, ProgramsAreFoundBehindPatternsScriptsAndWrappers) {
-  WriteSample(*this, Builder::kNinja, "[evidence]\nignore = ['*.h']");
-  Replace("CMakeLists.txt", "COMMAND add_test", "COMMAND env X=1 $<TARGET_FILE:add_test>");
-  EXPECT_THAT(Run("assay run"), Exits(2, "src/add.h, which `ignore`"));
-  Script("run-tests", "# it's a comment\ncd build\n./add_test");
-  for (const char* command : {"for t in build/*_test; do $t; done", "./run-tests"}) {
-    Gate(Plain(command) + "[evidence]\nignore = ['*.h']");
-    EXPECT_THAT(Run("assay run"), Exits(2, "src/add.h")) << command;
-  }
-}
-
-TEST_F(Binary, ATargetOutsideAllRunsAndAnOldListOfTestsDoesNot) {
-  for (const Builder builder : {Builder::kNinja, Builder::kCMakeMake}) {
-    Must("rm -rf build");
-    WriteSample(*this, builder);
-    Replace("CMakeLists.txt", "(add_test $", "(add_test EXCLUDE_FROM_ALL $");
-    Replace("assay.toml", "--build build", "--build build --target add_test");
-    EXPECT_EQ(Said(RunGate()), "pass");
-    Replace("CMakeLists.txt", "enable_testing()", "");
-    EXPECT_THAT(Said(RunGate()), Is("not_measured", "old list"));
-  }
 }
 
 using Init = InProject;

@@ -50,6 +50,16 @@ TEST_F(Scratch, WhatAFailedRunLeavesKillsNoLaterMutant) {
   }
 }
 
+TEST_F(Scratch, StateThatEveryRunRewritesKillsNoLaterMutant) {
+  WriteSample(*this);
+  WriteMutant(*this, "a", kSubtract);
+  WriteMutant(*this, "b", "sed -i 's/return 1/return 2/' src/add.c");
+  Gate(
+      Plain("cmake -S . -B build -G Ninja; ninja -C build; test ! -s build/bad || exit 1; build/add_test || { echo x "
+            ">build/bad; false; }; : >build/bad"));
+  EXPECT_EQ(Outcomes(Run("assay mutate --json -j1")), "a=killed b=survived");
+}
+
 TEST_F(Scratch, AMutantOfTheBuildLeavesNothingInItsCache) {
   WriteSample(*this);
   Replace("src/add.c", "/* here */", "\n#ifdef BROKEN\nreturn 9;\n#endif");

@@ -25,7 +25,8 @@ std::vector<Language> Languages() {
            R"re((?s)\bR"([^(\s]{0,16})\(.*?\)\1"|#\s*if\s+0\b.*?#\s*e(?:ndif|lse))re" + quoted +
            R"re(|(?|\b(?:TYPED_TEST(?:_P)?|TEST(?:_[FP])?|RC_GTEST_PROP|INSTANTIATE_\w+_P)\s*\(\s*(\w+)\s*,\s*(\w+)|\b(?:TEST_CASE|SCENARIO)\s*\(\s*"([^"\n]*)"))re")});
   languages.push_back(
-      {Globs({"*.rs"}), Regex(R"re((?s)\br(#+)".*?"\1)re" + quoted + R"re(|#\[(?:\w+::)?test\b.*?\bfn\s+(\w+))re")});
+      {Globs({"*.rs"}), Regex(R"re((?s)\br(#+)".*?"\1)re" + quoted +
+                              R"re(|(?:#\[(?:\w+::)?test\b.*?\bfn|#\[cfg\(test\)\]\s*mod(?=\s+\w+;))\s+(\w+))re")});
   languages.push_back({Globs({"test_*.py", "*_test.py"}),
                        Regex(R"re((?s)("""|''').*?\1|#[^\n]*+|\b(?:def(?=\s+test)|class(?=\s+Test))\s+(\w+))re")});
   languages.push_back(
@@ -81,7 +82,8 @@ void AuditTests(const AuditedChange& change, Concerns& concerns) {
     const bool declares = std::ranges::any_of(before, [&](const auto& item) { return item.second == entry.path; });
     const bool moved =
         std::ranges::any_of(change.files.after, [&](const Entry& now) { return now.id == entry.id && is_test(now); });
-    if (!declares && !moved)
+    const bool header = Has({".h", ".hpp", ".cuh"}, fs::path(entry.path).extension().native());
+    if (!declares && !moved && !header)
       concerns.push_back({"test_removed", entry.path, "the test file is gone", {fs::path(entry.path).filename()}});
   }
 }

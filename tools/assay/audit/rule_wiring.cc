@@ -29,19 +29,24 @@ std::multimap<std::string, std::string> Found(const AuditedChange& change, const
 }  // namespace
 
 void AuditWiring(const AuditedChange& change, Concerns& concerns) {
-  // A word with "test" in it, or an item of a loop.
+  // A word with "test" in it, outside prose and the names of packages; an item of a loop over tests; an item of a list
+  // that a loop in the same file reads.
   constexpr const char* kBrings =
-      R"((?i)(?<![\w.-])[\w.-]*test[\w.-]*|(?:\bforeach\s*\(|\G(?!\A)\s+)\K[\w.-]+(?=[^()]*\)\s*[^\n]*?(?:\n[^\n]*?){0,5}add_test))";
+      R"re((?i)(?:"[^"\n]* [^"\n]*"|[\w.-]*(?:googletest|latest)[\w.-]*)(*SKIP)(*FAIL)|(?<![\w.-])[\w.-]*test[\w.-]*)re"
+      R"re(|(?:\bforeach\s*\(\s*\w+(?=[^()]*\)(?:[^\n]*\n){0,9}?[^\n]*test)|\bset\s*\(\s*(\w+)(?=[\s\S]*?\bforeach\s*\([^)]*\b\1\b)|\G(?<=[\w.-])(?=[\w\s.-]*\)))\s+\K[\w.-]+)re";
   constexpr const char* kExcludes =
-      R"((?:--ignore|--deselect|\b(?:addopts|testpaths|python_files|collect_ignore|norecursedirs|pytest_collection_modifyitems|DISABLED|WILL_FAIL|CTEST_CUSTOM_TESTS_IGNORE|TEST_FILTER)|--gtest_filter|\b(?:auto)?tests? *= *false)[^\n]*)";
+      R"re(\b(?:addopts|testpaths|python_files|collect_ignore\w*|norecursedirs)\s*=\s*(?:\[[^\]]*\]|.*(?:\n[ \t]+.*)*))re"
+      R"re(|(?:--ignore|--deselect|--gtest_filter|\b(?:pytest_collection_modifyitems|DISABLED\s+\w|WILL_FAIL|CTEST_CUSTOM_TESTS_IGNORE|TEST_FILTER)|\b(?:auto)?tests? *= *false).*)re"
+      R"re(|(?i:\b(?:option|set)\s*\(\s*\w*test\w*\s[^)]*\bOFF\b))re";
   const Git::Change& files = change.files;
   std::map<std::string, Strings> by_file;
   const auto kept = Found(change, files.after, kBrings), excluded = Found(change, files.before, kExcludes);
-  for (const auto& [word, path] : Found(change, files.before, kBrings)) {
+  const auto brought = Found(change, files.before, kBrings);
+  for (const auto& [word, path] : brought) {
     const bool file_gone = std::ranges::any_of(files.before, [&, &word = word](const Entry& entry) {
       return fs::path(entry.path).filename() == word && FindEntry(files.after, entry.path) == nullptr;
     });
-    if (!kept.contains(word) && !file_gone && !Has(by_file[path], "without " + word))
+    if (kept.count(word) < brought.count(word) && !file_gone && !Has(by_file[path], "without " + word))
       by_file[path].push_back("without " + word);
   }
   for (const auto& [text, path] : Found(change, files.after, kExcludes)) {

@@ -42,7 +42,11 @@ class ProbeCommand : public Subcommand {
     }
     const std::optional<Workspace> workspace = FindRoot() ? std::optional(Workspace::Open()) : std::nullopt;
     if (out_ && workspace) workspace->NoteWritten(*out_);
-    if (out_) console.KeepRecordsIn(*out_);
+    for (const std::string& word : Command{"", arguments_}.Words({})) {
+      std::error_code absent;
+      if (out_ && fs::equivalent(word, *out_, absent))
+        throw Refused(fmt::format("--out would overwrite {}, which the probe reads", word));
+    }
     const TempFolder folder;
     const fs::path handed = folder.path() / "records.jsonl";
     Job job{arguments_, ".", CurrentEnv(), folder.path() / kLogName, {24 * 3600}};
@@ -59,6 +63,7 @@ class ProbeCommand : public Subcommand {
     const std::string written = Stat(handed) ? ReadText(handed, kMaxHandedBytes) : "",
                       log = ReadFile(job.log, kMaxHandedBytes);
     std::string text;
+    if (out_ && !written.empty()) console.KeepRecordsIn(*out_);  // A probe that measured nothing leaves the last file.
     for (const std::string_view line : Split(written, '\n')) {
       if (Trim(line).empty() || !MayBeHanded(line)) continue;
       text.append(line).append("\n");

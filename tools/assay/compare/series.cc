@@ -18,7 +18,11 @@ void Copy(const json& from, std::initializer_list<const char*> names, Series& se
   }
 }
 
-All FromBenchmark(const std::string& text) {
+All FromBenchmark(std::string text) {
+  for (const char* word :
+       {"NaN", "-NaN", "Infinity", "-Infinity"}) {  // The library writes these, though JSON has none.
+    text = ReplaceAll(std::move(text), fmt::format("\": {}", word), "\": null");
+  }
   const json document = json::parse(text, [](int depth, json::parse_event_t, const json&) {
     if (depth > 16) throw Refused("it is nested more than 16 deep");
     return true;
@@ -26,6 +30,7 @@ All FromBenchmark(const std::string& text) {
   const std::map<std::string, double> to_ms = {{"ns", 1e-6}, {"us", 1e-3}, {"ms", 1}, {"s", 1e3}};
   All all;
   for (const json& run : document.at("benchmarks")) {
+    if (Has({"BigO", "RMS"}, run.value("aggregate_name", ""))) continue;
     Series& series = all[run.value("run_name", run.at("name").get<std::string>())];
     Copy(document.at("context"), {"host_name", "num_cpus", "library_build_type", "cpu_scaling_enabled"}, series);
     if (run.value("error_occurred", false) || run.value("skipped", false)) {

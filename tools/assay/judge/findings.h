@@ -44,6 +44,7 @@ class Findings {
   std::int64_t unnamed_passes = 0;
   Strings failures, gaps;
   bool compile_error = false;  // A line reads like a compiler's, a linker's or a build tool's error.
+  bool started = false;        // The runner announced tests, though it may have named none.
   bool load_error = false;     // A program or a module could not be started.
 
  private:

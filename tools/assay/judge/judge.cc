@@ -113,7 +113,8 @@ Judgement Judge::Finish(const Ending& ending) {
     judgement.verdict = Verdict::kFail;
     judgement.reason = WhyFailed(found, ending, bad_ending, judgement);
     const bool exited = ending.kind == Ending::Kind::kExited && ending.code < 128;
-    const bool silent = rules_.runner != "plain" && judgement.passed + judgement.skipped == 0 && found.failures.empty();
+    const bool silent = rules_.runner != "plain" && !found.started && judgement.passed + judgement.skipped == 0 &&
+                        found.failures.empty();
     judgement.never_ran =
         judgement.failed == 0 && (found.load_error || (exited && (silent || ending.code == 126 || ending.code == 127)));
     judgement.compile_error = judgement.failed == 0 && found.compile_error;

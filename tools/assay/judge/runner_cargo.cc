@@ -15,6 +15,7 @@ class CargoReader : public RunReader {
     } else if (running_.Search(line)) {
       if (announced_) EndBinary();
       announced_ = Number(running_, 1);
+      findings.started = findings.started || announced_ > 0;
     } else if (summary_.Search(line)) {
       Summary();
     } else if (line == "failures:" || (listing_failures_ && line.starts_with("    "))) {

@@ -65,7 +65,7 @@ Trial Bench::Once(const Overlay& overlay, const fs::path& folder, const Limits& 
   Trial trial;
   try {
     from_nothing_ = scratch_.Sync(overlay);
-    changed_ = mode != Mode::kBaseline;
+    changed_ = mode == Mode::kChanged || mode == Mode::kWatched;
     // A build from nothing takes in files that an incremental one may not know to take out again.
     if (from_nothing_ && changed_) scratch_.Taint();
     if (mode != Mode::kChanged) RequireSelfContained(lab_.workspace, gate_, place_);
@@ -87,13 +87,15 @@ Trial Bench::Once(const Overlay& overlay, const fs::path& folder, const Limits& 
                                   [&](const std::string& text) { lab_.waiting(gate_.name + ": " + text); });
     const std::set<std::string> written = leftovers.Clear(
         [&](const std::string& path) { return builds && (!changed_ || from_nothing_ || ordinary_.contains(path)); });
-    if (!changed_) ordinary_ = written;
+    if (mode == Mode::kBaseline) ordinary_ = written;
     if (!builds && !std::ranges::includes(ordinary_, written)) scratch_.Taint();
     if (watch) watch->RequireUnused();
     if (mode == Mode::kBaseline)
-      CheckBuildGraph(lab_.workspace.config(), gate_, lab_.snapshot, place_.root, Programs(trial));
+      CheckBuildGraph(lab_.workspace.config(), gate_, lab_.snapshot, place_, Programs(trial));
     trial.outcome = OutcomeOf(trial.execution, builds || gate_.build.empty());
     trial.reason = trial.execution.judgement.reason;
+    if (trial.outcome == Outcome::kNotBuilt)
+      trial.reason += ", with no test failed: it seems not to have compiled or started";
     if (!changed_ && trial.outcome == Outcome::kNotBuilt)
       trial.reason += "; ignored files are copied only if `[mutants] share` lists them";
   } catch (const NotMeasured& error) {
@@ -132,6 +134,12 @@ void Bench::MeasureBaseline() {
                        std::ranges::all_of(programs, [](const fs::path& p) { return BuildFolderOf(p).has_value(); }));
 }
 
+// Whether a run leaves more than logs for the next to read. Then a run without a change comes between two with one.
+bool Bench::KeepsState() const {
+  return std::ranges::any_of(
+      ordinary_, [](const std::string& path) { return !Contains(path, "Testing/") && !path.ends_with(".log"); });
+}
+
 // Where a build misses headers, going from one change straight to the next could compile a header in and never out.
 void Bench::BuildGroundAgain(const fs::path& folder) {
   if (gate_.build.empty() || CommandBuilds(gate_, place_)) return scratch_.Taint();
@@ -153,6 +161,10 @@ Trial Bench::Try(const Overlay& change, const fs::path& folder) {
   {
     const auto working = Working();
     if (changed_ && baseline_.builds && !baseline_.tracked) BuildGroundAgain(folder);
+    if (changed_ && KeepsState() && (baseline_.tracked || !CommandBuilds(gate_, place_)) &&
+        Once(ground_, folder / "between", baseline_.limits, Mode::kGround).outcome != Outcome::kSurvived) {
+      scratch_.Taint();
+    }
     trial = Once(overlay, folder, baseline_.limits, Mode::kChanged);
   }
   if (trial.outcome == Outcome::kTimeout) {

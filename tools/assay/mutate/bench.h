@@ -51,10 +51,11 @@ class Bench {
   Trial Try(const Overlay& change, const fs::path& folder);
 
  private:
-  enum class Mode { kBaseline, kChanged, kWatched };
+  enum class Mode { kBaseline, kGround, kChanged, kWatched };
   Trial Once(const Overlay& overlay, const fs::path& folder, const Limits& limits, Mode mode);
   Trial Recheck(const Overlay& overlay, const fs::path& folder);
   void MeasureBaseline();
+  bool KeepsState() const;
   void BuildGroundAgain(const fs::path& folder);
   std::vector<fs::path> Programs(const Trial& trial) const;
   std::shared_lock<std::shared_mutex> Working();

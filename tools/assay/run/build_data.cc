@@ -8,9 +8,12 @@ namespace {
 
 class Ninja : public BuildData {
  public:
-  explicit Ninja(fs::path folder) : folder_(std::move(folder)) {
-    const std::string cache = ReadIfPresent(folder_ / "CMakeCache.txt");
-    if (Regex named(R"(\nCMAKE_MAKE_PROGRAM:\w+=(.+))"); named.Search(cache)) program_ = named.Group(1);
+  Ninja(fs::path folder, const fs::path& program)
+      : folder_(std::move(folder)), program_(CacheEntry(folder_, "CMAKE_MAKE_PROGRAM")) {
+    if (program_.empty()) program_ = "ninja";
+    for (const fs::path& part : program.relative_path()) {  // A multi-config build has a file for each configuration.
+      if (const std::string name = "build-" + part.native() + ".ninja"; Stat(folder_ / name)) manifest_ = name;
+    }
   }
 
   Prerequisites Rules(const Strings& files, Strings& dead) override {
@@ -44,14 +47,24 @@ class Ninja : public BuildData {
 
   Strings ConfiguredFrom() override {
     Strings files;
-    for (const auto& rule : Graph(Tool("graph", {"build.ninja"}).out))
+    for (const auto& rule : Graph(Tool("graph", {manifest_}).out))
       files.insert(files.end(), rule.second.begin(), rule.second.end());
     return files;
   }
 
+  // Read through another file, so that the dry run does not stop at making the manifest again.
+  std::optional<std::string> Outdated(const Strings& files) override {
+    Strings argv = {program_, "-n", "-d", "explain", "-f", "/dev/stdin"};
+    argv.insert(argv.end(), files.begin(), files.end());
+    const Captured explained = Capture({argv, folder_, CurrentEnv(), "include " + manifest_ + "\n"});
+    const std::string text = explained.err + explained.out;
+    Regex changed("command line changed for (.+)");
+    return changed.Search(text) ? std::optional<std::string>(changed.Group(1)) : std::nullopt;
+  }
+
  private:
   Captured Tool(const std::string& tool, const Strings& targets) const {
-    Strings argv = {program_, "-n", "-t", tool};  // With -n it writes nothing.
+    Strings argv = {program_, "-f", manifest_, "-n", "-t", tool};  // With -n it writes nothing.
     argv.insert(argv.end(), targets.begin(), targets.end());
     return Capture({argv, folder_});
   }
@@ -72,7 +85,7 @@ class Ninja : public BuildData {
   }
 
   fs::path folder_;
-  std::string program_ = "ninja";
+  std::string program_, manifest_ = "build.ninja";
 };
 
 class Makefiles : public BuildData {
@@ -88,8 +101,7 @@ class Makefiles : public BuildData {
       text += ReadIfPresent(folder_ / called.Group(1));
     Prerequisites rules = Parse(text);
     for (const std::string& file : files) {
-      const bool copied = Contains(text, "/" + fs::path(file).filename().native() + "\n");
-      if (!text.empty() && !rules.contains(file) && !copied && IsElf(folder_ / file)) dead.push_back(file);
+      if (!rules.contains(file) && IsElf(folder_ / file) && HadRule(file)) dead.push_back(file);
     }
     return rules;
   }
@@ -112,6 +124,15 @@ class Makefiles : public BuildData {
   }
 
  private:
+  bool HadRule(const std::string& file) const {
+    bool found = false;
+    Walk(folder_, [&](const std::string& path, const FileStat& stat) {
+      found = found || (path.ends_with("/build.make") && Parse(ReadFile(folder_ / path)).contains(file));
+      return !found && stat.folder() && !Stat(folder_ / path / "CMakeCache.txt");
+    });
+    return found;
+  }
+
   // Rules with one target each, as CMake and compilers write them.
   static Prerequisites Parse(const std::string& text) {
     const std::string joined = ReplaceAll(ReplaceAll(text, "\\\n", " "), "\\ ", "\1");
@@ -132,8 +153,14 @@ class Makefiles : public BuildData {
 
 }  // namespace
 
-std::unique_ptr<BuildData> BuildData::Open(const fs::path& folder) {
-  if (Stat(folder / "build.ninja")) return std::make_unique<Ninja>(folder);
+std::string CacheEntry(const fs::path& folder, const std::string& name) {
+  const std::string cache = ReadIfPresent(folder / "CMakeCache.txt");
+  Regex entry("\n" + name + R"(:\w+=(.+))");
+  return entry.Search(cache) ? std::string(entry.Group(1)) : "";
+}
+
+std::unique_ptr<BuildData> BuildData::Open(const fs::path& folder, const fs::path& program) {
+  if (Stat(folder / "build.ninja")) return std::make_unique<Ninja>(folder, program);
   return std::make_unique<Makefiles>(folder);
 }
 

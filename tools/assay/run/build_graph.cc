@@ -1,5 +1,7 @@
 #include "tools/assay/run/build_graph.h"
 
+#include <algorithm>
+
 #include "tools/assay/run/build_data.h"
 #include "tools/assay/run/programs.h"
 
@@ -8,12 +10,12 @@ namespace {
 
 class Tracer {
  public:
-  Tracer(fs::path folder, const fs::path& root, const Snapshot& snapshot)
-      : folder_(std::move(folder)), root_(root), snapshot_(snapshot) {}
+  Tracer(fs::path folder, const fs::path& root, const Snapshot& snapshot, bool built)
+      : folder_(std::move(folder)), root_(root), snapshot_(snapshot), built_(built) {}
 
   // The entries of the tree that the programs were compiled or configured from.
   std::set<const Entry*> Trace(const Strings& programs) {
-    const std::unique_ptr<BuildData> data = BuildData::Open(folder_);
+    const std::unique_ptr<BuildData> data = BuildData::Open(folder_, programs.front());
     Strings dead;
     rules_ = data->Rules(programs, dead);
     if (!dead.empty()) {
@@ -21,13 +23,25 @@ class Tracer {
       throw NotMeasured(
           fmt::format("the build no longer makes {}; remove it (rm {}) and correct the gate", name, ShellQuote(name)));
     }
-    if (rules_.empty()) return {};
-    for (const std::string& program : programs) Visit(program, program);
+    Strings made;
+    std::ranges::copy_if(programs, std::back_inserter(made),
+                         [&](const std::string& file) { return rules_.contains(file); });
+    if (made.empty()) return {};
+    for (const std::string& program : made) Visit(program, program);
+    std::set<std::string> generated;
     for (const auto& [object, headers] : objects_.empty() ? Prerequisites() : data->Headers(objects_)) {
       for (const std::string& header : headers) {
         Note(header);
         RequireNewer(object, header);
+        const auto in_folder = Within(folder_, (folder_ / header).lexically_normal());
+        if (in_folder && !Note(header)) generated.insert(*in_folder);
       }
+    }
+    if (!generated.empty()) rules_.merge(data->Rules({generated.begin(), generated.end()}, dead));
+    for (const std::string& header : generated) Visit(header, header);
+    if (const std::optional<std::string> outdated = data->Outdated(made)) {
+      throw NotMeasured(fmt::format(
+          "the command for {} has changed since it was made; give the gate a `build` that makes it", Shown(*outdated)));
     }
     for (const std::string& file : data->ConfiguredFrom()) {
       if (Note(file)) RequireNewer("CMakeFiles/cmake.check_cache", file);  // CMake writes it whenever it configures.
@@ -38,7 +52,8 @@ class Tracer {
  private:
   void Visit(const std::string& node, std::string product) {
     if (!seen_.emplace(node, product).second) return;
-    if (node.ends_with(".so") || Contains(node, ".so.")) product = node;
+    const bool linked_in = node.ends_with(".o") || node.ends_with(".a") || node.starts_with('\n');
+    if (!linked_in) product = node;
     Note(node);
     if (!rules_.contains(node)) return;
     if (node.ends_with(".o")) {
@@ -46,7 +61,11 @@ class Tracer {
       RequireNewer(product, node);
       for (const std::string& source : rules_.at(node)) RequireNewer(node, source);
     }
-    for (const std::string& input : rules_.at(node)) Visit(input, product);
+    for (const std::string& input : rules_.at(node)) {
+      // After a build, a generator may rightly have left its output as it was.
+      if (!built_ && Note(input)) RequireNewer(product, input);
+      Visit(input, product);
+    }
   }
 
   // The path from the root, if it lies inside.
@@ -82,6 +101,7 @@ class Tracer {
   const fs::path folder_;
   const fs::path& root_;
   const Snapshot& snapshot_;
+  const bool built_;
   Prerequisites rules_;
   std::map<std::string, std::optional<std::string>> resolved_;
   std::map<std::string, std::string> real_folders_;
@@ -93,26 +113,54 @@ class Tracer {
 // CMake does not remove CTest's list when testing is turned off.
 void RequireTestingOn(const fs::path& folder, const fs::path& root) {
   if (!Stat(folder / "CMakeCache.txt") || !Stat(folder / "CTestTestfile.cmake")) return;
-  const std::string rules = ReadIfPresent(folder / (Stat(folder / "build.ninja") ? "build.ninja" : "Makefile"));
-  if (rules.empty() || Contains(rules, "Running tests...")) return;
+  for (const char* pattern : {"Makefile", "*.ninja", "CMakeFiles/*.ninja"}) {
+    for (const std::string& file : Expand(folder, pattern)) {
+      if (Contains(ReadFile(file), "Running tests...")) return;
+    }
+  }
   throw NotMeasured(fmt::format("CMake no longer enables testing, and CTest ran an old list; remove the folder {}",
                                 Within(root, folder).value_or(folder)));
 }
 
+// The other project or checkout, if any, that a CMake folder builds.
+std::optional<fs::path> ForeignSources(const fs::path& folder, const fs::path& root) {
+  const std::string named = CacheEntry(folder, "CMAKE_HOME_DIRECTORY");
+  if (named.empty()) return std::nullopt;
+  const fs::path home = fs::weakly_canonical(named);
+  for (fs::path above = home; above != above.root_path(); above = above.parent_path()) {
+    if (above == root) return std::nullopt;
+    if (Stat(above / kConfigName)) return above;
+  }
+  const bool moved = fs::weakly_canonical(CacheEntry(folder, "CMAKE_CACHEFILE_DIR")) != folder;
+  return Within(home, root) && !moved ? std::nullopt : std::optional(home);
+}
+
 }  // namespace
 
-void CheckBuildGraph(const Config& config, const Gate& gate, const Snapshot& snapshot, const fs::path& root,
+void CheckBuildGraph(const Config& config, const Gate& gate, const Snapshot& snapshot, const Place& place,
                      const std::vector<fs::path>& programs) {
+  const fs::path& root = place.root;
   std::map<fs::path, Strings> by_folder;
+  std::string twin;
   for (const fs::path& program : programs) {
-    if (const std::optional<fs::path> folder = BuildFolderOf(program))
-      by_folder[*folder].push_back(Within(*folder, program).value());
+    const std::optional<fs::path> folder = BuildFolderOf(program);
+    if (!folder) continue;
+    const std::optional<fs::path> foreign = ForeignSources(*folder, root);
+    if (!foreign) {
+      by_folder[*folder].push_back(Within(*folder, program).value_or(program));
+    } else if (Contains(ReadIfPresent(*foreign / kConfigName), "[gate." + gate.name + "]") ||
+               (Within(root, *folder) && !Stat(*foreign))) {
+      twin = fmt::format("{} is built from another checkout, {}; configure a build folder for this one",
+                         program.string(), foreign->string());
+    }
   }
+  if (by_folder.empty() && !twin.empty()) throw NotMeasured(twin);  // Beside programs of our own, it is a reference.
   for (const auto& [folder, built] : by_folder) {
     if (gate.rules.runner == "ctest") RequireTestingOn(folder, root);
     const Inputs inputs(config, gate);
     Strings outside;
-    for (const Entry* entry : Tracer(folder, root, snapshot).Trace(built)) {
+    for (const Entry* entry :
+         Tracer(folder, root, snapshot, !gate.build.empty() || CommandBuilds(gate, place)).Trace(built)) {
       if (!inputs.Has(*entry)) outside.push_back(entry->path);
     }
     if (outside.empty()) continue;

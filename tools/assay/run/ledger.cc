@@ -107,7 +107,9 @@ void Ledger::RequireRemade(const Gate& gate, const std::vector<fs::path>& progra
     const Strings words = gate.build.Words({});
     for (const Entry& entry : snapshot_.tree) {
       const bool script = entry.path.ends_with(".sh") && (Has(words, entry.path) || Has(words, "./" + entry.path));
-      if (script || IsBuildFile(entry.path)) AppendEntry(recipe, entry);
+      const std::string folder = fs::path(entry.path).parent_path();
+      const bool in_use = folder.empty() || Has(words, folder) || Has(words, entry.path) || entry.path.ends_with(".mk");
+      if (script || (in_use && IsBuildFile(entry.path))) AppendEntry(recipe, entry);
     }
     const Seen now{Sha256(recipe), Stat(program).value_or(FileStat()).Text()};
     Seen& seen = seen_[fmt::format("/{}{}", gate.name, program.native())];

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "tools/assay/base/glob.h"
+#include "tools/assay/base/regex.h"
+#include "tools/assay/run/build_data.h"
 #include "tools/assay/tree/hash_cache.h"
 
 namespace assay {
@@ -16,6 +18,35 @@ bool IsShellScript(const fs::path& file) {
   return file.extension() == ".sh" || (start.starts_with("#!") && (Contains(start, "sh\n") || Contains(start, "sh ")));
 }
 
+// For a program that CMake puts outside its build folder. Of several that make it, the one that was configured last.
+std::optional<fs::path> FolderThatMakes(const fs::path& root, const fs::path& program) {
+  std::map<std::int64_t, fs::path> makers;
+  for (const char* pattern : {"*/CMakeCache.txt", "*/*/CMakeCache.txt"}) {
+    for (const fs::path cache : Expand(root, pattern)) {
+      Strings dead;
+      const fs::path folder = cache.parent_path();
+      if (BuildData::Open(folder, program)->Rules({program}, dead).contains(program) || !dead.empty()) {
+        makers[Stat(cache).value_or(FileStat()).mtime_ns] = folder;
+      }
+    }
+  }
+  return makers.empty() ? std::nullopt : std::optional(makers.rbegin()->second);
+}
+
+// Without the arms of a `case` that none of the command's words selects.
+std::string Reachable(const std::string& script, const Strings& words) {
+  Regex arm(R"((?s)(?:\bin|;;)\s+\K([\w|.-]+)\).*?(?=;;))");
+  std::string kept;
+  std::size_t copied = 0;
+  for (std::size_t at = 0; arm.Search(script, at); at = arm.End()) {
+    if (std::ranges::any_of(Split(arm.Group(1), '|'), [&](std::string_view label) { return Has(words, label); }))
+      continue;
+    kept += script.substr(copied, arm.End() - arm.Group(0).size() - copied);
+    copied = arm.End();
+  }
+  return kept + script.substr(copied);
+}
+
 // With the words of the project's shell scripts among them, and patterns expanded.
 Strings AllWords(const Gate& gate, const Place& place, const Env& env, const Strings& started) {
   Strings words = gate.command.Words(env);
@@ -24,7 +55,8 @@ Strings AllWords(const Gate& gate, const Place& place, const Env& env, const Str
     const fs::path file = (place.root / word).lexically_normal();
     if (!Within(place.root, file) || !IsShellScript(file)) continue;
     Command script;
-    const std::string text = ReadFile(file);
+    std::string text = ReadFile(file);
+    if (Regex(R"(\bcase "?\$\{?1\b)").Search(text)) text = Reachable(text, words);
     for (const std::string_view line : Split(text, '\n')) {
       if (!Trim(line).starts_with('#')) script.script.append(line).append("\n");
     }
@@ -61,7 +93,7 @@ std::vector<fs::path> NamedPrograms(const Gate& gate, const Place& place, const 
 std::optional<fs::path> BuildFolderOf(const fs::path& file) {
   for (fs::path folder = file.parent_path(); folder != folder.root_path(); folder = folder.parent_path()) {
     if (Stat(folder / "build.ninja") || Stat(folder / "CMakeCache.txt")) return folder;
-    if (Stat(folder / kConfigName)) break;
+    if (Stat(folder / kConfigName)) return IsElf(file) ? FolderThatMakes(folder, file) : std::nullopt;
   }
   return std::nullopt;
 }

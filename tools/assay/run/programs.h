@@ -9,7 +9,7 @@ namespace assay {
 // The executables that the command's words, `started` and the project's shell scripts among them name, without links.
 std::vector<fs::path> NamedPrograms(const Gate& gate, const Place& place, const Strings& started = {});
 
-// The nearest folder above the file that Ninja or CMake builds in.
+// The nearest folder above the file that Ninja or CMake builds in, or else the project's CMake folder that makes it.
 std::optional<fs::path> BuildFolderOf(const fs::path& file);
 
 // Those of the named programs that are products of a build: in the root but in no snapshot, or in a build folder.

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "tools/assay/run/build_data.h"
 #include "tools/assay/run/programs.h"
 
 namespace assay {
@@ -32,8 +33,7 @@ bool ReachesBack(const Workspace& workspace, const Place& place, const fs::path&
     return !IsLent(workspace, *inside) && path != fs::read_symlink("/proc/self/exe");
   }
   const std::optional<fs::path> folder = BuildFolderOf(path / "");
-  return folder && Contains(ReadIfPresent(*folder / "CMakeCache.txt"),
-                            "CMAKE_HOME_DIRECTORY:INTERNAL=" + workspace.root().native() + "\n");
+  return folder && Within(workspace.root(), CacheEntry(*folder, "CMAKE_HOME_DIRECTORY"));
 }
 
 }  // namespace

@@ -237,7 +237,7 @@ class Session {
     const std::vector<fs::path> before =
         CommandBuilds(gate, place_) ? std::vector<fs::path>() : BuiltPrograms(gate, place_, snapshot_);
     if (!gate.build.empty() || options_.reuse)
-      Explained(task, [&] { CheckBuildGraph(config, gate, snapshot_, place_.root, before); });
+      Explained(task, [&] { CheckBuildGraph(config, gate, snapshot_, place_, before); });
     if (options_.reuse && Reuse(task)) return Finish(task);
     const Strings hashed_before = HashPrograms(before, place_.root, workspace_.state());
 
@@ -258,7 +258,7 @@ class Session {
     if (!gate.build.empty() && !before.empty() && !Has(task.run.result.programs, hashed_before.front())) {
       throw NotMeasured("its program was replaced during the run; run again");
     }
-    if (gate.build.empty() || after != before) CheckBuildGraph(config, gate, snapshot_, place_.root, after);
+    if (gate.build.empty() || after != before) CheckBuildGraph(config, gate, snapshot_, place_, after);
     Finish(task);
   }
 
