@@ -83,7 +83,7 @@ std::vector<fs::path> NamedPrograms(const Gate& gate, const Place& place, const 
   std::vector<fs::path> programs;
   for (const std::string& word : words) {
     const std::optional<fs::path> found = FindProgram(word, env, place.root);
-    if (!found || !fs::is_regular_file(*found)) continue;
+    if (!found) continue;
     const fs::path program = fs::canonical(*found);
     if (std::ranges::find(programs, program) == programs.end()) programs.push_back(program);
   }

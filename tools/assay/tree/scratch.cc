@@ -79,13 +79,10 @@ void Scratch::RemoveBuilt(const Overlay& overlay) {
 }
 
 void Scratch::RemoveUnwanted(const Overlay& overlay) {
-  const auto remove = [&](const std::string& path) {
-    const fs::path folder = (root_ / path).parent_path();
-    if (fs::weakly_canonical(folder) == folder) fs::remove_all(root_ / path);  // Never through a link.
-  };
   std::erase_if(placed_, [&](const auto& item) {
     if (Wanted(item.first, overlay)) return false;
-    remove(item.first);
+    const fs::path file = root_ / item.first;
+    if (fs::weakly_canonical(file.parent_path()) == file.parent_path()) fs::remove_all(file);  // Never through a link.
     return wrote_ = true;
   });
   // A repository of its own, so that git in a gate does not find the user's.

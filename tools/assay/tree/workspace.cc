@@ -101,8 +101,9 @@ void Workspace::Note(const char* list, const Strings& paths) const {
 Strings Workspace::Redirections() const {
   std::error_code closed;
   const auto target = [&](const std::string& link) { return fs::read_symlink(link, closed); };
-  std::set<fs::path> targets = {target("/proc/self/fd/1"), target("/proc/self/fd/2")};
-  if (const fs::path out = target("/proc/self/fd/1"); out.native().starts_with("pipe:")) {
+  const fs::path out = target("/proc/self/fd/1");
+  std::set<fs::path> targets = {out, target("/proc/self/fd/2")};
+  if (out.native().starts_with("pipe:")) {
     for (const std::string& pid : ListFolder("/proc")) {
       const std::string process = "/proc/" + pid;
       if (std::isdigit(pid.front()) == 0 || target(process + "/fd/0") != out ||
