@@ -125,9 +125,9 @@ struct EvidenceTree {
   }
 };
 
-enum class Outcome { kKilled, kTimeout, kSurvived, kWrongReason, kNotApplied, kNotBuilt, kNotMeasured };
-constexpr std::array<std::string_view, 7> Names(Outcome) {
-  return {"killed", "timeout", "survived", "wrong_reason", "not_applied", "not_built", "not_measured"};
+enum class Outcome { kKilled, kTimeout, kSurvived, kWrongReason, kNotApplied, kNotBuilt, kNotMeasured, kNotReached };
+constexpr std::array<std::string_view, 8> Names(Outcome) {
+  return {"killed", "timeout", "survived", "wrong_reason", "not_applied", "not_built", "not_measured", "not_reached"};
 }
 
 struct MutantResult {
@@ -143,6 +143,9 @@ struct MutantResult {
   std::int64_t finished_us = 0;
   bool reused = false;
   std::string diff, log;
+  std::string file;
+  std::int64_t line = 0;
+  std::string mutator, change;
 
   FieldList Fields() {
     return {{"mutant", &mutant, "The patch's name."},
@@ -165,7 +168,11 @@ struct MutantResult {
             {"finished_us", &finished_us, "When it ended, in microseconds since 1970 UTC.", kOptional},
             {"reused", &reused, "Whether it comes from an earlier campaign on the same inputs.", kOptional},
             {"diff", &diff, "Where the applied diff is.", kOptional},
-            {"log", &log, "Where the log is.", kOptional}};
+            {"log", &log, "Where the log is.", kOptional},
+            {"file", &file, "The file of a generated mutant; empty for a curated one.", kOptional},
+            {"line", &line, "Its line.", kOptional},
+            {"operator", &mutator, "The operator that made it.", kOptional},
+            {"change", &change, "The lines that it changes, as a short unified diff with no header.", kOptional}};
   }
 };
 
@@ -254,9 +261,7 @@ struct LabelDecision {
   }
 };
 
-inline std::vector<Kind> HarnessKinds() {
-  return KindsOf<GateResult, GateInfo, EvidenceStatus, EvidenceTree, MutantResult, MutantCheck, UnprovenTests,
-                 FailFirst, AuditFinding, LabelDecision, Comparison>();
-}
+// Every kind that `assay` emits, those of the other headers too.
+std::vector<Kind> HarnessKinds();
 
 }  // namespace records

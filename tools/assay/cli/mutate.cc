@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "tools/assay/base/parallel.h"
-#include "tools/assay/cli/shared.h"
+#include "tools/assay/cli/shard.h"
 #include "tools/assay/exec/interrupt.h"
 #include "tools/assay/mutate/campaign.h"
 #include "tools/assay/mutate/new_patch.h"
@@ -47,7 +47,6 @@ class MutateCommand : public Subcommand {
       throw NotMeasured(fmt::format("no mutant in {}/ is selected; `assay mutate --new NAME --gate G` writes one",
                                     workspace.config().mutants.dir));
     }
-    shard_.Keep(patches);
     if (since_) {
       const auto changed = ChangedSince(workspace.git(), *since_, workspace.config(), snapshot.tree, gates);
       const Tree old = workspace.git().TreeOf(workspace.git().Commit(*since_));
@@ -56,6 +55,7 @@ class MutateCommand : public Subcommand {
         return was != nullptr && was->id == patch.id && std::ranges::count(changed, patch.gate, &Gate::name) == 0;
       });
     }
+    shard_.Keep(Shard::Of::kMutants, patches, &Patch::name, workspace, snapshot, console);
     if (!patches.empty()) return Campaign(workspace, snapshot, patches, console);
     console.Remark(since_ ? "nothing to try: no selected mutant is affected since " + *since_
                           : "nothing to try: this shard is empty");

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "tools/assay/base/parallel.h"
-#include "tools/assay/cli/shared.h"
+#include "tools/assay/cli/shard.h"
 #include "tools/assay/exec/interrupt.h"
 #include "tools/assay/run/execute.h"
 #include "tools/assay/run/session.h"
@@ -37,13 +37,13 @@ class RunCommand : public Subcommand {
     const Workspace workspace = Workspace::Open();
     std::vector<const Gate*> gates = workspace.config().Select(gates_, lanes_);
     if (gates.empty()) throw NotMeasured("no gate is selected");
-    shard_.Keep(gates);
     KeepRecords(workspace, out_, console);
     const Snapshot snapshot = workspace.Snap();
     if (since_) {
       for (const Gate* gate : gates) CheckInputPatterns(workspace.config(), *gate, snapshot.tree);
       gates = ChangedSince(workspace.git(), *since_, workspace.config(), snapshot.tree, gates);
     }
+    shard_.Keep(Shard::Of::kGates, gates, &Gate::name, workspace, snapshot, console);
     if (!gates.empty()) return RunSelected(workspace, snapshot, gates, console);
     console.Remark(since_ ? "nothing to run: no selected gate's inputs changed since " + *since_
                           : "nothing to run: this shard is empty");

@@ -10,19 +10,6 @@
 
 namespace assay {
 
-void Shard::Declare(Options& options) {
-  options.Optional("--shard", "K/N", text_, "Only the Kth of N parts, counting from 1");
-}
-
-std::pair<std::size_t, std::size_t> Shard::Parse() const {
-  if (!text_) return {1, 1};
-  std::string_view rest = *text_;
-  const std::optional<std::int64_t> k = ConsumeNumber(rest),
-                                    n = Consume(rest, "/") ? ConsumeNumber(rest) : std::nullopt;
-  if (!k || !n || !rest.empty() || *k < 1 || *k > *n) throw Refused("--shard takes K/N, with K from 1 to N");
-  return {*k, *n};
-}
-
 void RuleFlags::Declare(Options& options) {
   options.Optional("--runner", "R", runner_, "gtest, ctest, cargo, pytest, junit or plain");
   options.Optional("--pass-line", "REGEX", pass_line_, "For plain: the line that shows a pass");

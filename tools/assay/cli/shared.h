@@ -8,25 +8,6 @@
 
 namespace assay {
 
-// --shard K/N: every Nth item, starting with the Kth.
-class Shard {
- public:
-  void Declare(Options& options);
-  bool given() const { return text_.has_value(); }
-
-  template <class T>
-  void Keep(std::vector<T>& items) const {
-    const auto [k, n] = Parse();
-    std::vector<T> kept;
-    for (std::size_t i = k - 1; i < items.size(); i += n) kept.push_back(std::move(items[i]));
-    items = std::move(kept);
-  }
-
- private:
-  std::pair<std::size_t, std::size_t> Parse() const;
-  std::optional<std::string> text_;
-};
-
 // The rules of a gate that has no config.
 class RuleFlags {
  public:

@@ -46,6 +46,7 @@ struct Gate {
 struct Lane {
   std::string name;
   Strings gates;
+  std::optional<double> max_age_s;  // How old its last real measurement may be.
 };
 
 struct MutantSettings {

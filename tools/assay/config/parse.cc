@@ -185,10 +185,22 @@ Gate ReadGate(Value table, Gate gate) {
   return gate;
 }
 
+double ReadAge(Value value) {
+  const std::string text = value.is_string() ? value.String() : "";
+  std::string_view rest = Trim(text);
+  const std::optional<std::int64_t> count = ConsumeNumber(rest);
+  const std::string_view unit = Trim(rest);
+  const bool hours = unit == "h" || unit == "hour" || unit == "hours";
+  if (!count || *count < 1 || !(hours || unit == "d" || unit == "day" || unit == "days"))
+    value.Refuse(fmt::format(R"(`{}` takes whole hours or days, such as "36h" or "3d")", value.key()));
+  return static_cast<double>(*count) * (hours ? 3600 : 86400);
+}
+
 void ReadLane(Value table, Config& config) {
   CheckName(table, "lane");
   Lane lane{table.key()};
-  table.Dispatch({{"gates", [&](Value v) {
+  table.Dispatch({{"max_age", [&](Value v) { lane.max_age_s = ReadAge(v); }},
+                  {"gates", [&](Value v) {
                      for (Value item : v.Items()) {
                        lane.gates.push_back(item.String());
                        item.Check([&] { config.GateNamed(lane.gates.back()); });

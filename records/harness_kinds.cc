@@ -1,0 +1,17 @@
+#include "records/harness_kinds.h"
+
+#include "records/generated_kinds.h"
+#include "records/nightly_kinds.h"
+#include "records/trust_kinds.h"
+
+namespace records {
+
+std::vector<Kind> HarnessKinds() {
+  std::vector<Kind> kinds = KindsOf<GateResult, GateInfo, EvidenceStatus, EvidenceTree, MutantResult, MutantCheck,
+                                    UnprovenTests, FailFirst, AuditFinding, LabelDecision, Comparison>();
+  for (const std::vector<Kind>& more : {GeneratedKinds(), NightlyKinds(), TrustKinds()})
+    kinds.insert(kinds.end(), more.begin(), more.end());
+  return kinds;
+}
+
+}  // namespace records

@@ -1,0 +1,33 @@
+// --shard K/N: one part of a list of gates or mutants.
+#pragma once
+
+#include "tools/assay/cli/shared.h"
+#include "tools/assay/judge/findings.h"
+
+namespace assay {
+
+class Shard {
+ public:
+  enum class Of { kGates, kMutants };
+
+  void Declare(Options& options);
+  bool given() const { return text_.has_value(); }
+
+  // Call it on the final selection, once the console keeps its records. Each kept item must then get one result.
+  template <class T, class NameOf>
+  void Keep(Of of, std::vector<T>& items, NameOf name_of, const Workspace& workspace, const Snapshot& snapshot,
+            Console& console) const {
+    Strings names;
+    for (const T& item : items) names.push_back(std::invoke(name_of, item));
+    const NameSet mine = Choose(of, names, workspace, snapshot, console);
+    std::erase_if(items, [&](const T& item) { return !mine.contains(std::invoke(name_of, item)); });
+  }
+
+ private:
+  NameSet Choose(Of of, const Strings& names, const Workspace& workspace, const Snapshot& snapshot,
+                 Console& console) const;
+  std::pair<std::size_t, std::size_t> Parse() const;
+  std::optional<std::string> text_;
+};
+
+}  // namespace assay
