@@ -64,6 +64,12 @@ struct AuditSettings {
   Strings budgets, ratchets, ci;
 };
 
+struct TrustSettings {
+  std::string signers;  // The path of an allowed-signers file.
+  bool require_signature = false;
+  std::int64_t quorum = 0;
+};
+
 struct Config {
   std::string name = kConfigName;  // For messages.
   std::vector<Gate> gates;         // In the file's order.
@@ -71,6 +77,7 @@ struct Config {
   Strings ignore;
   std::optional<Strings> require;
   bool require_mutants = false;
+  TrustSettings trust;
   MutantSettings mutants;
   AuditSettings audit;
 

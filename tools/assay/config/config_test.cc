@@ -81,6 +81,26 @@ TEST(Config, SizesAndCapabilitiesAreReadAsTyped) {
   EXPECT_EQ(gate.rules.allow_skip.at("A.B"), "why");
 }
 
+TEST(Config, ALanesAgeIsInHoursOrDays) {
+  const std::string lane = kGate + "[lane.gpu]\ngates = ['readback']\n";
+  EXPECT_EQ(ParseConfig(lane).lanes[0].max_age_s, std::nullopt);
+  for (const char* age : {"'72h'", "'3d'", "'3 days'", "' 72 hours '"})
+    EXPECT_EQ(ParseConfig(lane + "max_age = " + age).lanes[0].max_age_s, 259200) << age;
+  for (const char* age : {"3", "'3'", "'0h'", "'-1d'", "'1.5d'", "'3m'", "'1d12h'", "'99999999999999999999d'"})
+    EXPECT_THAT(Refusal(lane + "max_age = " + age), HasSubstr(":7: `max_age` takes whole hours or days")) << age;
+}
+
+TEST(Config, SignaturesAndAQuorumNeedSigners) {
+  const std::string section = kGate + "[evidence]\n";
+  const TrustSettings trust =
+      ParseConfig(section + "signers = './ci/keys'\nrequire_signature = true\nquorum = 2").trust;
+  EXPECT_EQ(std::tuple(trust.signers, trust.require_signature, trust.quorum), std::tuple("ci/keys", true, 2));
+  for (const char* line : {"quorum = 1", "require_signature = true"})
+    EXPECT_THAT(Refusal(section + line), HasSubstr("need `signers`")) << line;
+  for (const char* line : {"signers = '/etc/keys'", "signers = '../keys'", "quorum = -1"})
+    EXPECT_THAT(Refusal(section + line), HasSubstr("assay.toml:6: ")) << line;
+}
+
 TEST(Inputs, DeclaredInputsAndTestsOutrankIgnoreAndOutputsOutrankAll) {
   const Config config = ParseConfig(
       kGate +

@@ -214,12 +214,17 @@ void ReadEvidence(Value table, Config& config) {
   for (const Lane& lane : config.lanes) names.push_back(lane.name);
   table.Dispatch({{"ignore", [&](Value v) { config.ignore = ReadGlobs(v); }},
                   {"require_mutants", [&](Value v) { config.require_mutants = v.Bool(); }},
+                  {"signers", [&](Value v) { config.trust.signers = ReadRelativePath(v); }},
+                  {"require_signature", [&](Value v) { config.trust.require_signature = v.Bool(); }},
+                  {"quorum", [&](Value v) { config.trust.quorum = v.Integer(0, 100); }},
                   {"require", [&](Value v) {
                      config.require = v.StringList();
                      for (Value item : v.Items()) {
                        if (!Has(names, item.String())) item.Refuse(Unknown("gate or lane", item.String(), names));
                      }
                    }}});
+  if (config.trust.signers.empty() && (config.trust.require_signature || config.trust.quorum > 0))
+    table.Refuse("`require_signature` and `quorum` need `signers`, the path of an allowed-signers file");
 }
 
 void ReadMutants(Value table, MutantSettings& mutants) {
