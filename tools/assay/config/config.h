@@ -47,6 +47,7 @@ struct Lane {
   std::string name;
   Strings gates;
   std::optional<double> max_age_s;  // How old its last real measurement may be.
+  Strings probes;                   // Each is what would follow `assay probe` in a shell.
 };
 
 struct MutantSettings {

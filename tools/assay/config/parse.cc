@@ -196,10 +196,23 @@ double ReadAge(Value value) {
   return static_cast<double>(*count) * (hours ? 3600 : 86400);
 }
 
+Strings ReadProbes(Value value) {
+  Strings probes;
+  for (Value item : value.Items()) {
+    const std::string probe(Trim(item.String()));
+    if (probe.empty() || !IsWordCharacter(probe.front()) || Printable(probe) != probe)
+      item.Refuse(R"(a probe is its name and flags on one line, such as "h2d --arm pinned")");
+    if (Has(probes, probe)) item.Refuse(fmt::format("the probe '{}' is listed twice", probe));
+    probes.push_back(probe);
+  }
+  return probes;
+}
+
 void ReadLane(Value table, Config& config) {
   CheckName(table, "lane");
   Lane lane{table.key()};
   table.Dispatch({{"max_age", [&](Value v) { lane.max_age_s = ReadAge(v); }},
+                  {"probes", [&](Value v) { lane.probes = ReadProbes(v); }},
                   {"gates", [&](Value v) {
                      for (Value item : v.Items()) {
                        lane.gates.push_back(item.String());
