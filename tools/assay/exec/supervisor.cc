@@ -182,6 +182,15 @@ class Supervisor {
   double next_sample_ = kSampleSeconds / 2;
 };
 
+// A scheduler cancels a job by signalling each of its processes, and may reach the command before the harness. That
+// death is no failure of a gate, and no kill of a mutant.
+bool EndedWithUs(int status) {
+  constexpr int kSignalLagMs = 500;
+  const int number = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status) - 128;
+  if (number == SIGTERM || number == SIGINT || number == SIGHUP) Pause(kSignalLagMs);
+  return status != 0 && Interrupted();
+}
+
 Ending EndingOf(const Report& report, const Limits& limits) {
   using Kind = Ending::Kind;
   const auto over = [](std::string why) { return Ending{Kind::kOverLimit, 128 + SIGKILL, std::move(why)}; };
@@ -235,6 +244,7 @@ Finished Supervise(const Job& job) {
   const bool reported = recv(ours.get(), &report, sizeof(report), MSG_WAITALL) == sizeof(report);
   waitpid(supervisor, nullptr, 0);
   if (!reported) return {{Ending::Kind::kInterrupted, -1, "its supervisor was killed; its processes may still run"}};
+  if (report.stop == Stop::kNone && EndedWithUs(report.status)) report.stop = Stop::kAsked;
   return {EndingOf(report, job.limits), report.seconds, report.peak_bytes, report.peak_processes};
 }
 
