@@ -19,12 +19,18 @@ void Console::Write(std::FILE* stream, std::string_view text) {
 }
 
 void Console::EmitLine(const std::string& record) {
-  if (file_ && fs::is_regular_file(*file_)) {
-    WriteAtomic(*file_, kept_ += record + "\n");
-  } else if (file_) {
-    Append(*file_, record + "\n");
+  if (file_) {
+    const std::optional<FileStat> stat = Stat(*file_);
+    const bool intact = stat && (!stat->regular() || stat->size == std::ssize(kept_));  // A build may have removed it.
+    kept_ += record + "\n";
+    intact ? Append(*file_, record + "\n") : WriteAtomic(*file_, kept_);
   }
   if (json_) Write(stdout, record + "\n");
+}
+
+int Console::End(int exit_code) {
+  if (last_) EmitLine(last_(exit_code));
+  return exit_code;
 }
 
 void Console::KeepRecordsIn(const fs::path& file) {

@@ -22,6 +22,10 @@ class Console {
   // The file is whole after each record, and empty until the first.
   void KeepRecordsIn(const fs::path& file);
 
+  // A last record, which is made from the exit code. A command that throws or is killed has none.
+  void EndWith(std::function<std::string(int)> record) { last_ = std::move(record); }
+  int End(int exit_code);
+
   // Without --json. `Say` is for one line, and shows no control character.
   void Say(std::string_view line);
   void Print(std::string_view text);
@@ -46,6 +50,7 @@ class Console {
   bool showing_activity_ = false;
   std::optional<fs::path> file_;
   std::string kept_;
+  std::function<std::string(int)> last_;
   std::mutex mutex_;
 };
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "tools/assay/base/parallel.h"
+#include "tools/assay/cli/junit_file.h"
 #include "tools/assay/cli/shard.h"
 #include "tools/assay/exec/interrupt.h"
 #include "tools/assay/run/execute.h"
@@ -22,6 +23,7 @@ class RunCommand : public Subcommand {
     options.Integer("-j,--jobs", "N", jobs_, 1, 1024, "Gates to run at once; one for each processor by default");
     options.Number("--wait", "SECONDS", wait_, 0, 1e7, "How long to wait for a card");
     options.Optional("--out", "FILE", out_, "Write the records to a file too");
+    junit_.Declare(options);
     rules_.Declare(options);
     options.Optional("--report", "FILE", report_, "With a command after --: the report that it writes");
     options.Integer("--gpus", "N", gpus_, 0, 64, "With a command after --: the cards to hold");
@@ -31,6 +33,7 @@ class RunCommand : public Subcommand {
 
   int Run(Console& console) override {
     CatchInterrupts();
+    junit_.Void();
     if (!command_.empty()) return RunAlone(console);
     if (rules_.given() || report_ || gpus_ || timeout_)
       throw Refused("these flags describe a command after `--`; a gate's rules are in assay.toml");
@@ -38,12 +41,16 @@ class RunCommand : public Subcommand {
     std::vector<const Gate*> gates = workspace.config().Select(gates_, lanes_);
     if (gates.empty()) throw NotMeasured("no gate is selected");
     KeepRecords(workspace, out_, console);
+    junit_.Exclude(workspace);
     const Snapshot snapshot = workspace.Snap();
     if (since_) {
       for (const Gate* gate : gates) CheckInputPatterns(workspace.config(), *gate, snapshot.tree);
       gates = ChangedSince(workspace.git(), *since_, workspace.config(), snapshot.tree, gates);
     }
     shard_.Keep(Shard::Of::kGates, gates, &Gate::name, workspace, snapshot, console);
+    Strings items;
+    for (const Gate* gate : gates) items.push_back(GateItem(gate->name));
+    junit_.Expect(items);
     if (!gates.empty()) return RunSelected(workspace, snapshot, gates, console);
     console.Remark(since_ ? "nothing to run: no selected gate's inputs changed since " + *since_
                           : "nothing to run: this shard is empty");
@@ -52,7 +59,7 @@ class RunCommand : public Subcommand {
 
  private:
   int RunSelected(const Workspace& workspace, const Snapshot& snapshot, const std::vector<const Gate*>& gates,
-                  Console& console) const {
+                  Console& console) {
     std::size_t width = 0;
     for (const Gate* gate : gates) width = std::max(width, gate->name.size());
     Tally tally;
@@ -63,6 +70,7 @@ class RunCommand : public Subcommand {
     RunGates(workspace, snapshot, gates, options, [&](const GateRun& run) {
       console.Emit(run.result);
       for (const std::string& line : run.handed) console.EmitLine(line);
+      junit_.Add(run.result);
       ShowResult(run.result, width, console);
       tally.Add(Name(run.result.verdict), run.result.verdict);
       if (run.result.verdict != Verdict::kPass) again.push_back(run.result.gate);
@@ -81,7 +89,7 @@ class RunCommand : public Subcommand {
   }
 
   // Needs no config and no repository, and leaves nothing behind but the log of a run that did not pass.
-  int RunAlone(Console& console) const {
+  int RunAlone(Console& console) {
     if (!gates_.empty() || !lanes_.empty() || since_ || changed_ || clean_ || shard_.given()) {
       throw Refused(
           "a command after `--` runs by itself, without gates, lanes, --since, --changed, --clean or --shard");
@@ -92,6 +100,7 @@ class RunCommand : public Subcommand {
     gate.report = report_.value_or("");
     gate.wait_timeout_s = wait_.value_or(gate.wait_timeout_s);
     if (out_) console.KeepRecordsIn(*out_);
+    junit_.Expect({GateItem(gate.name)});
     const TempFolder folder;
     GateResult result{.gate = gate.name, .runner = gate.rules.runner, .command = gate.command.Text()};
     Strings handed;
@@ -110,6 +119,7 @@ class RunCommand : public Subcommand {
     result.finished_us = NowMicroseconds();
     console.Emit(result);
     for (const std::string& line : handed) console.EmitLine(line);
+    junit_.Add(result);
     ShowResult(result, 0, console);
     return ExitCode(result.verdict);
   }
@@ -120,6 +130,7 @@ class RunCommand : public Subcommand {
   std::optional<double> wait_, timeout_;
   bool changed_ = false, clean_ = false;
   Shard shard_;
+  JunitFile junit_;
   RuleFlags rules_;
 };
 

@@ -1,4 +1,4 @@
-// --shard K/N: one part of a list of gates or mutants.
+// --shard K/N: one part of the work. Its records open with a shard_plan and close with a shard_end, for `assay merge`.
 #pragma once
 
 #include "tools/assay/cli/shared.h"
@@ -11,7 +11,7 @@ class Shard {
   enum class Of { kGates, kMutants };
 
   void Declare(Options& options);
-  bool given() const { return text_.has_value(); }
+  bool given() const { return text_ || times_ || run_; }
 
   // Call it on the final selection, once the console keeps its records. Each kept item must then get one result.
   template <class T, class NameOf>
@@ -23,11 +23,13 @@ class Shard {
     std::erase_if(items, [&](const T& item) { return !mine.contains(std::invoke(name_of, item)); });
   }
 
+  // The same for a lane's items of any kind. Without --shard, the lane is shard 1 of 1.
+  NameSet OpenLane(const std::string& lane, const Strings& items, const Snapshot& snapshot, Console& console) const;
+
  private:
   NameSet Choose(Of of, const Strings& names, const Workspace& workspace, const Snapshot& snapshot,
                  Console& console) const;
-  std::pair<std::size_t, std::size_t> Parse() const;
-  std::optional<std::string> text_;
+  std::optional<std::string> text_, times_, run_;
 };
 
 }  // namespace assay

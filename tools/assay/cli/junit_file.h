@@ -1,0 +1,31 @@
+// --junit FILE. However the command ends, the file shows no success that did not happen.
+#pragma once
+
+#include "tools/assay/cli/shared.h"
+#include "tools/assay/nightly/junit.h"
+
+namespace assay {
+
+class JunitFile {
+ public:
+  void Declare(Options& options) { options.Optional("--junit", "FILE", file_, "Write JUnit XML too"); }
+
+  // Call first: a refusal must not leave the last run's file.
+  void Void() const;
+
+  // Call before the snapshot, so that the file is no input.
+  void Exclude(const Workspace& workspace) const;
+
+  // These are errors until each has its result.
+  void Expect(const Strings& items);
+  void Add(const Result& result);
+
+  void Write(const std::vector<JunitCase>& cases) const;
+
+ private:
+  std::optional<std::string> file_;
+  Strings items_;
+  std::vector<JunitCase> cases_;
+};
+
+}  // namespace assay

@@ -1,0 +1,117 @@
+#include "tools/assay/nightly/merge.h"
+
+#include <fmt/chrono.h>
+
+#include "tools/assay/cli/junit_file.h"
+#include "tools/assay/cli/show_item.h"
+#include "tools/assay/nightly/adopt.h"
+
+namespace assay {
+namespace {
+
+using records::ShardState;
+
+// FOLDER/LANE/TIME.jsonl, and never an earlier run's file.
+fs::path KeptFile(const fs::path& folder, const records::MergedRun& run) {
+  const bool named = !run.lane.empty() && IsWordCharacter(run.lane.front()) && !Contains(run.lane, "/");
+  const std::string time =
+      fmt::format("{:%Y-%m-%dT%H%M%SZ}", fmt::gmtime(static_cast<std::time_t>(run.finished_us / 1'000'000)));
+  for (int n = 1;; ++n) {
+    fs::path file = (named ? folder / run.lane : folder) / (time + (n > 1 ? fmt::format("_{}", n) : "") + ".jsonl");
+    if (!Lstat(file)) return file;
+  }
+}
+
+class MergeCommand : public Subcommand {
+ public:
+  void Declare(Options& options) override {
+    options.Repeated("shards", "PATH", paths_, "The shards' records: files, or folders of *.jsonl");
+    options.Optional("--run-id", "ID", expected_.run, "Shards of any other run are foreign");
+    options.Optional("--lane", "L", expected_.lane, "Shards of any other lane of `assay nightly` are foreign");
+    options.Optional("--out", "FILE", out_, "Write the merged records to a file too");
+    options.Optional("--keep", "DIR", keep_, "Add them to a folder of past runs, for `assay history`");
+    junit_.Declare(options);
+  }
+
+  int Run(Console& console) override {
+    junit_.Void();
+    if (paths_.empty()) throw Refused("name the files or folders that hold the shards' records");
+    const std::optional<Workspace> workspace = FindRoot() ? std::optional(Workspace::Open()) : std::nullopt;
+    if (workspace && expected_.lane) workspace->config().LaneNamed(*expected_.lane);
+    const Merged merged = Merge(ReadShards(workspace, console), expected_, NowMicroseconds());
+
+    if (workspace) junit_.Exclude(*workspace);
+    const Strings lines = merged.Lines();
+    std::vector<fs::path> files;
+    if (out_) files.emplace_back(*out_);
+    if (keep_) files.push_back(KeptFile(*keep_, merged.run));
+    for (const fs::path& file : files) {
+      if (workspace) workspace->NoteWritten(file);
+      WriteAtomic(file, Join(lines, "\n") + "\n");
+    }
+    for (const std::string& line : lines) console.EmitLine(line);
+    std::vector<JunitCase> cases = {{"assay", "merge", merged.run.verdict, merged.run.reason}};
+    for (const Finding& finding : merged.findings) cases.push_back(CaseOf(finding.result));
+    junit_.Write(cases);
+
+    Show(merged, console);
+    if (keep_) console.Say("kept in " + files.back().native());
+    if (workspace && merged.run.shards > 0 && !Adopt(merged, *workspace))
+      console.Remark("note: the shards ran on other content than this checkout's, so its evidence may be stale");
+    return ExitCode(merged.run.verdict);
+  }
+
+ private:
+  // A path that is absent is a shard that never started, and no slip in the command.
+  std::vector<RecordFile> ReadShards(const std::optional<Workspace>& workspace, Console& console) const {
+    std::vector<RecordFile> files;
+    for (const std::string& path : paths_) {
+      if (path != "-" && !Stat(path)) {
+        console.Remark(fmt::format("note: {} does not exist", path));
+        continue;
+      }
+      for (const fs::path& file : RecordFilesAt(path)) {
+        RecordFile read = ReadRecordFile(file);
+        std::error_code absent;
+        if (out_ && fs::equivalent(file, *out_, absent)) {
+          if (read.lines.empty() || std::holds_alternative<records::MergedRun>(read.lines.front())) continue;
+          throw Refused(fmt::format("--out would overwrite the shard {}", file.native()));
+        }
+        if (workspace && !read.lines.empty() && std::holds_alternative<records::ShardPlan>(read.lines.front()))
+          workspace->NoteWritten(file);  // A shard that was copied here is no input.
+        files.push_back(std::move(read));
+      }
+    }
+    return files;
+  }
+
+  static void Show(const Merged& merged, Console& console) {
+    Tally tally;
+    for (const Finding& finding : merged.findings) {
+      tally.Add(WordOf(finding.result), VerdictOf(finding.result));
+      if (VerdictOf(finding.result) != Verdict::kPass) ShowItem(finding.result, console);
+    }
+    for (const records::ShardStatus& shard : merged.shards) {
+      const bool whole = shard.state == ShardState::kWhole;
+      console.Row({std::string(Name(shard.state)), shard.seconds > 0 ? fmt::format("{:.2f} s", shard.seconds) : "",
+                   shard.shard > 0 ? fmt::format("shard {}", shard.shard) : "", shard.host, shard.file},
+                  {12, 9, 8}, Name(shard.state), whole ? Verdict::kPass : Verdict::kNotMeasured);
+      if (!whole) console.Say("    " + shard.reason);
+    }
+    if (!merged.findings.empty())
+      console.Say(fmt::format("{}: {}", Count(std::ssize(merged.findings), "item"), tally.Text()));
+    const std::string_view verdict = Name(merged.run.verdict);
+    console.Row({std::string(verdict), merged.run.reason}, {12}, verdict, merged.run.verdict);
+  }
+
+  Strings paths_;
+  Expected expected_;
+  std::optional<std::string> out_, keep_;
+  JunitFile junit_;
+};
+
+}  // namespace
+
+std::unique_ptr<Subcommand> MakeMerge() { return std::make_unique<MergeCommand>(); }
+
+}  // namespace assay

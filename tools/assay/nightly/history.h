@@ -1,0 +1,21 @@
+// What past runs say of the lanes and gates.
+#pragma once
+
+#include "tools/assay/config/config.h"
+#include "tools/assay/nightly/past.h"
+
+namespace assay {
+
+// Removes what is dated after `now_us`, which would look recent for too long, and says so among the problems.
+void DropFuture(Past& past, std::int64_t now_us);
+
+// A lane is as old as the gate or probe that has gone longest without a measurement.
+records::LaneStatus StatusOfLane(const Lane& lane, const Past& past, std::int64_t now_us);
+
+// Same digest, same `files` and same kind of card. The latest failure comes first.
+std::vector<records::FlakyGate> FlakyGates(const Past& past);
+
+// "5 h", "3 d 4 h".
+std::string Age(double seconds);
+
+}  // namespace assay

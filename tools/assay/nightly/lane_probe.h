@@ -1,0 +1,10 @@
+// One probe of a lane, run as `assay probe` would be from a shell.
+#pragma once
+
+#include "tools/assay/nightly/shard_records.h"
+
+namespace assay {
+
+Finding RunLaneProbe(const std::string& words, const fs::path& root, std::optional<double> wait_s);
+
+}  // namespace assay

@@ -1,0 +1,25 @@
+// Shards put together. The run passes only if every shard of one plan is there, once and whole, and every result
+// passes.
+#pragma once
+
+#include "tools/assay/nightly/shard_records.h"
+
+namespace assay {
+
+// What the caller knows of the run. Without it, the run is that of most shards.
+struct Expected {
+  std::optional<std::string> lane, run;
+};
+
+struct Merged {
+  records::MergedRun run;
+  std::vector<records::ShardStatus> shards;
+  std::vector<Finding> findings;  // One for each item of the plan, in its order.
+  std::vector<records::UnprovenTests> unproven;
+
+  Strings Lines() const;
+};
+
+Merged Merge(const std::vector<RecordFile>& files, const Expected& expected, std::int64_t now_us);
+
+}  // namespace assay

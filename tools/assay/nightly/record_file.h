@@ -1,0 +1,54 @@
+// Files of records as shards, merges and history read them. A line that cannot be read is kept, with the cause.
+#pragma once
+
+#include <variant>
+
+#include "records/harness_kinds.h"
+#include "records/nightly_kinds.h"
+#include "tools/assay/base/files.h"
+
+namespace assay {
+
+inline constexpr std::size_t kMaxRecordFileBytes = 256 * kMiB;
+
+// The result of one item of work.
+using Result = std::variant<records::GateResult, records::MutantResult, records::ProbeResult>;
+
+// An item's name in a plan.
+inline std::string GateItem(const std::string& name) { return "gate " + name; }
+inline std::string MutantItem(const std::string& name) { return "mutant " + name; }
+inline std::string ProbeItem(const std::string& words) { return "probe " + words; }
+bool IsItem(std::string_view item);
+
+std::string ItemOf(const Result& result);
+Verdict VerdictOf(const Result& result);
+std::int64_t FinishedUs(const Result& result);
+std::string WriteResult(const Result& result);
+
+// Whether the gate, mutant or probe really ran. One whose build failed did not.
+bool Measured(const Result& result);
+
+// The not_measured result of an item that has no other.
+Result Unmeasured(std::string_view item, const std::string& reason, std::int64_t now_us);
+
+struct OtherRecord {
+  std::string line;
+};
+struct BadLine {
+  std::string why;  // Starts with "FILE:LINE: ".
+};
+using Line = std::variant<Result, records::ShardPlan, records::ShardEnd, records::MergedRun, records::UnprovenTests,
+                          OtherRecord, BadLine>;
+
+struct RecordFile {
+  std::string name;
+  std::vector<Line> lines;
+};
+
+RecordFile ParseRecordFile(const std::string& name, std::string_view text);
+RecordFile ReadRecordFile(const fs::path& file);
+
+// The path itself, or for a folder every *.jsonl below it, sorted, without names that start with a dot.
+std::vector<fs::path> RecordFilesAt(const fs::path& path);
+
+}  // namespace assay
