@@ -6,6 +6,7 @@ harness_libraries=(nlohmann-json3-dev libcli11-dev libtomlplusplus-dev libfmt-de
   zlib1g-dev)
 other_libraries=(liburing-dev libgtest-dev libgmock-dev libbenchmark-dev librapidcheck-dev libvalijson-dev)
 gate_tools=(python3-pytest python3-pytest-rerunfailures python3-yaml jq cmark-gfm time)
+cluster_tools=(slurmctld slurmd slurm-client munge iproute2)
 linters=(clang-19 libclang-rt-19-dev clang-format-19 clang-tidy-19 shellcheck python3-venv)
 
 # Programs that Debian lacks live here.

@@ -33,6 +33,11 @@ constexpr Row kSubcommands[] = {
      "assay probe h2d --arm pinned,staged --out h2d.jsonl\n  assay probe nvread --help"},
     {"compare", MakeCompare, "Say whether something has become faster or slower",
      "assay compare base.jsonl new.jsonl\n  assay compare --run './old --decode' './new --decode'"},
+    {"nightly", MakeNightly, "Run a lane's gates, mutants and probes, or one shard of them",
+     "assay nightly gpu --shard 2/4 --run-id 1041 --times history --out shards/2.jsonl"},
+    {"merge", MakeMerge, "Put shards together, and give the whole run a verdict",
+     "assay merge shards --lane gpu --run-id 1041 --keep history"},
+    {"history", MakeHistory, "Find lanes that have not measured lately, and flaky gates", "assay history history"},
     {"records", MakeRecords, "Check a file of records", "assay records validate results.jsonl"},
 };
 
@@ -120,7 +125,7 @@ int RunCommandLine(Strings arguments) {
   if (!chosen) throw Refused("name a command: " + Join(names) + "; see --help");
   if (others != nullptr) *others = app.remaining(true);
   Console console(json);
-  return chosen->Run(console);
+  return console.End(chosen->Run(console));
 }
 
 }  // namespace assay

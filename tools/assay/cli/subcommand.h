@@ -28,6 +28,9 @@ std::unique_ptr<Subcommand> MakeAudit();
 std::unique_ptr<Subcommand> MakeLabels();
 std::unique_ptr<Subcommand> MakeProbe();
 std::unique_ptr<Subcommand> MakeCompare();
+std::unique_ptr<Subcommand> MakeNightly();
+std::unique_ptr<Subcommand> MakeMerge();
+std::unique_ptr<Subcommand> MakeHistory();
 std::unique_ptr<Subcommand> MakeRecords();
 
 int RunCommandLine(Strings arguments);
