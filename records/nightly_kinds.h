@@ -20,7 +20,7 @@ struct ShardPlan {
             {"items", &items, "The work of all shards, each as 'gate NAME', 'mutant NAME' or 'probe WORDS'."},
             {"owners", &owners, "The shard of each item."},
             {"tree", &tree, "The tree's SHA-256, as in gate_result."},
-            {"lane", &lane, "The lane of `assay nightly`; else empty."},
+            {"lane", &lane, "The lane of `nightly`, or the one --lane of `run`; else empty."},
             {"run", &run, "What --run-id gave."},
             {"host", &host, "The machine's name."},
             {"started_us", &started_us, "When it began, in microseconds since 1970 UTC."}};
@@ -88,7 +88,7 @@ struct MergedRun {
   FieldList Fields() {
     return {{"verdict", &verdict, "The worst of every result and every shard."},
             {"reason", &reason, "Why it is not a pass."},
-            {"lane", &lane, "The lane of `assay nightly`; else empty."},
+            {"lane", &lane, "The lane of `nightly`, or the one --lane of `run`; else empty."},
             {"run", &run, "What --run-id gave."},
             {"tree", &tree, "The tree's SHA-256, as in gate_result; empty when no shard came."},
             {"shards", &shards, "How many were planned; 0 when none came."},

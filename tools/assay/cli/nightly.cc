@@ -41,7 +41,8 @@ class NightlyCommand : public Subcommand {
     for (const Patch& patch : patches) items.push_back(MutantItem(patch.name));
     for (const std::string& probe : probes) items.push_back(ProbeItem(probe));
     if (items.empty()) throw NotMeasured(fmt::format("the lane {} has no gate and no probe", lane_));
-    const NameSet mine = shard_.OpenLane(lane_, items, snapshot, console);
+    shard_.set_lane(lane_);
+    const NameSet mine = shard_.Open(items, snapshot, console);
     if (mine.empty()) {
       console.Remark("nothing to run: this shard is empty");
       return records::kExitPass;

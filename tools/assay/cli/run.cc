@@ -47,6 +47,7 @@ class RunCommand : public Subcommand {
       for (const Gate* gate : gates) CheckInputPatterns(workspace.config(), *gate, snapshot.tree);
       gates = ChangedSince(workspace.git(), *since_, workspace.config(), snapshot.tree, gates);
     }
+    if (lanes_.size() == 1) shard_.set_lane(lanes_.front());
     shard_.Keep(Shard::Of::kGates, gates, &Gate::name, workspace, snapshot, console);
     Strings items;
     for (const Gate* gate : gates) items.push_back(GateItem(gate->name));

@@ -36,19 +36,18 @@ NameSet Shard::Choose(Of of, const Strings& names, const Workspace&, const Snaps
   Strings items;
   for (const std::string& name : names) items.push_back(of == Of::kGates ? GateItem(name) : MutantItem(name));
   NameSet mine;
-  for (const std::string& item : OpenLane("", items, snapshot, console)) mine.insert(item.substr(item.find(' ') + 1));
+  for (const std::string& item : Open(items, snapshot, console)) mine.insert(item.substr(item.find(' ') + 1));
   return mine;
 }
 
-NameSet Shard::OpenLane(const std::string& lane, const Strings& items, const Snapshot& snapshot,
-                        Console& console) const {
+NameSet Shard::Open(const Strings& items, const Snapshot& snapshot, Console& console) const {
   const auto [shard, shards] = ParseShard(text_.value_or("1/1"));
-  records::ShardPlan plan{.shard = shard, .shards = shards, .items = items, .lane = lane, .run = run_.value_or("")};
+  records::ShardPlan plan{.shard = shard, .shards = shards, .items = items, .lane = lane_, .run = run_.value_or("")};
   plan.tree = TreeId(snapshot.tree);
   plan.host = HostName();
   plan.started_us = NowMicroseconds();
   // Never this machine's own state, which the other shards do not have.
-  plan.owners = Partition(items, times_ ? RecordedTimes(ReadPast(*times_), lane, plan.run) : Times(), shards);
+  plan.owners = Partition(items, times_ ? RecordedTimes(ReadPast(*times_), lane_, plan.run) : Times(), shards);
   console.Emit(plan);
   console.EndWith([started_us = plan.started_us](int exit_code) {
     const double seconds = static_cast<double>(NowMicroseconds() - started_us) / 1e6;

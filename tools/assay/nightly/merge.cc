@@ -12,7 +12,7 @@ std::string OtherRun(const ShardPlan& plan, const Expected& expected) {
   if (expected.run && plan.run != *expected.run)
     return fmt::format("it is of the run '{}', not '{}'", plan.run, *expected.run);
   if (expected.lane && plan.lane != *expected.lane) {
-    return plan.lane.empty() ? "it is of no lane; `assay nightly` runs one"
+    return plan.lane.empty() ? "it is of no lane; shards of `assay nightly L` and `assay run --lane L` are"
                              : fmt::format("it is of the lane '{}', not '{}'", plan.lane, *expected.lane);
   }
   return "";
