@@ -73,7 +73,7 @@ TEST_F(History, OneLanesRunDoesNotSpeakForAnother) {
   EXPECT_EQ(States(), "recent never");
   Must("sed -i '1s/..$//' $OUTSIDE/past/a/*.jsonl");
   EXPECT_EQ(States(), "recent never");
-  Must("assay run --out $OUTSIDE/past/.git/hidden.jsonl");
+  Must("assay run --lane a --shard 1/1 --out $OUTSIDE/past/run.jsonl; assay run --out $OUTSIDE/past/.git/hidden.jsonl");
   EXPECT_EQ(States(), "recent never");
   Must("assay run --out $OUTSIDE/past/plain.jsonl");
   EXPECT_EQ(States(), "recent recent");
