@@ -30,7 +30,8 @@ std::optional<fs::path> FindRoot() {
 
 bool IsOwnWriting(std::string_view bytes) {
   return bytes.empty() || bytes.starts_with("{\"kind\":\"") || Contains(bytes, "<!-- assay-evidence ") ||
-         bytes.starts_with("assay manifest ");
+         bytes.starts_with("assay manifest ") ||
+         bytes.starts_with("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"assay\" ");
 }
 
 Git ProjectGit() {

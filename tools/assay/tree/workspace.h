@@ -12,7 +12,7 @@ std::optional<fs::path> FindRoot();
 // git in the project's root, for the commands that read commits alone and need no assay.toml on disk.
 Git ProjectGit();
 
-// Whether the bytes are records or an evidence block, as --out writes them.
+// Whether the bytes are records, an evidence block, a manifest or JUnit XML, as assay writes them.
 bool IsOwnWriting(std::string_view bytes);
 
 class Workspace {
