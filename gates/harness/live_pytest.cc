@@ -45,6 +45,17 @@ TEST_F(Pytest, InheritedOptionsAreCleared) {
   EXPECT_THAT(With("def test_t(): assert 0", "PYTEST_ADDOPTS='-k good'"), Is("fail", "test_t"));
 }
 
+TEST_F(Pytest, TheTreesPackageIsTestedAndNotAnInstalledCopy) {
+  Write("../installed/kernels/__init__.py", "GOOD = True\n");
+  Write("tests/test_k.py", "import kernels\ndef test_k(): assert kernels.GOOD\n");
+  for (const std::string folder : {"src/kernels", "kernels"}) {
+    Must("rm -rf assay.toml src test_a.py");
+    Write(folder + "/__init__.py", "GOOD = False\n");
+    Must("assay init");
+    EXPECT_THAT(Said(RunGate("", "PYTHONPATH=../installed")), Is("fail", "test_k")) << folder;
+  }
+}
+
 TEST_F(Pytest, APassOnARerunIsAFailure) {
   if (!Contains(Must("pytest --help"), "--reruns")) GTEST_SKIP() << "pytest-rerunfailures is not installed";
   EXPECT_THAT(
