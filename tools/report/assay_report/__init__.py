@@ -1,0 +1,1 @@
+"""Turns assay's records into one self-contained HTML page."""

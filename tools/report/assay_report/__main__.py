@@ -1,0 +1,5 @@
+import sys
+
+from assay_report.cli import main
+
+sys.exit(main())

@@ -1,0 +1,65 @@
+"""The command line."""
+
+import argparse
+import sys
+import traceback
+from collections.abc import Sequence
+from pathlib import Path
+
+from assay_report.files import find
+from assay_report.runs import read_runs
+from assay_report.schema import Refused
+
+EXIT_REFUSED, EXIT_NOT_MEASURED, EXIT_BUG = 2, 3, 70
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="assay-report",
+        description="Turns assay's records into one self-contained HTML page.",
+        epilog="Exit codes: 0 the page is written, whatever it shows; 2 refused; 3 no record at all; 70 a bug.\n\n"
+        "Example:\n  assay-report results.jsonl nightly/ --out report.html",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("records", metavar="RECORDS", type=Path, nargs="+", help="a file, or a folder of *.jsonl")
+    parser.add_argument("--out", metavar="FILE", type=Path, default="report.html", help="default: %(default)s")
+    parser.add_argument("--title", default="assay report", help="default: %(default)s")
+    return parser
+
+
+def _say(message: object) -> None:
+    print(f"assay-report: {message}", file=sys.stderr)
+
+
+def _report(records: list[Path], out: Path, title: str) -> int:
+    files = find(records)
+    if out.suffix == ".jsonl" or (out.exists() and any(map(out.samefile, files))):
+        raise Refused(f"--out {out} is a file of records; name the page, such as report.html")
+    runs = read_runs(files)
+    for run in runs:
+        if run.torn:
+            _say(f"{run.file}:{run.torn}: the last line is torn; the lines before it are used")
+
+    from assay_report.page import render  # matplotlib is slow to load, and neither --help nor a refusal needs it.
+
+    # Even with no record: an earlier page that was left in place would go on showing its verdict.
+    page = render(runs, title).encode(errors="replace")
+    out.parent.mkdir(parents=True, exist_ok=True)
+    out.write_bytes(page)
+    if not any(run.opening or run.gates or run.mutants or run.others for run in runs):
+        _say("not measured: no record in " + ", ".join(map(str, records)))
+        return EXIT_NOT_MEASURED
+    _say(f"wrote {out}")
+    return 0
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = _parser().parse_intermixed_args(arguments)
+    try:
+        return _report(options.records, options.out, options.title)
+    except (Refused, OSError) as error:
+        _say(error)
+        return EXIT_REFUSED
+    except Exception:
+        _say("internal error, please report it:\n" + traceback.format_exc())
+        return EXIT_BUG

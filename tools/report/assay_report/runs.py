@@ -1,0 +1,128 @@
+"""Groups records into runs, and says which runs speak for now."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from pathlib import Path
+from typing import Self
+
+from assay_report.files import RecordFile
+from assay_report.schema import Record
+
+PASS, NOT_MEASURED, FAIL = VERDICTS = ("pass", "not_measured", "fail")
+_DAY_US = 86_400_000_000
+_LAST_US = 100_000 * _DAY_US
+_KEPT = ("mutant", "outcome", "killed_by", "gate", "defect", "reason", "file", "line", "operator", "change", "diff")
+
+
+def worst(verdicts: Iterable[str]) -> str:
+    """Nothing at all is not a pass."""
+    return max(verdicts, key=VERDICTS.index, default=NOT_MEASURED)
+
+
+@dataclass(slots=True)
+class Gate:
+    """What the page needs of a gate_result. A year of whole records would take hundreds of megabytes."""
+
+    name: str
+    verdict: str
+    reason: str
+    tests: tuple[int, int, int]
+    seconds: float | None
+    card: str
+    log: str
+
+    @classmethod
+    def of(cls, record: Record) -> Self:
+        tests = (record["passed"], record["failed"], record["skipped"])
+        rest = (record.get("seconds"), record.get("card", ""), record.get("log", ""))
+        return cls(record["gate"], record["verdict"], record["reason"], tests, *rest)
+
+
+@dataclass(slots=True, eq=False)
+class Run:
+    file: Path
+    opening: Record = field(default_factory=dict)  # Its merged_run or shard_plan; empty for loose records.
+    gates: dict[str, Gate] = field(default_factory=dict)
+    mutants: dict[str, Record] = field(default_factory=dict)
+    others: list[Record] = field(default_factory=list)
+    last_us: int = 0
+    torn: int = 0
+
+    @property
+    def lane(self) -> str:
+        return str(self.opening.get("lane", ""))
+
+    @property
+    def time_us(self) -> int:
+        return _time(self.opening, "started_us") or self.last_us
+
+    @property
+    def night(self) -> date | None:
+        return date(1970, 1, 1) + timedelta(days=self.time_us // _DAY_US) if self.time_us else None
+
+    @property
+    def stream(self) -> tuple[str, str]:
+        """A later run replaces an earlier one of its own stream only: new mutants say nothing of the gates."""
+        return self.lane, "" if self.lane else "gates" if self.gates else "mutants" if self.mutants else "other"
+
+    def add(self, record: Record) -> None:
+        if record["kind"] == "gate_result":
+            self.gates[record["gate"]] = Gate.of(record)
+        elif record["kind"] == "mutant_result":
+            self.mutants[record["mutant"]] = {name: record[name] for name in _KEPT if name in record}
+        else:
+            self.others.append(record)
+        self.last_us = max(self.last_us, _time(record, "finished_us"))
+
+    def has_ended_before(self, record: Record) -> bool:
+        """In a file to which runs were appended, the next begins where a name comes again or half a day has passed."""
+        if record["kind"] == "gate_result":
+            repeated = record["gate"] in self.gates
+        elif record["kind"] == "mutant_result":
+            repeated = record["mutant"] in self.mutants
+        else:
+            return False
+        time_us = 0 if self.opening or record.get("reused") else _time(record, "finished_us")
+        return repeated or bool(time_us and self.last_us and abs(time_us - self.last_us) > _DAY_US // 2)
+
+
+def _time(record: Record, name: str) -> int:
+    value = record.get(name)
+    return value if type(value) is int and 0 < value < _LAST_US else 0
+
+
+def _split(file: RecordFile) -> list[Run]:
+    runs: list[Run] = []
+    for record in file:
+        merged = bool(runs) and runs[-1].opening.get("kind") == "merged_run"
+        if record["kind"] == "merged_run" or (record["kind"] == "shard_plan" and not merged):
+            runs.append(Run(file.path, record))
+            continue
+        if not runs or runs[-1].has_ended_before(record):
+            runs.append(Run(file.path, runs[-1].opening if runs else {}))
+        runs[-1].add(record)
+    runs = runs or [Run(file.path)]
+    runs[-1].torn = file.torn
+    return runs
+
+
+def read_runs(paths: Iterable[Path]) -> list[Run]:
+    """Oldest first, and those with no time last. Shards whose merged run is there too are left out."""
+    runs = [run for path in paths for run in _split(RecordFile(path))]
+    merges = [run.opening for run in runs if run.opening.get("kind") == "merged_run"]
+
+    def was_merged(plan: Record) -> bool:
+        return plan.get("kind") == "shard_plan" and any(
+            merge["started_us"] <= plan["started_us"] <= merge["finished_us"]
+            and all(merge[name] == plan[name] for name in ("lane", "run", "tree"))
+            for merge in merges
+        )
+
+    return sorted((run for run in runs if not was_merged(run.opening)), key=lambda run: run.time_us or _LAST_US)
+
+
+def current(runs: list[Run]) -> list[Run]:
+    """The runs of each stream's latest night. One with no time may be the newest, so it is always among them."""
+    latest = {run.stream: run.night for run in runs if run.night}
+    return [run for run in runs if run.night in (None, latest.get(run.stream))]

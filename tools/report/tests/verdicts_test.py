@@ -1,0 +1,112 @@
+"""What the page concludes: its verdict, the grid's cells, the trends and the plans."""
+
+from pathlib import Path
+
+import pytest
+from assay_report import grid, placement, probes
+from assay_report.runs import current, read_runs
+from assay_report.verdicts import summarise
+from samples import at, gate, merged, mutant, record, timing, write
+
+
+def runs_of(*files):
+    return read_runs([write(Path(f"{number}.jsonl"), records) for number, records in enumerate(files)])
+
+
+def plan(**fields):
+    return record("shard_plan", **{"lane": "a", "shard": 1, "shards": 2, "started_us": at(1, 2)} | fields)
+
+
+G = gate("g")
+CASES = {
+    "pass": {
+        "a pass": [[G]],
+        "mended the next night": [[gate("g", night=2)], [gate("g", "fail")]],
+        "mended, in one file": [[gate("g", "fail"), gate("h"), gate("g", night=2), gate("h", night=2)]],
+        "one run across midnight": [[gate("g", finished_us=at(1, 23.9)), gate("h", finished_us=at(2, 0.1))]],
+        "a reused result": [[gate("g", night=9), gate("h", reused=True)]],
+        "a lane retires a gate": [[merged("a"), G, gate("h")], [merged("a", night=2), gate("g", night=2)]],
+        "shards beside their merge": [[plan(), G], [merged("a"), G]],
+        "a generated mutant that does not compile": [[mutant("m", "timeout"), mutant("n", "not_built", file="a.cc")]],
+    },
+    "not_measured": {
+        "a gate": [[G, gate("h", "not_measured")]],
+        "a busy card after a pass": [[G], [gate("g", "not_measured", 2)]],
+        "a gate stops running": [[G, gate("h")], [gate("g", night=2)]],
+        "it stops, in one file": [[gate("h"), gate("g", night=2)]],
+        "no verdict at all": [[record("decode_speed")]],
+        "an empty file": [[G], []],
+        "the merge says so": [[merged("a", "not_measured"), G]],
+        "no shard came": [[merged("a"), G], [merged("a", "not_measured", 2)]],
+        "a run of nothing": [[merged("a")], [G]],
+        "a shard alone": [[plan(), G, record("shard_end")]],
+        "a shard of a later run": [[plan(started_us=at(1, 9)), G], [merged("a"), G]],
+        "a disturbed probe": [[G, timing("t", 1, verdict="not_measured")]],
+        "a probe without samples": [[G, timing("t", 1, samples_ms=[])]],
+        "stale evidence": [[G, record("evidence_status", status="stale")]],
+        "a mutant": [[G, mutant("m", "not_measured")]],
+    },
+    "fail": {
+        "it outranks": [[gate("g", "not_measured"), gate("h", "fail")]],
+        "a pass on the second try": [[gate("g", "fail")], [gate("g", finished_us=at(1, 4))]],
+        "in one file": [[gate("g", "fail"), G]],
+        "in an older lane": [[merged("a", "fail"), gate("g", "fail")], [merged("b", night=5), gate("g", night=5)]],
+        "whatever the merge says": [[merged("a"), gate("g", "fail")]],
+        "with no time": [[gate("g", "fail", finished_us=0)], [G]],
+        "before newer mutants": [[gate("g", "fail")], [mutant("m", night=2)]],
+        "a survivor before newer gates": [[mutant("m", "survived")], [gate("g", night=2)]],
+        "a rotten patch": [[mutant("m", "not_built")]],
+        "an unreached site": [[mutant("m", "not_reached", file="a.cc")]],
+        "an overdue lane": [[G], [record("lane_status", state="overdue", latest="pass")]],
+        "a recent lane that failed": [[record("lane_status", state="recent", latest="fail")]],
+        "parity": [[G], [record("parity", verdict="fail")]],
+    },
+}
+
+
+@pytest.mark.parametrize(
+    ("verdict", "case"), [(verdict, case) for verdict, cases in CASES.items() for case in cases], ids=str
+)
+def test_the_verdict(verdict, case):
+    runs = runs_of(*CASES[verdict][case])
+    assert summarise(runs, current(runs)).verdict == verdict
+
+
+def cells(row):
+    return "".join(stretch.state[0] * stretch.nights for stretch in row.stretches)
+
+
+def test_the_grid_has_every_day_newest_first_and_the_worst_of_each():
+    nights = {1: ["pass"], 2: ["pass"], 3: ["fail", "pass"], 5: ["pass", "not_measured"], 6: ["pass"]}
+    found = grid.build(runs_of(*([gate("g", verdict, night)] for night in nights for verdict in nights[night])))
+    (row,) = found.lanes[""]
+    assert (cells(row), row.passes, row.results) == ("pnafpp", 3, 5)
+    assert row.stretches[-1].when == "2025-01-01 to 2025-01-02"
+
+
+def test_lanes_have_their_own_rows_and_trouble_is_on_top():
+    found = grid.build(
+        runs_of([merged("a"), G, gate("h", "fail", 2)], [merged("b"), G], [merged("b", "not_measured", 2)])
+    )
+    rows = {lane: [(row.name, cells(row)) for row in rows] for lane, rows in found.lanes.items()}
+    assert rows["b"] == [("g", "ap")]
+    assert rows["a"] == [("h", "af"), ("g", "ap")]
+
+
+def test_a_wild_clock_does_not_stretch_the_grid():
+    found = grid.build(runs_of([gate("g", finished_us=1)], [G], [gate("g", finished_us=2**63 - 1)]))
+    assert (len(found.nights), found.left_out) == (grid.MAX_NIGHTS + 1, 1)
+
+
+def test_a_trend_holds_like_conditions_and_good_figures_only():
+    files = [[timing("t", 10)], [timing("t", 99, verdict="not_measured")], [timing("t", 5, card="A100")]]
+    h100, a100 = sorted(probes.build(runs_of(*files, [timing("t", 9, driver="590")])), key=lambda s: -len(s.points))
+    assert [point.gb_per_s for point in h100.points] == [10, None, 9]
+    assert (h100.change, a100.change) == (pytest.approx(-10), None)
+
+
+def test_a_plan_ends_where_a_device_comes_again():
+    stage = record("placement", device="stage", first_expert=[0, 0], layer_experts=[0, 3])
+    (_, first), (_, second) = placement.build(runs_of([stage, stage | {"node": 1}, stage]))
+    assert [device.name for device in first + second] == ["node 0 stage", "node 1 stage", "stage"]
+    assert second[0].spans == [(1, 0, 3)]
