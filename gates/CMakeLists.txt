@@ -1,14 +1,11 @@
 # Each NAME.cc here or in harness/ is the binary gate_NAME. assay.toml is where gates are declared.
 
-assay_library(gate_main SOURCES support/main.cc LIBS records GTest::gmock GTest::gtest)
-target_compile_definitions(gate_main PRIVATE ASSAY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-
 function(add_gates pattern)
   file(GLOB sources CONFIGURE_DEPENDS "${pattern}")
   foreach(source IN LISTS sources)
     cmake_path(GET source STEM name)
-    add_executable(gate_${name} "${source}")
-    target_link_libraries(gate_${name} PRIVATE gate_main ${ARGN})
+    assay_add_gate(gate_${name} "${source}")
+    target_link_libraries(gate_${name} PRIVATE records GTest::gmock ${ARGN})
     target_compile_options(gate_${name} PRIVATE -O0) # Optimising assertions takes longer than running them.
     # CTest counts a skipped test, for which the binary exits 3, as skipped.
     gtest_discover_tests(gate_${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600)

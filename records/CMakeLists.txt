@@ -1,4 +1,20 @@
-assay_library(records SOURCES harness_kinds.cc record.cc startup.cc LIBS fmt::fmt)
-target_link_libraries(records PRIVATE nlohmann_json::nlohmann_json)
+# assay::records is for other projects too, so it asks nothing of whoever links it but C++20.
+if(NOT TARGET fmt::fmt-header-only)
+  find_package(fmt REQUIRED)
+endif()
+if(NOT TARGET nlohmann_json::nlohmann_json)
+  find_package(nlohmann_json REQUIRED)
+endif()
+add_library(assay_records STATIC harness_kinds.cc record.cc startup.cc)
+add_library(assay::records ALIAS assay_records)
+set_target_properties(assay_records PROPERTIES EXPORT_NAME records POSITION_INDEPENDENT_CODE ON)
+target_compile_features(assay_records PUBLIC cxx_std_20)
+target_include_directories(assay_records PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>")
+target_link_libraries(assay_records PRIVATE "$<BUILD_INTERFACE:fmt::fmt-header-only>"
+                                            "$<BUILD_INTERFACE:nlohmann_json::nlohmann_json>")
 
-assay_test(records_test SOURCES record_test.cc LIBS records)
+if(PROJECT_IS_TOP_LEVEL)
+  add_library(records INTERFACE)
+  target_link_libraries(records INTERFACE assay::records fmt::fmt)
+  assay_test(records_test SOURCES record_test.cc LIBS records)
+endif()
