@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <cerrno>
+#include <cstdio>
 #include <cstdlib>
 
 #include "gates/support/gate.h"
@@ -31,6 +33,7 @@ int RunTests(int argc, char** argv) {
   }
   const bool listing = argc > 1 || GTEST_FLAG_GET(list_tests);
   const bool failed = RUN_ALL_TESTS() != 0;
+  if (argc > 1) std::printf("\nExample:\n  %s --gtest_list_tests\n", program_invocation_short_name);
   if (listing) return records::kExitPass;
   const testing::UnitTest& run = *testing::UnitTest::GetInstance();
   const records::GateSummary summary{std::filesystem::path(argv[0]).filename(), run.successful_test_count(),

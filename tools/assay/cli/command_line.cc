@@ -86,7 +86,8 @@ int RunCommandLine(Strings arguments) {
   app.set_version_flag("--version", "assay " ASSAY_VERSION);
   app.footer(
       "Exit codes: 0 pass, 1 fail, 2 refused, 3 not measured, 70 a bug in assay.\n"
-      "`assay COMMAND --help` shows a command's flags and an example.");
+      "`assay COMMAND --help` shows a command's flags and an example.\n\n"
+      "Example:\n  assay init && assay run && assay evidence");
   bool json = false;
   app.add_flag("--json", json, "Print records and nothing else");
   app.add_flag("--records-schema")->description("Print the JSON Schema of each kind of record");
