@@ -19,6 +19,7 @@ GH = r"""#!/bin/bash
 case "$*" in
   *--method*) [ "$GH_TOKEN" = write ] && echo "$*" >>"$HUB/writes" ;;
   */reviews) cat "$HUB/reviews.json" ;;
+  */issues/7/comments) cat "$HUB/comments.json" ;;
   */collaborators/maintainer/permission) echo '{"permission": "write"}' ;;
   */permission) echo '{"permission": "read"}' ;;
   */pulls/7) cat "$HUB/pull.json" ;;
@@ -61,6 +62,7 @@ class Hub:
         self.sh("git add -A; git commit -qm base; git checkout -qb change")
         self.pull = {"body": None, "labels": [], "merged": False, "base": {"ref": "main"}}
         self.reviews = []
+        self.comments = []
         self.push("echo 2 >kernel.cu")
 
     def sh(self, script):
@@ -79,7 +81,8 @@ class Hub:
         values = {name: spec["default"] for name, spec in DEFINITION["inputs"].items()}
         values |= {"assay": str(ASSAY), "token": token} | inputs
         event = {"pull_request": {"number": 7, "head": {"sha": self.head}}}
-        for name, content in {"pull": self.pull, "reviews": self.reviews, "event": event}.items():
+        answers = {"pull": self.pull, "reviews": self.reviews, "comments": self.comments, "event": event}
+        for name, content in answers.items():
             (self.folder / f"{name}.json").write_text(json.dumps(content))
         for name in ("writes", "summary"):
             (self.folder / name).write_text("")
@@ -113,6 +116,7 @@ def test_verifies_the_real_head_with_a_read_only_token(hub):
     assert hub.run() == 3, hub.log
     assert "**missing**" in hub.summary
     assert hub.run(shadow="true") == 0
+    assert "it would exit 3" in hub.summary
     hub.paste_evidence()
     assert hub.run() == 0, hub.log
     assert "| `kernel` | fresh |" in hub.summary
@@ -148,6 +152,28 @@ def test_only_a_maintainers_standing_approval_of_this_commit_counts(hub):
     assert reviewed(("maintainer", "APPROVED", earlier)) == 3
     assert reviewed(approval, ("maintainer", "CHANGES_REQUESTED", hub.head)) == 3
     assert reviewed(approval, ("maintainer", "COMMENTED", hub.head)) == 0, hub.log
+
+
+def test_receipts_count_in_reviews_and_comments_and_evidence_does_not(hub):
+    if not shutil.which("ssh-keygen"):
+        pytest.skip("ssh-keygen is not installed")
+    hub.sh("git checkout -q main; ssh-keygen -qt ed25519 -N '' -f $HUB/key; echo reviewer $(cat $HUB/key.pub) >signers")
+    hub.push("printf '[evidence]\\nsigners = \"signers\"\\nquorum = 1' >>assay.toml")
+    hub.push("git checkout -qB change; echo 2 >kernel.cu")
+    hub.paste_evidence()
+    assert hub.run() == 3
+
+    def receipt(verdict):
+        return hub.sh(f"assay attest --sign $HUB/key --verdict {verdict}").replace("\n", "\r\n")
+
+    hub.reviews = [{"user": {"login": "reviewer"}, "state": "COMMENTED", "body": receipt("pass")}]
+    assert hub.run() == 0, hub.log
+    hub.comments = [{"body": hub.pull["body"]}]
+    hub.pull["body"] = None
+    assert hub.run() == 3
+    hub.comments = [{"body": receipt("fail")}]
+    assert hub.run() == 1
+    assert "failed by reviewer" in hub.summary
 
 
 def test_labels_follow_the_evidence(hub):

@@ -58,6 +58,37 @@ TEST_F(Audit, FindsALooserConfig) {
   EXPECT_EQ(Of("sed -i /^budgets/d assay.toml"), "1 loosened guard_narrowed budgets");
 }
 
+TEST_F(Audit, FindsALaneThatMayGrowOlder) {
+  Write("assay.toml", Read("assay.toml") + "[lane.gpu]\ngates = ['g']\nprobes = ['h2d']\nmax_age = '2d'\n");
+  Must("git commit -qam lane; git branch -f main");
+  EXPECT_EQ(Of("sed -i s/2d\\'$/49h\\'/ assay.toml"), "1 loosened max_age_raised gpu");
+  EXPECT_EQ(Of("sed -i /max_age/d assay.toml"), "1 loosened max_age_raised gpu");
+  EXPECT_EQ(Of("sed -i /max_age/d assay.toml", "PIN(2026-01-05): no max_age while the card is away"),
+            "3 pinned max_age_raised gpu");
+  EXPECT_THAT(Of("sed -i /lane.gpu/,+3d assay.toml"), StartsWith("1 loosened max_age_raised gpu"));
+  EXPECT_EQ(Of("sed -i /probes/d assay.toml"), "3 needs_review lane_changed gpu");
+  EXPECT_EQ(Of("sed -i s/2d\\'$/48h\\'/ assay.toml"), "0");
+}
+
+TEST_F(Audit, FindsMoreSignersOrLessOfTheirWord) {
+  const std::string keys = "echo 'bot namespaces=\"assay-evidence\" ssh-ed25519 AAAAb\nlead ssh-ed25519 AAAAl' >keys";
+  EXPECT_EQ(Of(keys + "; printf 'signers = \"keys\"\nrequire_signature = true\nquorum = 2\n' >>assay.toml"),
+            "3 needs_review signer_added bot needs_review signer_added lead");
+  Must("git branch -f main");
+  EXPECT_EQ(Of("sed -i 's/quorum = 2/quorum = 1/' assay.toml"), "1 loosened quorum_lowered quorum");
+  EXPECT_EQ(Of("sed -i /require_signature/d assay.toml"), "1 loosened requirement_dropped require_signature");
+  EXPECT_THAT(Of("sed -i '/^signers/,$d' assay.toml"), HasSubstr("loosened requirement_dropped signers"));
+  EXPECT_EQ(Of("echo 'guest ssh-rsa AAAAg' >>keys"), "1 loosened signer_added guest");
+  EXPECT_EQ(Of("echo 'guest ssh-rsa AAAAg' >>keys", "PIN(2026-01-05): guest joins"), "3 pinned signer_added guest");
+  EXPECT_EQ(Of("(cat keys; echo 'guest ssh-rsa AAAAg') >more; sed -i s/keys/more/ assay.toml"),
+            "1 loosened signer_added guest");
+  EXPECT_EQ(Of("sed -i 's/ namespaces[^ ]*//' keys"), "1 loosened signer_added bot needs_review signer_removed bot");
+  EXPECT_EQ(Of("sed -i 2d keys"), "3 needs_review signer_removed lead");
+  EXPECT_EQ(Of("sed -i 's/ /  /; s/$/ laptop\\r/; 1i # Keys' keys; git mv keys moved; sed -i 's/keys/moved/; s/quorum "
+               "= 2/quorum = 3/' assay.toml"),
+            "0");
+}
+
 TEST_F(Audit, FindsARemovedTestOrMutant) {
   for (const char* edit : {"1d", "1s|^|// |", "s/One/DISABLED_One/", "1s|.*|#if 0\\n&\\n#endif|"}) {
     EXPECT_EQ(Of(fmt::format("sed -i '{}' tests/a_test.cc", edit)), "1 loosened test_removed A.One") << edit;

@@ -45,7 +45,8 @@ std::vector<AuditFinding> Audit(const Git& git, const std::string& base, const s
   const std::string from = git.MergeBase(base_commit, to).value_or(base_commit);
   const std::optional<Config> before = ConfigAt(git, from), after = ConfigAt(git, to);
   if (!before && !after) throw Refused(fmt::format("neither commit has an {}; commit it first", kConfigName));
-  AuditedChange change{git, before.value_or(Config()), after.value_or(Config()), git.TreeOf(to), git.Between(from, to)};
+  AuditedChange change{
+      git, before.value_or(Config()), after.value_or(Config()), git.TreeOf(to), git.Between(from, to), from, to};
 
   Concerns concerns;
   AuditConfig(change, concerns);
@@ -56,7 +57,8 @@ std::vector<AuditFinding> Audit(const Git& git, const std::string& base, const s
           .insert((change.before.audit.*list).end(), (now->audit.*list).begin(), (now->audit.*list).end());
     }
   }
-  for (const auto rule : {AuditTests, AuditWiring, AuditMutants, AuditFigures, AuditCi}) rule(change, concerns);
+  for (const auto rule : {AuditTests, AuditWiring, AuditMutants, AuditFigures, AuditTrust, AuditCi})
+    rule(change, concerns);
   if (concerns.empty()) return {};
 
   const Pins pins(git, from, to, change.files);

@@ -12,6 +12,7 @@ struct AuditedChange {
   Config before, after;
   Tree head;
   Git::Change files;
+  std::string from, to;  // The commits.
 
   // Empty for a path that this side lacks. Refuses a file of more than 16 MiB.
   std::string Text(const Tree& side, const std::string& path) const;
@@ -33,6 +34,7 @@ void AuditTests(const AuditedChange& change, Concerns& concerns);
 void AuditWiring(const AuditedChange& change, Concerns& concerns);
 void AuditMutants(const AuditedChange& change, Concerns& concerns);
 void AuditFigures(const AuditedChange& change, Concerns& concerns);
+void AuditTrust(const AuditedChange& change, Concerns& concerns);
 void AuditCi(const AuditedChange& change, Concerns& concerns);
 
 }  // namespace assay

@@ -134,6 +134,16 @@ void AuditConfig(const AuditedChange& change, Concerns& concerns) {
   }
   for (const Lane& lane : before.lanes) {
     const auto now = std::ranges::find(after.lanes, lane.name, &Lane::name);
+    const std::optional<double> age = now == after.lanes.end() ? std::nullopt : now->max_age_s;
+    if (lane.max_age_s && (!age || *age > *lane.max_age_s)) {
+      concerns.push_back({"max_age_raised",
+                          lane.name,
+                          fmt::format("max_age goes from {} hours to {}", *lane.max_age_s / 3600,
+                                      age ? fmt::format("{}", *age / 3600) : "no limit"),
+                          {"max_age"}});
+    }
+    if (const Strings gone = Without(lane.probes, now == after.lanes.end() ? Strings() : now->probes); !gone.empty())
+      concerns.push_back({"lane_changed", lane.name, "it no longer runs the probe " + Some(gone), {}, false});
     for (const std::string& gate : Without(lane.gates, now == after.lanes.end() ? Strings() : now->gates)) {
       if (after.Find(gate) == nullptr || Has(no_longer_required, gate)) continue;
       concerns.push_back({"lane_changed", gate, "it is no longer in the lane " + lane.name, {lane.name}, false});

@@ -8,6 +8,15 @@
 namespace assay {
 namespace {
 
+Evidence OnlyBlock(const std::string& file) {
+  const std::string text = ReadText(file, kMaxBodyBytes);
+  if (const std::size_t blocks = FindBlocks(text).size(); blocks != 1)
+    throw Refused(fmt::format("{} holds {} evidence blocks, and --from signs exactly one", file, blocks));
+  Evidence evidence;
+  BlockReader().ReadAll(text, file, evidence);
+  return evidence;
+}
+
 class EvidenceCommand : public Subcommand {
  public:
   void Declare(Options& options) override {
@@ -18,9 +27,14 @@ class EvidenceCommand : public Subcommand {
                      "Put the block into this text, in the place of the earlier one; - is standard input");
     options.Integer("--max-chars", "N", most_, 1000, kMaxBlockCharacters,
                     "Keep the block shorter than this; 60,000 by default");
+    options.Optional("--sign", "KEY", key_,
+                     "Sign the block with an SSH key: a private one, or a public one in ssh-agent");
+    options.Optional("--from", "FILE", from_, "Sign the block in this file, which another machine made");
   }
 
   int Run(Console& console) override {
+    if (from_ && (!key_ || !gates_.empty() || !lanes_.empty()))
+      throw Refused("--from signs a block as it is: it needs --sign, and takes no gate or lane");
     const Workspace workspace = Workspace::Open();
     const std::vector<const Gate*> gates = workspace.config().Select(gates_, lanes_);
     const std::string body = update_ ? ReadFile(*update_, kMaxBodyBytes) : "";
@@ -31,7 +45,7 @@ class EvidenceCommand : public Subcommand {
     Snapshot snapshot = workspace.Snap();
     // These are about to hold a block, or are the text for one: no run has read them, unless git tracks them.
     Strings texts = workspace.Redirections();
-    for (const std::optional<std::string>& file : {out_, update_}) {
+    for (const std::optional<std::string>& file : {out_, update_, from_}) {
       const auto path = file ? workspace.PathOf(*file) : std::nullopt;
       if (path && (Has(snapshot.untracked, *path) || FindEntry(snapshot.tree, *path) == nullptr))
         texts.push_back(*path);
@@ -44,12 +58,16 @@ class EvidenceCommand : public Subcommand {
       snapshot.written.push_back(path);
     }
 
-    const Evidence evidence = CollectEvidence(workspace, snapshot, gates);
+    const Evidence evidence = from_ ? OnlyBlock(*from_) : CollectEvidence(workspace, snapshot, gates);
     if (evidence.results.empty() && evidence.proofs.empty() && evidence.measurements.empty() &&
         std::ranges::count(evidence.mutants, 0, &MutantResult::finished_us) == std::ssize(evidence.mutants)) {
       throw NotMeasured("no gate has a result here; `assay run` makes some");
     }
-    std::string text = FitBlock(workspace, snapshot, evidence, most_.value_or(kMaxBlockCharacters));
+    const std::size_t most = most_.value_or(kMaxBlockCharacters);
+    std::string text = from_ ? WriteSignedBlock(evidence, *key_) : FitBlock(workspace, snapshot, evidence, most, key_);
+    if (text.size() >= most)
+      throw Refused(
+          fmt::format("signed, the block has {} characters; make it again with a lower --max-chars", text.size()));
     if (update_) text = UpdateBody(body, text, workspace.config(), snapshot.tree);
     if (target) WriteAtomic(*target, text);
     if (!out_) console.Print(text);
@@ -72,7 +90,7 @@ class EvidenceCommand : public Subcommand {
 
  private:
   Strings gates_, lanes_;
-  std::optional<std::string> out_, update_;
+  std::optional<std::string> out_, update_, key_, from_;
   std::optional<int> most_;
 };
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "tools/assay/cli/shared.h"
-#include "tools/assay/evidence/verify.h"
+#include "tools/assay/trust/verify.h"
 
 namespace assay {
 namespace {
@@ -22,7 +22,7 @@ class LabelsCommand : public Subcommand {
   int Run(Console& console) override {
     Verification verification;
     if (!state_.merged && !incomplete_)
-      verification = Verify(ProjectGit(), Readable(console), head_.value_or("HEAD"), base_);
+      verification = VerifyWithTrust(ProjectGit(), Readable(console), head_.value_or("HEAD"), base_).gates;
     state_.diff_complete = verification.diff_known;
     const records::LabelDecision decision = DecideLabels(verification.statuses, state_);
     console.Emit(decision);

@@ -3,15 +3,17 @@
 #include <algorithm>
 
 #include "records/gate_summary.h"
+#include "records/trust_kinds.h"
 #include "tools/assay/evidence/block.h"
 #include "tools/assay/evidence/listing.h"
+#include "tools/assay/generate/stored.h"
 #include "tools/assay/mutate/patch.h"
 #include "tools/assay/run/store.h"
 
 namespace assay {
 namespace {
 
-constexpr std::size_t kMostEarlierFailures = 20;
+constexpr std::size_t kMostEarlierFailures = 20, kMostSurvivors = 10;
 
 void AddRuns(const std::vector<GateRun>& runs, Evidence& evidence) {
   std::vector<const GateResult*> results;
@@ -45,6 +47,17 @@ void AddMutants(const Store& store, const std::vector<Patch>& patches, const Gat
     }
   }
   if (any || required) evidence.mutants.insert(evidence.mutants.end(), mutants.begin(), mutants.end());
+}
+
+// As measurements, where `verify` never takes them for the results of curated mutants.
+void AddCampaign(const GeneratedCampaign& campaign, const std::vector<const Gate*>& gates, Evidence& evidence) {
+  if (std::ranges::none_of(gates, [&](const Gate* gate) { return Has(campaign.summary.gates, gate->name); })) return;
+  evidence.measurements.push_back(records::Write(campaign.summary));
+  for (std::size_t i = 0; i < std::min(campaign.survivors.size(), kMostSurvivors); ++i) {
+    const MutantResult& mutant = campaign.survivors[i];
+    evidence.measurements.push_back(records::Write(records::GeneratedSurvivor{
+        mutant.file, mutant.line, mutant.mutator, std::string(Name(mutant.outcome)), Cut(mutant.change, 600)}));
+  }
 }
 
 EvidenceStatus Staleness(const Store& store, const Config& config, const Gate& gate, const Tree& tree,
@@ -106,6 +119,7 @@ Evidence CollectEvidence(const Workspace& workspace, const Snapshot& snapshot, c
   const std::vector<Patch> patches = ReadPatches(workspace, snapshot);
 
   Evidence evidence;
+  if (const auto campaign = LatestCampaign(workspace, snapshot.tree)) AddCampaign(*campaign, gates, evidence);
   for (const std::string& line : store.Probes(TreeId(snapshot.tree))) {
     if (records::KindOfLine(line) != records::Witness::kKind.name) evidence.measurements.push_back(line);
   }
@@ -125,7 +139,7 @@ Evidence CollectEvidence(const Workspace& workspace, const Snapshot& snapshot, c
 }
 
 std::string FitBlock(const Workspace& workspace, const Snapshot& snapshot, const Evidence& evidence,
-                     std::size_t most_characters) {
+                     std::size_t most_characters, const std::optional<std::string>& key_file) {
   std::map<std::string, std::optional<Tree>> trees;
   for (const GateResult& result : evidence.results) {
     if (!trees.contains(result.tree)) trees[result.tree] = Store(workspace.state()).FindTree(result.tree);
@@ -148,7 +162,9 @@ std::string FitBlock(const Workspace& workspace, const Snapshot& snapshot, const
       }
     }
     std::string block = WriteBlock(fitted);
-    if (block.size() < most_characters && fitted.Payload().size() < kMaxPayloadBytes / 4) return block;
+    if (block.size() >= most_characters || fitted.Payload().size() >= kMaxPayloadBytes / 4) continue;
+    if (key_file) block = WriteSignedBlock(fitted, *key_file);  // Only now, since each signature may need a touch.
+    if (block.size() < most_characters) return block;
   }
   throw Refused(fmt::format("these results do not fit in {} characters; make one block for each lane with --lane",
                             most_characters));
@@ -157,10 +173,12 @@ std::string FitBlock(const Workspace& workspace, const Snapshot& snapshot, const
 std::string UpdateBody(const std::string& body, const std::string& block, const Config& config, const Tree& tree) {
   const Evidence fresh = BlockReader().Read(FindBlocks(block).front());
   Digests digests(config, tree);
-  const auto adds_something = [&](const GateResult& old) {
+  const auto current = [&](const GateResult& old) {
     const Gate* gate = config.Find(old.gate);
-    return gate != nullptr && old.verdict != Verdict::kNotMeasured && old.digest == digests.Of(*gate) &&
-           std::ranges::none_of(fresh.results, [&](const GateResult& now) {
+    return gate != nullptr && old.verdict != Verdict::kNotMeasured && old.digest == digests.Of(*gate);
+  };
+  const auto adds_something = [&](const GateResult& old) {
+    return current(old) && std::ranges::none_of(fresh.results, [&](const GateResult& now) {
              return now.digest == old.digest && (now.compute == old.compute || old.compute.empty()) &&
                     now.verdict != Verdict::kNotMeasured &&
                     (old.verdict == Verdict::kFail ? now.finished_us == old.finished_us
@@ -181,6 +199,9 @@ std::string UpdateBody(const std::string& body, const std::string& block, const 
     }
     try {
       const Evidence old = BlockReader().Read(found);
+      const bool other_signer =
+          !old.seals.empty() && std::ranges::count(fresh.seals, old.seals[0].key, &Seal::key) == 0;
+      if (other_signer && std::ranges::any_of(old.results, current)) return false;
       return std::ranges::none_of(old.results, adds_something) && std::ranges::none_of(old.mutants, adds_a_mutant);
     } catch (const Refused&) {
       return true;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "records/harness_kinds.h"
-#include "tools/assay/base/text.h"
+#include "tools/assay/trust/seal.h"
 
 namespace assay {
 
@@ -19,6 +19,9 @@ struct Evidence {
   std::vector<EvidenceStatus> lapses;  // Gates that were stale or had no result when the block was made.
   std::vector<records::EvidenceTree> trees;
   Strings measurements;  // Records of any other kind.
+
+  // Who vouches for parts of the above, and the receipts that came with it. Neither is in the payload.
+  std::vector<Seal> seals, receipts;
 
   // As records, one to a line.
   std::string Payload() const;

@@ -23,4 +23,14 @@ std::string MarkdownTable(const std::vector<Strings>& rows) {
   return text + "\n";
 }
 
+std::string Folded(const std::string& summary, const std::string& body) {
+  return body.empty() ? "" : fmt::format("<details><summary>{}</summary>\n\n{}</details>\n\n", summary, body);
+}
+
+std::string SignedLine(const std::string& key) {
+  return key.empty()
+             ? ""
+             : fmt::format("Signed with the key {}. `assay verify` checks that, and says whose it is.\n\n", Code(key));
+}
+
 }  // namespace assay

@@ -11,4 +11,8 @@ std::string Code(std::string_view text, std::size_t most_bytes = 300);
 // The first row is the heading. Cells are Markdown already; their pipes are escaped here. Ends with a blank line.
 std::string MarkdownTable(const std::vector<Strings>& rows);
 
+// These are empty for an empty body or key.
+std::string Folded(const std::string& summary, const std::string& body);
+std::string SignedLine(const std::string& key);
+
 }  // namespace assay

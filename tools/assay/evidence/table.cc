@@ -18,10 +18,6 @@ std::string Bullets(const Strings& notes, std::size_t most) {
   return text.empty() ? "" : text + "\n";
 }
 
-std::string Folded(const std::string& summary, const std::string& body) {
-  return body.empty() ? "" : fmt::format("<details><summary>{}</summary>\n\n{}</details>\n\n", summary, body);
-}
-
 std::string Tests(const GateResult& result) {
   std::string text = fmt::format("{} passed", result.passed);
   if (result.failed > 0) text += fmt::format(", {} failed", result.failed);

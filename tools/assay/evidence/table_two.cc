@@ -1,0 +1,75 @@
+// What version 2 of the block adds to the table. Like that table, it must never change by a byte.
+#include "records/generated_kinds.h"
+#include "records/trust_kinds.h"
+#include "tools/assay/evidence/markdown.h"
+#include "tools/assay/evidence/table.h"
+#include "tools/assay/kernels/comparison.h"
+
+namespace assay {
+namespace {
+
+template <class R>
+std::vector<R> Take(Strings& lines) {
+  std::vector<R> taken;
+  std::erase_if(lines, [&](const std::string& line) {
+    const bool wanted = records::KindOfLine(line) == R::kKind.name;
+    if (wanted) taken.push_back(records::Read<R>(line));
+    return wanted;
+  });
+  return taken;
+}
+
+std::string Section(const std::string& heading, const std::string& text) {
+  return Folded(heading, text.empty() ? "" : std::string(Trim(text)) + "\n\n");
+}
+
+// Each line of a diff is a code span, where no source text can pass for a block's marker.
+std::string Generated(Strings& measurements) {
+  const auto survivors = Take<records::GeneratedSurvivor>(measurements);
+  std::string text, heading;
+  double unshown = -static_cast<double>(survivors.size());  // A block's counts may be of any size.
+  for (const auto& sum : Take<records::GeneratedSummary>(measurements)) {
+    heading = fmt::format(": {} survived", sum.survived);
+    text += fmt::format(
+        "Against {}{}: {} killed, {} timed out, {} survived, {} not reached, {} equivalent, {} not built, {} not "
+        "measured.\n\n",
+        Code(Join(sum.gates)), sum.scope.empty() ? "" : ", with " + Code(sum.scope), sum.killed, sum.timeout,
+        sum.survived, sum.not_reached, sum.equivalent, sum.not_built, sum.not_measured);
+    unshown += static_cast<double>(sum.survived) + static_cast<double>(sum.not_reached);
+  }
+  for (const auto& mutant : survivors) {
+    text += fmt::format("- {} ({})\n", Code(fmt::format("{}:{}", mutant.file, mutant.line)),
+                        Code(mutant.mutator + ", " + mutant.outcome));
+    for (const std::string_view line : Split(mutant.change, '\n')) {
+      if (line.starts_with('-') || line.starts_with('+')) text += fmt::format("  - {}\n", Code(line));
+    }
+  }
+  if (unshown > 0) text += fmt::format("- and {:.0f} more\n", unshown);
+  return Section("Generated mutants" + heading, text);
+}
+
+std::string Kernels(Strings& measurements) {
+  std::string text;
+  for (const auto& summary : Take<records::KernelSummary>(measurements)) {
+    text += fmt::format("- {}, SHA-256 {}: {}, {}\n", Code(summary.binary), Code(summary.sha256.substr(0, 12)),
+                        Name(summary.verdict), Code(summary.reason));
+  }
+  std::vector<Strings> rows = {{"Status", "Arch", "Registers", "Spills", "Stack", "Kernel"}};
+  for (const auto& kernel : Take<records::KernelStatus>(measurements)) {
+    rows.push_back({std::string(Name(kernel.status)) + (kernel.over_ratchet ? ", **over the ratchet**" : ""),
+                    Code(kernel.arch), FromTo(kernel.base_registers, kernel.registers),
+                    FromTo(kernel.base_spills, kernel.spills), FromTo(kernel.base_stack_bytes, kernel.stack_bytes),
+                    Code(kernel.kernel, 160)});
+  }
+  if (rows.size() > 1) text += "\n" + MarkdownTable(rows);
+  return Section("Kernels", text);
+}
+
+}  // namespace
+
+std::string RenderTableTwo(Evidence evidence, const std::string& key) {
+  const std::string generated = Generated(evidence.measurements), kernels = Kernels(evidence.measurements);
+  return RenderTable(evidence) + generated + kernels + SignedLine(key);
+}
+
+}  // namespace assay

@@ -1,0 +1,15 @@
+// Names of device code.
+#pragma once
+
+#include "tools/assay/base/text.h"
+
+namespace assay {
+
+// nvcc puts a hash of the source's path, and a name or number that other edits change, into the names of anonymous
+// namespaces and static functions. This leaves only the file's name there.
+std::string StableSymbol(std::string_view symbol);
+
+// A name that is not mangled comes back as it is.
+std::string Demangle(const std::string& symbol);
+
+}  // namespace assay
