@@ -47,12 +47,13 @@ TEST_F(Pytest, InheritedOptionsAreCleared) {
 
 TEST_F(Pytest, TheTreesPackageIsTestedAndNotAnInstalledCopy) {
   Write("../installed/kernels/__init__.py", "GOOD = True\n");
-  Write("tests/test_k.py", "import kernels\ndef test_k(): assert kernels.GOOD\n");
+  Write("tests/test_k.py",
+        "import sys\nsys.path.append('../installed')\nimport kernels\ndef test_k(): assert kernels.GOOD\n");
   for (const std::string folder : {"src/kernels", "kernels"}) {
     Must("rm -rf assay.toml src test_a.py");
     Write(folder + "/__init__.py", "GOOD = False\n");
     Must("assay init");
-    EXPECT_THAT(Said(RunGate("", "PYTHONPATH=../installed")), Is("fail", "test_k")) << folder;
+    EXPECT_THAT(Said(RunGate()), Is("fail", "tests.test_k.test_k")) << folder;
   }
 }
 

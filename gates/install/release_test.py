@@ -34,8 +34,8 @@ def test_the_packages_hold_code_for_every_supported_card(url, tmp_path):
     script = f"""git clone -q {url} clone; cd clone; cmake --workflow --preset package
         dpkg-deb -x build-package/assay_*.deb ..; ls build-package/assay-*.tar.gz; cd ..; rm -rf clone"""
     sh(script, tmp_path)
-    cubins = sh("cuobjdump --list-elf usr/bin/assay-model", tmp_path)
-    assert set(re.findall(r"sm_(\d+)", cubins)) == {"86", "90", "120", "121"}
+    noted = re.findall(rb"-arch sm_(\d+)", (tmp_path / "usr/bin/assay-model").read_bytes())  # By ptxas, in each cubin.
+    assert set(map(int, noted)) == {86, 90, 120, 121}
     adopt(tmp_path / "usr/bin", tmp_path)
 
 
