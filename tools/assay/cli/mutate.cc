@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "tools/assay/base/parallel.h"
-#include "tools/assay/cli/shard.h"
+#include "tools/assay/cli/generate.h"
 #include "tools/assay/exec/interrupt.h"
 #include "tools/assay/mutate/campaign.h"
 #include "tools/assay/mutate/new_patch.h"
@@ -21,23 +21,29 @@ class MutateCommand : public Subcommand {
     options.Optional("--old-tests", "REV", campaign_.old_tests, "Also try each mutant against this commit's tests");
     options.Flag("--check", check_, "Build nothing: check that every patch applies and every gate has one");
     options.Flag("--fresh", campaign_.fresh, "Reuse no earlier result");
-    options.Integer("-j,--jobs", "N", jobs_, 1, 64,
-                    "Scratch copies at work; one for each four processors by default, up to 4");
+    options.Integer("-j,--jobs", "N", jobs_, 1, 64, "Workers; one for each four processors by default, up to 4");
     options.Number("--wait", "SECONDS", wait_, 0, 1e7, "How long to wait for a card");
     options.Optional("--out", "FILE", out_, "Write the records to a file too");
     options.Optional("--new", "NAME", new_, "Write the working tree's edit as a patch for --gate");
     options.Optional("--defect", "TEXT", defect_, "With --new: the defect in words");
     options.Repeated("--kills", "TEST", kills_, "With --new: a test that must fail");
     options.Repeated("--path", "PATH", paths_, "With --new: take the edit from here only, new files too");
+    generate_.Declare(options);
   }
 
   int Run(Console& console) override {
     const Workspace workspace = Workspace::Open();
+    if (generate_.given() && (new_ || check_ || campaign_.old_tests))
+      throw Refused("--new, --check and --old-tests are for curated mutants, not for --generate");
     if (new_) return New(workspace, console);
     if (defect_ || !kills_.empty() || !paths_.empty()) throw Refused("--defect, --kills and --path go with --new");
     CatchInterrupts();
     const std::vector<const Gate*> gates = workspace.config().Select(gates_, lanes_);
     KeepRecords(workspace, out_, console);
+    campaign_.jobs = jobs_.value_or(std::clamp(Processors() / 4, 1, 4));
+    if (generate_.given())
+      return generate_.Run(workspace, {names_, gates, since_, shard_, {campaign_.jobs, campaign_.fresh}, wait_},
+                           console);
     const Snapshot snapshot = workspace.Snap();
     std::vector<Patch> patches = Named(workspace.config(), ReadPatches(workspace, snapshot), gates);
     if (check_)
@@ -121,7 +127,6 @@ class MutateCommand : public Subcommand {
     Strings again;
     NameSet gates;
     Lab lab{workspace, snapshot, wait_, console.Remarks(), console.Activity()};
-    campaign_.jobs = jobs_.value_or(std::clamp(Processors() / 4, 1, 4));
     RunCampaign(lab, patches, campaign_, [&](const MutantResult& result) {
       const Verdict verdict = VerdictOf(result.outcome);
       Strings row = {result.mutant, result.gate, result.baseline, std::string(Name(result.outcome))};
@@ -156,6 +161,7 @@ class MutateCommand : public Subcommand {
   std::optional<double> wait_;
   bool check_ = false;
   Shard shard_;
+  GenerateFlags generate_;
   CampaignOptions campaign_;
 };
 

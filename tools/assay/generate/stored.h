@@ -8,6 +8,7 @@
 
 namespace assay {
 
+inline constexpr const char* kGeneratedCopy = "generated";  // The name of the scratch copies.
 fs::path GeneratedFolder(const Workspace& workspace);
 
 // Covers the digests of these gates on a tree. Empty when the config lacks one of them.

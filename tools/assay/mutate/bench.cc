@@ -9,7 +9,6 @@
 #include "tools/assay/run/reach_back.h"
 
 namespace assay {
-namespace {
 
 using records::Outcome;
 
@@ -22,7 +21,6 @@ Limits LimitsFrom(const MutantSettings& settings, const Trial& baseline) {
           .output_bytes = std::max(kGiB / 4, 8 * Stat(baseline.log).value_or(FileStat()).size)};
 }
 
-// How many times longer things take now than on an idle machine, up to 8.
 double Slowdown() {
   double load = 0;
   return getloadavg(&load, 1) == 1 ? std::clamp(load / Processors(), 1.0, 8.0) : 1;
@@ -37,8 +35,6 @@ Outcome OutcomeOf(const Execution& execution, bool may_compile) {
   return judgement.verdict == Verdict::kFail ? Outcome::kKilled : Outcome::kSurvived;
 }
 
-}  // namespace
-
 Verdict Baseline::verdict() const {
   if (passed()) return Verdict::kPass;
   return trial.outcome == Outcome::kNotMeasured ? Verdict::kNotMeasured : Verdict::kFail;
@@ -47,14 +43,14 @@ Verdict Baseline::verdict() const {
 Bench::Bench(Lab& lab, int index)
     : lab_(lab), scratch_(lab.workspace, lab.snapshot, std::to_string(index)), place_(PlaceOf(scratch_)) {}
 
-std::shared_lock<std::shared_mutex> Bench::Working() {
-  const std::scoped_lock turn(lab_.turnstile);
-  return std::shared_lock(lab_.quiet);
+std::shared_lock<std::shared_mutex> Lab::Working() {
+  const std::scoped_lock turn(turnstile);
+  return std::shared_lock(quiet);
 }
 
-std::unique_lock<std::shared_mutex> Bench::Alone() {
-  const std::scoped_lock turn(lab_.turnstile);
-  return std::unique_lock(lab_.quiet);
+std::unique_lock<std::shared_mutex> Lab::Alone() {
+  const std::scoped_lock turn(turnstile);
+  return std::unique_lock(quiet);
 }
 
 std::vector<fs::path> Bench::Programs(const Trial& trial) const {
@@ -109,7 +105,7 @@ const Baseline& Bench::Prepare(const Gate& gate, const Overlay& ground) {
   gate_ = gate;
   gate_.wait_timeout_s = lab_.wait_s.value_or(gate.wait_timeout_s);
   ground_ = ground;
-  const auto working = Working();
+  const auto working = lab_.Working();
   lab_.working("baseline of " + gate.name);
   // The limits must have room for compiling, or a slow build would count as a timeout.
   if (CommandBuilds(gate, place_)) scratch_.Taint();
@@ -149,7 +145,7 @@ void Bench::BuildGroundAgain(const fs::path& folder) {
 
 // A pass may mean that the change never reached what ran. So: from nothing, with the original tree watched.
 Trial Bench::Recheck(const Overlay& overlay, const fs::path& folder) {
-  const auto alone = Alone();
+  const auto alone = lab_.Alone();
   if (baseline_.builds) scratch_.Taint();
   return Once(overlay, folder, baseline_.limits, Mode::kWatched);
 }
@@ -159,7 +155,7 @@ Trial Bench::Try(const Overlay& change, const fs::path& folder) {
   overlay.insert(ground_.begin(), ground_.end());
   Trial trial;
   {
-    const auto working = Working();
+    const auto working = lab_.Working();
     if (changed_ && baseline_.builds && !baseline_.tracked) BuildGroundAgain(folder);
     if (changed_ && KeepsState() && (baseline_.tracked || !CommandBuilds(gate_, place_)) &&
         Once(ground_, folder / "between", baseline_.limits, Mode::kGround).outcome != Outcome::kSurvived) {
@@ -168,7 +164,7 @@ Trial Bench::Try(const Overlay& change, const fs::path& folder) {
     trial = Once(overlay, folder, baseline_.limits, Mode::kChanged);
   }
   if (trial.outcome == Outcome::kTimeout) {
-    const auto alone = Alone();
+    const auto alone = lab_.Alone();
     Limits limits = baseline_.limits;
     limits.seconds *= Slowdown();
     trial = Once(overlay, folder, limits, Mode::kChanged);

@@ -17,6 +17,9 @@ struct Lab {
   Progress waiting, working;
   std::shared_mutex quiet;  // Shared by each worker at work; held alone to confirm an outcome.
   std::mutex turnstile;     // Keeps new work from starving a worker that wants quiet.
+
+  std::shared_lock<std::shared_mutex> Working();
+  std::unique_lock<std::shared_mutex> Alone();
 };
 
 struct Trial {
@@ -27,6 +30,15 @@ struct Trial {
   double build_seconds = 0;
   fs::path log;
 };
+
+// `may_compile` is for a gate whose command may itself fail to compile something.
+records::Outcome OutcomeOf(const Execution& execution, bool may_compile);
+
+// For a run with a mutant.
+Limits LimitsFrom(const MutantSettings& settings, const Trial& baseline);
+
+// How many times longer things take now than on an idle machine, up to 8.
+double Slowdown();
 
 struct Baseline {
   Trial trial;
@@ -58,8 +70,6 @@ class Bench {
   bool KeepsState() const;
   void BuildGroundAgain(const fs::path& folder);
   std::vector<fs::path> Programs(const Trial& trial) const;
-  std::shared_lock<std::shared_mutex> Working();
-  std::unique_lock<std::shared_mutex> Alone();
 
   Lab& lab_;
   Scratch scratch_;

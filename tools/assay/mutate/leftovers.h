@@ -13,6 +13,8 @@ class Leftovers {
   // Notes what is there before the run.
   explicit Leftovers(const Scratch& scratch) : scratch_(scratch), before_(scratch.Products()) {}
 
+  bool None() const { return scratch_.Products() == before_; }
+
   // Removes what the run has added, but for the products of a command that builds. Returns what else it has changed.
   std::set<std::string> Clear(const std::function<bool(const std::string& path)>& keep) const;
 

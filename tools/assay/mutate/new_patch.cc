@@ -38,21 +38,31 @@ std::string EditOf(const Workspace& workspace, const Strings& paths) {
 
 }  // namespace
 
-NewPatch WriteNewPatch(const Workspace& workspace, const Patch& header, const Strings& paths) {
+fs::path NewPatchFile(const Workspace& workspace, const Patch& header) {
   workspace.config().GateNamed(header.gate);
   const auto allowed = [](char c) { return IsWordCharacter(c) || c == '-' || c == '.' || c == '+'; };
   if (header.name.empty() || !IsWordCharacter(header.name.front()) || !std::ranges::all_of(header.name, allowed)) {
     throw Refused(fmt::format("the mutant's name '{}' must be letters, digits and _-.+", Printable(header.name)));
   }
-  if (!workspace.history()) throw Refused("--new needs a git repository to compare with");
   const fs::path file = workspace.root() / workspace.config().mutants.dir /
                         (header.name + (header.name.ends_with(".patch") ? "" : ".patch"));
   if (Lstat(file))
     throw Refused(fmt::format("{} exists; remove it, or choose another name", fs::proximate(file).string()));
+  return file;
+}
+
+std::string PatchText(const Patch& header, const std::string& diff) {
+  const std::string name = ReplaceAll(header.name, ".patch", "");
   const std::string defect =
-      Trim(header.defect).empty() ? ReplaceAll(ReplaceAll(file.stem(), "-", " "), "_", " ") : header.defect;
+      Trim(header.defect).empty() ? ReplaceAll(ReplaceAll(name, "-", " "), "_", " ") : header.defect;
   std::string text = fmt::format("Defect: {}\nGate: {}\n", Printable(defect), header.gate);
   if (!header.kills.empty()) text += fmt::format("Kills: {}\n", Printable(Join(header.kills)));
+  return text + "\n" + diff;
+}
+
+NewPatch WriteNewPatch(const Workspace& workspace, const Patch& header, const Strings& paths) {
+  const fs::path file = NewPatchFile(workspace, header);
+  if (!workspace.history()) throw Refused("--new needs a git repository to compare with");
   const std::string diff = EditOf(workspace, paths);
   const std::string counts = Git("/").Run({"apply", "--numstat", "-z"}, diff);
   NewPatch written{file};
@@ -63,7 +73,7 @@ NewPatch WriteNewPatch(const Workspace& workspace, const Patch& header, const St
         fmt::format("the edit includes the test file {}; stage your other work first, or choose files with --path",
                     Printable(path)));
   }
-  WriteAtomic(file, text + "\n" + diff);
+  WriteAtomic(file, PatchText(header, diff));
   return written;
 }
 

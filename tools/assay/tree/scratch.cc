@@ -89,6 +89,12 @@ void Scratch::RemoveUnwanted(const Overlay& overlay) {
   if (!Stat(root_ / ".git/HEAD")) Git(root_).Run({"init", "--quiet", "--template="});
 }
 
+bool Scratch::Intact() const {
+  return std::ranges::all_of(placed_, [&](const auto& item) {
+    return item.second.stat == Lstat(root_.native() + "/" + item.first).value_or(FileStat()).Text();
+  });
+}
+
 std::map<std::string, FileStat> Scratch::Products() const {
   std::map<std::string, FileStat> products;
   for (Strings folders = {""}; !folders.empty();) {

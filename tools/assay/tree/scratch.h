@@ -27,6 +27,9 @@ class Scratch {
   // overlay adds or removes other files than the last one did, or changes a build file; then it returns true.
   bool Sync(const Overlay& overlay);
 
+  // Whether every file that Sync put there is as it left it.
+  bool Intact() const;
+
   // Every folder, and every file that Sync did not put there.
   std::map<std::string, FileStat> Products() const;
 

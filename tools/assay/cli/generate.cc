@@ -1,0 +1,205 @@
+#include "tools/assay/cli/generate.h"
+
+#include <algorithm>
+
+#include "tools/assay/generate/stored.h"
+#include "tools/assay/mutate/new_patch.h"
+
+namespace assay {
+namespace {
+
+using records::GeneratedSummary;
+
+std::int64_t& CountOf(GeneratedSummary& summary, Outcome outcome) {
+  const std::map<Outcome, std::int64_t*> counts = {{Outcome::kKilled, &summary.killed},
+                                                   {Outcome::kTimeout, &summary.timeout},
+                                                   {Outcome::kSurvived, &summary.survived},
+                                                   {Outcome::kNotReached, &summary.not_reached},
+                                                   {Outcome::kNotBuilt, &summary.not_built}};
+  return counts.contains(outcome) ? *counts.at(outcome) : summary.not_measured;
+}
+
+void ShowMutant(std::string_view word, const MutantResult& result, Console& console) {
+  console.Row(
+      {std::string(word), fmt::format("{}:{}  {}  {}", result.file, result.line, result.mutator, result.mutant)}, {12},
+      word, Verdict::kFail);
+  for (const std::string_view line : Split(result.change, '\n')) console.Say(fmt::format("    {}", line));
+}
+
+void ShowSummary(const GeneratedSummary& summary, const Tally& tally, Console& console) {
+  const std::int64_t caught = summary.killed + summary.timeout, reached = caught + summary.survived;
+  console.Say(fmt::format("{}: {}",
+                          Count(reached + summary.not_reached + summary.not_built + summary.not_measured, "mutant"),
+                          tally.Text()));
+  if (reached > 0) {
+    console.Say(fmt::format(
+        "caught {} of {} reached ({}%) in {:.1f} s; {} rebuilt, {} equivalent, {} skipped in macros", caught, reached,
+        100 * caught / reached, summary.seconds, summary.rebuilt, summary.equivalent, summary.in_macros));
+  }
+  if (summary.survived + summary.not_reached > 0)
+    console.Say("next: add a test that fails on each, or mark its line `// assay-equivalent: why it changes nothing`");
+}
+
+int List(const Plan& plan, Console& console) {
+  for (const auto& item : plan.files) console.Emit(item.second.record);
+  for (const Site& site : plan.sites) {
+    console.Emit(site);
+    console.Say(fmt::format("{}  {}:{}  {}  {}{}", site.mutant, site.file, site.line, site.mutator, InWords(plan, site),
+                            site.form == Form::kRebuild ? "  (rebuilt)" : ""));
+  }
+  return records::kExitPass;
+}
+
+}  // namespace
+
+void GenerateFlags::Declare(Options& options) {
+  options.Flag("--generate", generate_, "Generate mutants of C, C++ and CUDA code; the NAMEs are then paths");
+  options.Flag("--rebuild", rebuild_, "With --generate: build each mutant by itself");
+  options.Optional("--plan", "FILE", plan_,
+                   "With --generate: write the sites to a new file, or run those of an existing one");
+  options.Repeated("--operator", "OP", operators_, "With --generate: only this operator's mutants");
+  options.Repeated("--id", "ID", ids_, "With --generate: only this mutant");
+  options.Integer("--sample", "N", sample_, 1, 1 << 30, "With --generate: only a random sample");
+  options.Integer("--seed", "N", seed_, 0, 1 << 30, "The sample's seed; 0 by default");
+  options.Flag("--list", list_, "With --generate: show the mutants, and run nothing");
+  options.Flag("--export", export_, "With --id and --gate: write the mutants as curated patches");
+  options.Optional("--report", "FILE", report_, "With --generate: write a mutation-testing-elements report");
+  options.Flag("--github", github_, "With --generate: annotate survivors, as a step of GitHub Actions");
+}
+
+bool GenerateFlags::given() const {
+  if (!generate_ &&
+      (rebuild_ || plan_ || !operators_.empty() || !ids_.empty() || sample_ || list_ || export_ || report_ || github_))
+    throw Refused(
+        "--rebuild, --plan, --operator, --id, --sample, --list, --export, --report and --github go with --generate");
+  if (seed_ && !sample_) throw Refused("--seed goes with --sample");
+  return generate_;
+}
+
+Plan GenerateFlags::Choose(const Workspace& workspace, const Snapshot& snapshot, const Common& common, bool from_file,
+                           std::vector<Excused>& excused, Console& console) const {
+  for (const std::string& name : operators_) {
+    if (!Has(OperatorNames(), name)) throw Refused(Unknown("operator", name, OperatorNames()));
+  }
+  Plan plan;
+  Strings files;
+  if (from_file) plan = ParsePlan(ReadText(*plan_, kMaxPlanBytes), *plan_, workspace, snapshot);
+  for (const auto& item : plan.files) files.push_back(item.first);
+  if (!from_file || !common.paths.empty()) files = FilesToMutate(workspace, snapshot, common.paths);
+  ChangedLines changed;
+  if (common.since) {
+    changed = LinesChangedSince(workspace, snapshot, *common.since, files);
+    std::erase_if(files, [&](const std::string& file) { return !changed.contains(file); });
+  }
+  if (!from_file)
+    plan = ParsePlan(ListSites(workspace, snapshot, files, common.gates, console.Activity()), "the listing", workspace,
+                     snapshot);
+  const NameSet wanted(files.begin(), files.end());
+  std::erase_if(plan.files, [&](const auto& item) { return !wanted.contains(item.first); });
+  std::erase_if(plan.sites, [&](const Site& site) {
+    return !wanted.contains(site.file) || (!operators_.empty() && !Has(operators_, site.mutator)) ||
+           (!ids_.empty() && !Has(ids_, site.mutant)) || (common.since && !changed.at(site.file).contains(site.line));
+  });
+  for (const std::string& id : ids_) {
+    if (std::ranges::count(plan.sites, id, &Site::mutant) == 0)
+      throw Refused(fmt::format("no chosen site has the id '{}'; --list shows them", Printable(id)));
+  }
+  for (const auto& [path, file] : plan.files) {
+    if (!file.record.problem.empty()) console.Remark(path + " may lack sites: " + Cut(file.record.problem, 300));
+  }
+  excused = TakeEquivalent(plan);
+  if (common.since) KeepOneALine(plan.sites, changed);
+  if (sample_) KeepSample(plan.sites, *sample_, seed_.value_or(0));
+  return plan;
+}
+
+std::string GenerateFlags::Scope(const Workspace& workspace, const Common& common) const {
+  Strings words;
+  for (const std::string& path : common.paths) words.push_back(workspace.PathOf(path).value_or("."));
+  if (common.since) words.push_back("--since " + *common.since);
+  if (plan_) words.push_back("--plan " + fs::path(*plan_).filename().string());
+  for (const std::string& name : operators_) words.push_back("--operator " + name);
+  for (const std::string& id : ids_) words.push_back("--id " + id);
+  if (sample_) words.push_back(fmt::format("--sample {} --seed {}", *sample_, seed_.value_or(0)));
+  if (common.shard.given()) words.emplace_back("(one shard)");
+  return Join(words, " ");
+}
+
+int GenerateFlags::Export(const Workspace& workspace, const Plan& plan, const Common& common, Console& console) const {
+  for (const Site& site : plan.sites) {
+    const Patch patch{.name = site.mutant, .defect = InWords(plan, site), .gate = common.gates.front()->name};
+    const fs::path file = NewPatchFile(workspace, patch);
+    WriteAtomic(file, PatchText(patch, GitDiff(plan, site)));
+    console.Say(fmt::format("wrote {}; next: assay mutate {}", Near(file), site.mutant));
+  }
+  return records::kExitPass;
+}
+
+int GenerateFlags::Run(const Workspace& workspace, Common common, Console& console) const {
+  const std::int64_t start_us = NowMicroseconds();
+  if (export_ && (ids_.empty() || common.gates.size() != 1)) throw Refused("--export takes --id and one --gate");
+  if (common.gates.empty()) throw Refused("there is no gate to try mutants against");
+  const bool from_file = plan_ && Stat(*plan_).value_or(FileStat()).size > 0;
+  if (plan_) workspace.NoteWritten(*plan_);
+  if (report_) workspace.NoteWritten(*report_);
+  const Snapshot snapshot = workspace.Snap();
+  std::vector<Excused> excused;
+  Plan plan = Choose(workspace, snapshot, common, from_file, excused, console);
+  if (export_) return Export(workspace, plan, common, console);
+  if (list_) return List(plan, console);
+  if (plan_ && !from_file) {
+    WriteAtomic(*plan_, plan.Text());
+    console.Remark(
+        fmt::format("wrote {} to {}; the same command now runs them", Count(std::ssize(plan.sites), "site"), *plan_));
+    return records::kExitPass;
+  }
+  const bool unread =
+      std::ranges::any_of(plan.files, [](const auto& item) { return !item.second.record.problem.empty(); });
+  if (plan.sites.empty() && (unread || (!common.since && excused.empty())))
+    throw NotMeasured("no mutant was found in " + Count(std::ssize(plan.files), "file"));
+  common.shard.Keep(Shard::Of::kMutants, plan.sites, &Site::mutant, workspace, snapshot, console);
+
+  GeneratedCampaign campaign{
+      {.gates = NamesOf(common.gates), .scope = Scope(workspace, common), .equivalent = std::ssize(excused)}};
+  GeneratedSummary& summary = campaign.summary;
+  summary.digest = DigestOfGates(workspace.config(), snapshot.tree, summary.gates);
+  for (const auto& item : plan.files) summary.in_macros += item.second.record.in_macros;
+  std::vector<MutantResult> results;
+  std::map<std::string, int> unmeasured;
+  Tally tally;
+  Lab lab{workspace, snapshot, common.wait_s, console.Remarks(), console.Activity()};
+  common.options.rebuild = rebuild_;
+  RunGenerated(lab, plan, common.gates, common.options, [&](const MutantResult& result) {
+    console.Emit(results.emplace_back(result));
+    ++CountOf(summary, result.outcome);
+    if (result.build_seconds > 0) ++summary.rebuilt;
+    const Verdict verdict = result.outcome == Outcome::kNotBuilt ? Verdict::kPass : VerdictOf(result.outcome);
+    tally.Add(Name(result.outcome), verdict);
+    if (verdict == Verdict::kNotMeasured) ++unmeasured[result.reason];
+    if (verdict != Verdict::kFail) return;
+    campaign.survivors.push_back(result);
+    ShowMutant(Name(result.outcome), result, console);
+  });
+  std::ranges::sort(campaign.survivors, {},
+                    [](const MutantResult& m) { return std::tie(m.outcome, m.file, m.line, m.mutant); });
+  summary.finished_us = NowMicroseconds();
+  summary.seconds = static_cast<double>(summary.finished_us - start_us) / 1e6;
+  StoreCampaign(workspace, campaign);
+  console.Emit(summary);
+  if (report_) WriteAtomic(*report_, ElementsReport(plan, results, excused));
+  if (github_) {  // The runner reads its commands from either stream.
+    const std::string prefix(Trim(workspace.git().Try({"rev-parse", "--show-prefix"}).out, "\n"));
+    for (const MutantResult& survivor : campaign.survivors)
+      fmt::print(console.json() ? stderr : stdout, "{}", Annotation(survivor, prefix));
+  }
+  if (results.empty()) {
+    console.Remark("nothing to try: no mutant is on a changed line, in this shard, or without an excuse");
+    return records::kExitPass;
+  }
+  for (const auto& [reason, count] : unmeasured)
+    console.Say(fmt::format("{} not measured: {}", Count(count, "mutant"), reason));
+  ShowSummary(summary, tally, console);
+  return summary.not_built == std::ssize(results) ? records::kExitNotMeasured : ExitCode(tally.verdict());
+}
+
+}  // namespace assay

@@ -1,0 +1,38 @@
+// The board: a small file that every process of an instrumented program maps. The harness writes into it which mutant
+// is on, and reads from it how often each site was executed. Counts are there however the process ends.
+#pragma once
+
+#include "tools/assay/base/files.h"
+
+namespace assay {
+
+inline constexpr const char* kBoardVariable = "ASSAY_BOARD";
+
+// A site's slot is the index of its count. The words before the first are the board's header.
+using Slot = std::uint32_t;
+inline constexpr Slot kCountAll = 0, kAllOff = 1, kFirstSlot = 8;
+
+// With kCountAll, a site's count stops here, so that hot loops run at nearly their own speed.
+inline constexpr std::uint32_t kMostCounted = 1 << 20;
+
+struct Board {
+  std::vector<std::uint32_t> words;
+
+  // `arm` has the choice copied to the cards before main.
+  static Board Blank(Slot slots, Slot chosen, bool arm);
+  static Board Read(const fs::path& file, Slot slots);
+  void Write(const fs::path& file) const;
+
+  std::uint32_t Hits(Slot slot) const { return words[slot]; }
+  std::uint32_t unarmed() const;  // The units with device code that did not get the choice.
+  bool armed() const { return unarmed() == 0; }
+  bool read_back() const;  // Armed, and each unit still had it at exit, when its counts were fetched.
+};
+
+// Text for the top of a patched file: it silences the warnings that mutants cause, and keeps the lines' numbers.
+std::string QuietPrologue();
+
+// The same with the run time, which defines ASSAY_ON(slot). A process without kBoardVariable uses the board `stray`.
+std::string SwitchPrologue(Slot slots, bool device, const fs::path& stray);
+
+}  // namespace assay

@@ -1,0 +1,93 @@
+#include "tools/assay/generate/choose.h"
+
+#include <algorithm>
+
+#include "tools/assay/base/regex.h"
+
+namespace assay {
+namespace {
+
+constexpr std::string_view kMark = "assay-equivalent";
+
+struct Excuse {
+  Strings operators;  // Empty for all.
+  std::string reason;
+};
+
+// By the line that each speaks of: its own, or for a comment that stands alone, the next with code on it.
+std::multimap<std::int64_t, Excuse> Excuses(const PlannedFile& file) {
+  std::multimap<std::int64_t, Excuse> excuses;
+  if (!Contains(file.text, kMark)) return excuses;
+  const std::string blanked = Blanked(file.text);
+  const auto has_code = [&](std::int64_t line) {
+    return !Trim(std::string_view(blanked).substr(file.lines.Start(line), file.lines.Text(line).size())).empty();
+  };
+  Regex form(R"(^\s*(?:\(([^)]*)\))?\s*:\s*((?:(?!\*/).)*))");
+  for (std::size_t at = 0; (at = file.text.find(kMark, at)) != std::string::npos; at += kMark.size()) {
+    if (blanked[at] != ' ') continue;  // Not in a comment.
+    std::int64_t line = file.lines.At(at);
+    const std::string where = Printable(fmt::format("{}:{}: ", file.record.file, line));
+    if (!form.Search(file.lines.Text(line).substr(at + kMark.size() - file.lines.Start(line))) ||
+        Trim(form.Group(2)).empty())
+      throw Refused(fmt::format("{0}give a reason, as `{1}: why` or `{1}(OPERATOR): why`", where, kMark));
+    Excuse excuse{{}, std::string(Trim(form.Group(2)))};
+    for (const std::string_view name : Split(form.Group(1), ',')) {
+      if (!Has(OperatorNames(), Trim(name))) throw Refused(where + Unknown("operator", Trim(name), OperatorNames()));
+      excuse.operators.emplace_back(Trim(name));
+    }
+    while (line < file.lines.count() && !has_code(line)) ++line;
+    excuses.emplace(line, std::move(excuse));
+  }
+  return excuses;
+}
+
+}  // namespace
+
+const Strings& OperatorNames() {
+  static const Strings kNames = {"drop_barrier", "plain_atomic", "drop_wait",  "drop_copy",        "shuffle_width",
+                                 "short_grid",   "logical",      "relational", "index_off_by_one", "index_swap",
+                                 "arithmetic",   "bitwise",      "negate",     "drop_call",        "drop_assignment",
+                                 "return",       "boundary"};
+  return kNames;
+}
+
+std::vector<Excused> TakeEquivalent(Plan& plan) {
+  std::map<std::string, std::multimap<std::int64_t, Excuse>> excuses;
+  for (const auto& [path, file] : plan.files) excuses[path] = Excuses(file);
+  std::vector<Excused> excused;
+  std::erase_if(plan.sites, [&](const Site& site) {
+    for (auto [item, end] = excuses[site.file].equal_range(site.line); item != end; ++item) {
+      const Excuse& excuse = item->second;
+      if (!excuse.operators.empty() && !Has(excuse.operators, site.mutator)) continue;
+      excused.push_back({site, excuse.reason});
+      return true;
+    }
+    return false;
+  });
+  return excused;
+}
+
+void KeepOneALine(std::vector<Site>& sites, const ChangedLines& changed) {
+  const auto rank = [](const Site& site) {
+    return std::pair(site.form == Form::kRebuild, std::ranges::find(OperatorNames(), site.mutator));
+  };
+  std::map<std::pair<std::string, std::int64_t>, Site> best;
+  for (const Site& site : sites) {
+    if (!changed.contains(site.file) || !changed.at(site.file).contains(site.line)) continue;
+    Site& kept = best.try_emplace({site.file, site.line}, site).first->second;
+    if (rank(site) < rank(kept)) kept = site;
+  }
+  sites.clear();
+  for (const auto& item : best) sites.push_back(item.second);
+}
+
+void KeepSample(std::vector<Site>& sites, std::size_t size, int seed) {
+  if (sites.size() <= size) return;
+  const auto lot = [seed](const Site& site) { return Sha256(fmt::format("{} {}", seed, site.mutant)); };
+  Strings lots;
+  for (const Site& site : sites) lots.push_back(lot(site));
+  std::ranges::sort(lots);
+  std::erase_if(sites, [&](const Site& site) { return lot(site) >= lots[size]; });
+}
+
+}  // namespace assay

@@ -1,0 +1,111 @@
+#include "tools/assay/generate/hunt.h"
+
+#include <algorithm>
+
+namespace assay {
+namespace {
+
+using records::Outcome;
+
+bool Caught(const Trial& trial) { return trial.outcome == Outcome::kKilled || trial.outcome == Outcome::kTimeout; }
+
+// A loop that has gone round this much more often than in the baseline is slow whatever the machine's load.
+bool RanAway(std::uint32_t hits, std::uint32_t before) {
+  return before < kMostCounted && hits >= std::max<std::uint64_t>(kMostCounted, std::uint64_t{100} * before);
+}
+
+// A kill outranks a gate that measured nothing, and that outranks a pass.
+void Absorb(Finding& finding, const Attempt& attempt, const Gate& gate) {
+  if (!Caught(attempt) && finding.trial.outcome == Outcome::kNotMeasured) return;
+  finding.trial = attempt;
+  finding.gate = gate.name;
+  if (attempt.outcome == Outcome::kNotBuilt) finding.trial.outcome = Outcome::kNotMeasured;  // Its tests never started.
+}
+
+}  // namespace
+
+std::vector<Hunter::Candidate> Hunter::Order(const std::vector<Survey>& surveys, const Site& site, Slot slot) {
+  const std::scoped_lock lock(mutex_);
+  const auto cost = [&](const Candidate& candidate) {  // The expected seconds for a kill.
+    const Score file = scores_[{candidate.selection, site.file}];
+    const Score function = scores_[{candidate.selection, site.file + site.function}];
+    const double prior = (file.kills + 1) / (file.tries + 2);
+    return candidate.selection->seconds * (function.tries + 1) / (function.kills + prior);
+  };
+  std::vector<Candidate> order, wholes;
+  for (const Survey& survey : surveys) {
+    std::vector<Candidate> groups;
+    for (const Selection& group : survey.groups) {
+      if (group.board.Hits(slot) > 0) groups.push_back({&survey, &group});
+    }
+    if (groups.empty() && survey.whole.board.Hits(slot) == 0) continue;
+    std::ranges::stable_sort(groups, {}, cost);
+    double left = survey.whole.seconds / 2;
+    for (const Candidate& group : groups) {
+      if (left < group.selection->seconds && &group != &groups.front()) continue;
+      left -= group.selection->seconds;
+      order.push_back(group);
+    }
+    (groups.empty() ? order : wholes).push_back({&survey, &survey.whole});
+  }
+  std::ranges::stable_sort(order, {}, cost);
+  std::ranges::stable_sort(wholes, {}, cost);
+  order.insert(order.end(), wholes.begin(), wholes.end());
+  return order;
+}
+
+// The first limit is tight. Passing it shows nothing by itself, unless the site's count says why.
+Attempt Hunter::Try(Rig& rig, Candidate candidate, Slot slot, bool device, int worker) const {
+  const auto& [survey, selection] = candidate;
+  Request request{survey->gate, selection->tests, survey->limits,
+                  Board::Blank(survey->whole.board.words.size(), slot, device && survey->on_cards()), survey->alone};
+  request.limits.seconds = std::min(request.limits.seconds, settings_.timeout_factor * selection->seconds + 0.25);
+  Attempt attempt = rig.Run(request, worker);
+  if (attempt.outcome != Outcome::kTimeout) return attempt;
+  if (slot >= kFirstSlot && RanAway(attempt.board.Hits(slot), selection->board.Hits(slot))) {
+    attempt.reason += fmt::format("; its site ran {} times, and {} in the baseline", attempt.board.Hits(slot),
+                                  selection->board.Hits(slot));
+    return attempt;
+  }
+  const double first_seconds = attempt.execution.finished.seconds;
+  request.limits.seconds = survey->limits.seconds * Slowdown();
+  request.alone = true;
+  attempt = rig.Run(request, worker);
+  attempt.execution.finished.seconds += first_seconds;
+  return attempt;
+}
+
+std::optional<Finding> Hunter::Switched(Rig& rig, const std::vector<Survey>& surveys, const Site& site, Slot slot,
+                                        int worker) {
+  Finding finding{{.outcome = Outcome::kNotReached, .reason = "no gate executes it"}};
+  for (const Candidate& candidate : Order(surveys, site, slot)) {
+    const Attempt attempt = Try(rig, candidate, slot, site.device, worker);
+    finding.seconds += attempt.execution.finished.seconds;
+    const Board& board = attempt.board;
+    const bool on_card = site.device && candidate.survey->on_cards();
+    const bool was_on = on_card ? (Caught(attempt) ? board.armed() : board.read_back()) : board.Hits(slot) > 0;
+    const bool whole = candidate.selection->tests.empty();
+    if (!was_on && (Caught(attempt) || (whole && candidate.selection->board.Hits(slot) > 0))) return std::nullopt;
+    if (whole || Caught(attempt)) Absorb(finding, attempt, *candidate.survey->gate);
+    const std::scoped_lock lock(mutex_);
+    for (const std::string& scope : {site.file, site.file + site.function}) {
+      Score& score = scores_[{candidate.selection, scope}];
+      score = {score.tries + 1, score.kills + (Caught(attempt) ? 1 : 0)};
+    }
+    if (Caught(attempt)) break;
+  }
+  return finding;
+}
+
+Finding Hunter::Built(Rig& rig, const std::vector<const Survey*>& surveys, int worker) const {
+  Finding finding{{.outcome = Outcome::kNotReached, .reason = "it is an input of no gate"}};
+  for (const Survey* survey : surveys) {
+    const Attempt attempt = Try(rig, {survey, &survey->whole}, kAllOff, false, worker);
+    finding.seconds += attempt.execution.finished.seconds;
+    Absorb(finding, attempt, *survey->gate);
+    if (Caught(attempt)) break;
+  }
+  return finding;
+}
+
+}  // namespace assay

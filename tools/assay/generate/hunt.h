@@ -1,0 +1,44 @@
+// One mutant against the gates: the likeliest killer first, and no further than the first failure.
+#pragma once
+
+#include "tools/assay/generate/plan.h"
+#include "tools/assay/generate/survey.h"
+
+namespace assay {
+
+struct Finding {
+  Trial trial;
+  std::string gate;
+  double seconds = 0;  // Of all its runs.
+};
+
+class Hunter {
+ public:
+  explicit Hunter(const MutantSettings& settings) : settings_(settings) {}
+
+  // Groups of tests only hasten a kill: a survivor has passed the whole of each gate that reaches it. Nothing is
+  // returned when a run did not show that the mutant was on; then it needs a build of its own.
+  std::optional<Finding> Switched(Rig& rig, const std::vector<Survey>& surveys, const Site& site, Slot slot,
+                                  int worker);
+
+  // On a rig that was built with the mutant in.
+  Finding Built(Rig& rig, const std::vector<const Survey*>& surveys, int worker) const;
+
+ private:
+  struct Candidate {
+    const Survey* survey;
+    const Selection* selection;
+  };
+  struct Score {
+    double tries = 0, kills = 0;
+  };
+
+  std::vector<Candidate> Order(const std::vector<Survey>& surveys, const Site& site, Slot slot);
+  Attempt Try(Rig& rig, Candidate candidate, Slot slot, bool device, int worker) const;
+
+  const MutantSettings& settings_;
+  std::mutex mutex_;
+  std::map<std::pair<const Selection*, std::string>, Score> scores_;  // In a file, and in a function of it.
+};
+
+}  // namespace assay

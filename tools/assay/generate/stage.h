@@ -1,0 +1,19 @@
+// Mutants against the gates that share one build: as many as possible switched in that build, and the rest rebuilt.
+#pragma once
+
+#include "tools/assay/generate/hunt.h"
+
+namespace assay {
+
+struct GenerateOptions {
+  int jobs = 1;
+  bool fresh = false;
+  bool rebuild = false;  // Switch nothing.
+};
+
+// Calls `found` once for each site, from any worker, while the log of its finding is still there. Throws NotMeasured
+// when it cannot go on.
+void RunStage(Lab& lab, const Plan& plan, const std::vector<const Gate*>& gates, const std::vector<const Site*>& sites,
+              const GenerateOptions& options, const std::function<void(const Site&, const Finding&)>& found);
+
+}  // namespace assay

@@ -1,0 +1,39 @@
+// libclang's cursors, in C++ terms.
+#pragma once
+
+#include <clang-c/Index.h>
+
+#include <algorithm>
+
+#include "tools/assay/base/text.h"
+
+namespace assay::mutgen {
+
+using Cursors = std::vector<CXCursor>;
+
+std::string Take(CXString text);
+inline std::string Spelling(CXCursor cursor) { return Take(clang_getCursorSpelling(cursor)); }
+Cursors Children(CXCursor cursor);
+
+inline bool IsAny(auto value, std::initializer_list<decltype(value)> values) {
+  return std::ranges::find(values, value) != values.end();
+}
+bool IsFunction(CXCursor cursor);
+
+// Without the implicit conversions around it.
+CXCursor Bare(CXCursor expression);
+
+CXType TypeOf(CXCursor expression);
+inline bool IsInteger(CXType type) { return type.kind > CXType_Bool && type.kind <= CXType_Int128; }
+inline bool IsFloating(CXType type) { return type.kind >= CXType_Float && type.kind <= CXType_LongDouble; }
+inline bool IsAddress(CXType type) {
+  return IsAny(type.kind, {CXType_Pointer, CXType_ConstantArray, CXType_IncompleteArray, CXType_VariableArray});
+}
+
+// Whether a declaration, as clang prints it without its body, has this keyword or attribute.
+bool Declares(CXCursor declaration, std::string_view word);
+
+// Whether an expression reads nothing that is known only at run time.
+bool LooksConstant(CXCursor expression);
+
+}  // namespace assay::mutgen

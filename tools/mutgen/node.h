@@ -1,0 +1,105 @@
+// An expression as an operator sees it: its text, its place in the code, and a way to offer another text for it.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "records/generated_kinds.h"
+#include "tools/assay/generate/code.h"
+#include "tools/mutgen/cursor.h"
+
+namespace assay::mutgen {
+
+using records::Form;
+
+// What one unit, or several, showed of a file.
+struct Found {
+  std::map<std::string, records::MutantSite> sites;  // By id.
+  std::set<std::size_t> in_macros;
+  std::string problem;
+
+  // A site that several expansions or units show can switch only if it can in each.
+  void Add(const records::MutantSite& site);
+  void Add(const Found& other);
+};
+
+struct Source {
+  Source(std::string its_path, std::string its_text) : path(std::move(its_path)), text(std::move(its_text)) {}
+  Source(const Source&) = delete;
+
+  std::string path, text, blanked = Blanked(text);
+  Lines lines{text};
+};
+
+struct Range {
+  std::size_t begin = 0, end = 0;
+  explicit operator bool() const { return begin < end; }
+};
+
+// A file as one unit has it.
+struct Visited {
+  const Source* source;
+  CXFile file;
+  Found found;
+
+  // Empty unless the cursor's text is in this file, with its brackets closed.
+  Range RangeOf(CXCursor cursor) const;
+};
+
+// What holds for everything below a cursor.
+struct Context {
+  std::string function;
+  CXType returns{};
+  bool device = false;
+  bool fixed = true;  // The compiler may need its value, or its text is not all of it: it cannot switch.
+  bool braced = false;
+};
+
+enum class Role { kOther, kStatement, kCondition, kReturned };
+
+struct Node {
+  Visited& in;
+  CXCursor cursor, parent;
+  Cursors children;
+  Range range;
+  Role role;
+  const Context& context;
+
+  std::string Text(Range part) const { return in.source->text.substr(part.begin, part.end - part.begin); }
+  std::string Text() const { return Text(range); }
+  std::string_view Code(Range part) const {
+    return std::string_view(in.source->blanked).substr(part.begin, part.end - part.begin);
+  }
+
+  // The whole text, with `part` of it replaced.
+  std::string With(Range part, std::string_view text) const;
+
+  // For a call, the last name before its arguments; else empty.
+  std::string Callee() const;
+
+  // The pieces between the commas of a list that starts at `from`, and ends at `closer` outside any brackets.
+  std::vector<Range> List(std::size_t from, std::string_view closer) const;
+
+  void Offer(const char* mutator, const std::string& replacement, Form form = Form::kValue) const;
+};
+
+// A binary operator, built in or overloaded, whose token stands between its operands in the file.
+struct Binary {
+  CXCursor left, right;
+  Range token;
+  std::string spelling;
+};
+std::optional<Binary> BinaryOf(const Visited& in, CXCursor cursor);
+
+// An operator is one file and one row in the table in walk.cc.
+void SwapBinary(const Node& node);
+void NegateCondition(const Node& node);
+void DropStatement(const Node& node);
+void ChangeReturn(const Node& node);
+void DropCudaCall(const Node& node);
+void MakeAtomicPlain(const Node& node);
+void ChangeIndex(const Node& node);
+void ShortenGrid(const Node& node);
+void NarrowShuffle(const Node& node);
+
+}  // namespace assay::mutgen
