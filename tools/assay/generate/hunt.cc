@@ -9,11 +9,6 @@ using records::Outcome;
 
 bool Caught(const Trial& trial) { return trial.outcome == Outcome::kKilled || trial.outcome == Outcome::kTimeout; }
 
-// A loop that has gone round this much more often than in the baseline is slow whatever the machine's load.
-bool RanAway(std::uint32_t hits, std::uint32_t before) {
-  return before < kMostCounted && hits >= std::max<std::uint64_t>(kMostCounted, std::uint64_t{100} * before);
-}
-
 // A kill outranks a gate that measured nothing, and that outranks a pass.
 void Absorb(Finding& finding, const Attempt& attempt, const Gate& gate) {
   if (!Caught(attempt) && finding.trial.outcome == Outcome::kNotMeasured) return;
@@ -60,19 +55,24 @@ Attempt Hunter::Try(Rig& rig, Candidate candidate, Slot slot, bool device, int w
   Request request{survey->gate, selection->tests, survey->limits,
                   Board::Blank(survey->whole.board.words.size(), slot, device && survey->on_cards()), survey->alone};
   request.limits.seconds = std::min(request.limits.seconds, settings_.timeout_factor * selection->seconds + 0.25);
-  Attempt attempt = rig.Run(request, worker);
-  if (attempt.outcome != Outcome::kTimeout) return attempt;
-  if (slot >= kFirstSlot && RanAway(attempt.board.Hits(slot), selection->board.Hits(slot))) {
-    attempt.reason += fmt::format("; its site ran {} times, and {} in the baseline", attempt.board.Hits(slot),
-                                  selection->board.Hits(slot));
-    return attempt;
+  const std::uint64_t before = slot >= kFirstSlot ? selection->board.Hits(slot) : kMostCounted;
+  bool confirming = false;
+  for (double spent = 0;;) {
+    Attempt attempt = rig.Run(request, worker);
+    spent = attempt.execution.finished.seconds += spent;
+    if (attempt.outcome != Outcome::kTimeout || confirming) return attempt;
+    // A site that runs this much more often than in the baseline is in a loop that is slow whatever the machine's load.
+    const bool looping = before < kMostCounted && attempt.board.Hits(slot) > 100 * std::max<std::uint64_t>(before, 10);
+    if (looping && attempt.board.Hits(slot) >= kMostCounted) {
+      attempt.reason +=
+          fmt::format("; its site ran {} times, and {} in the baseline", attempt.board.Hits(slot), before);
+      return attempt;
+    }
+    request.limits.seconds *= 4;
+    confirming = !looping || request.limits.seconds >= survey->limits.seconds;
+    if (confirming) request.limits.seconds = survey->limits.seconds * Slowdown();
+    request.alone = request.alone || confirming;
   }
-  const double first_seconds = attempt.execution.finished.seconds;
-  request.limits.seconds = survey->limits.seconds * Slowdown();
-  request.alone = true;
-  attempt = rig.Run(request, worker);
-  attempt.execution.finished.seconds += first_seconds;
-  return attempt;
 }
 
 std::optional<Finding> Hunter::Switched(Rig& rig, const std::vector<Survey>& surveys, const Site& site, Slot slot,
