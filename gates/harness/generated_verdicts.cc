@@ -158,7 +158,9 @@ TEST_F(Verdicts, SurvivorsAreShownReportedAnnotatedAndExported) {
             R"({"end":{"column":39,"line":6},"start":{"column":34,"line":6}})");
   Must(fmt::format("assay mutate --generate --export --id {} --id {}", ids["Killed"].at(0), ids["Survived"].at(0)));
   EXPECT_EQ(Run("assay mutate " + ids["Killed"].at(0)).code, 0);
-  EXPECT_THAT(Run("assay mutate " + ids["Survived"].at(0)), Exits(1, "survived"));
+  const auto curated = Run("assay mutate --json " + ids["Survived"].at(0)).Only<MutantResult>();
+  EXPECT_EQ(Name(curated.outcome), "survived");
+  EXPECT_THAT(curated.change, HasSubstr("+  if (a >= most)"));
 }
 
 TEST_F(Verdicts, WithoutADatabaseCMakeIsAskedForOne) {

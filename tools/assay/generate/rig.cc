@@ -57,6 +57,10 @@ Rig::Rig(Lab& lab, KeptCards& cards)
 
 Trial Rig::Build(const Overlay& overlay, const Gate& gate) {
   const auto working = lab_.Working();
+  {
+    const std::scoped_lock turn(cards_.turn);
+    cards_.hold.reset();
+  }
   if ((builder_ == nullptr || DifferInHeaders(overlay, overlay_)) && !KnowsHeaders(scratch_)) scratch_.Taint();
   overlay_ = overlay;
   builder_ = &gate;

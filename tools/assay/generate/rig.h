@@ -7,7 +7,7 @@
 
 namespace assay {
 
-// Taking cards costs more than a quick gate does, so a campaign keeps them from one run to the next.
+// Taking cards costs more than a quick gate does, so a campaign keeps them from one run to the next, until it builds.
 struct KeptCards {
   std::mutex turn;
   std::string gate;

@@ -16,6 +16,8 @@ namespace {
 using records::MutantResult;
 using records::Outcome;
 
+constexpr std::size_t kMaxChangeBytes = 2000;
+
 fs::path TestList(const Workspace& workspace, const std::string& gate, const char* which) {
   return workspace.state() / "tests" / (gate + which);
 }
@@ -153,6 +155,10 @@ class Campaign {
         trial.outcome == Outcome::kKilled && !unkilled.empty()) {
       result.outcome = Outcome::kWrongReason;
       result.reason = Printable(fmt::format("{} did not fail; {}", Some(unkilled), trial.reason));
+    }
+    if (const std::size_t hunk = mutant.patch->diff.find("\n@@");
+        result.outcome != Outcome::kKilled && hunk != std::string::npos) {
+      result.change = Cut(mutant.patch->diff.substr(hunk + 1), kMaxChangeBytes);
     }
     if (!Ran(result)) return result.killed_by.clear();
     const std::scoped_lock lock(mutex_);
