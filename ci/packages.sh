@@ -5,11 +5,11 @@ compilers=(g++ cmake ninja-build make git ccache dpkg-dev file)
 harness_libraries=(nlohmann-json3-dev libcli11-dev libtomlplusplus-dev libfmt-dev libpugixml-dev libpcre2-dev libssl-dev
   zlib1g-dev)
 other_libraries=(liburing-dev libgtest-dev libgmock-dev libbenchmark-dev librapidcheck-dev libvalijson-dev)
-gate_tools=(python3-pytest python3-pytest-rerunfailures python3-yaml jq cmark-gfm time
+gate_tools=(python3-pytest python3-pytest-rerunfailures python3-yaml jq cmark-gfm time openssh-client
   python3-jinja2 python3-jsonschema python3-matplotlib python3-selenium python3-venv chromium-driver)
 cluster_tools=(slurmctld slurmd slurm-client munge iproute2)
 linters=(clang-19 libclang-rt-19-dev clang-format-19 clang-tidy-19 shellcheck python3-venv)
 
 # Programs that Debian lacks live here.
 tool_cache=${XDG_CACHE_HOME:-$HOME/.cache}/assay
-PATH=$tool_cache/actionlint/bin:$PATH
+PATH=$tool_cache/actionlint/bin:$PATH:$tool_cache/cuobjdump/bin
