@@ -1,12 +1,15 @@
 set(header_sources file.cc text.cc quant/type.cc gguf/metadata.cc gguf/header.cc)
-set(hot_sources quant/decode.cc quant/int8.cc quant/avx2.cc run/cpu.cc run/session.cc)
+set(hot_sources quant/decode.cc quant/int8.cc quant/avx2.cc run/cpu.cc run/host_pass.cc)
 
 assay_library(engine
   SOURCES ${header_sources} ${hot_sources} gguf/model_file.cc gguf/writer.cc
           tokenizer/merger.cc tokenizer/tokenizer.cc tokenizer/tokenizer_json.cc tokenizer/unicode.cc
           tokenizer/vocabulary.cc
           arch/inventory.cc arch/model.cc
-          run/backend.cc run/reference.cc run/workers.cc
+          run/backend.cc run/reference.cc run/session.cc run/workers.cc
+          spread/card_load.cc spread/card_pass.cc spread/drive.cc spread/host_leg.cc
+          spread/leg.cc spread/mixture.cc spread/pack.cc spread/tier.cc
+          guard/guard.cc guard/hash_cache.cc guard/receipt.cc hash.cc
           plan/footprint.cc plan/placement.cc plan/step.cc link/link.cc io/direct_file.cc io/page_cache.cc
           parity/budget.cc parity/compare.cc parity/npy.cc parity/reference_set.cc
   LIBS fmt::fmt Threads::Threads)
@@ -14,10 +17,12 @@ find_library(URING_LIBRARY uring REQUIRED)
 target_link_libraries(engine PRIVATE "${URING_LIBRARY}" nlohmann_json::nlohmann_json OpenSSL::Crypto "${PCRE2_LIBRARY}")
 set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS -O3) # g++ 12 vectorises few loops at -O2.
 
-# Both are archives, so only a binary that opens a card carries the CUDA runtime.
+# These are archives, so only a binary that opens a card carries the CUDA runtime.
 if(ASSAY_HAVE_CUDA)
-  target_sources(engine PRIVATE cuda/card.cc cuda/ring.cc)
-  target_link_libraries(engine PRIVATE CUDA::cudart_static)
+  file(GLOB kernels CONFIGURE_DEPENDS "cuda/kernels/*.cu")
+  assay_library(kernels SOURCES ${kernels} LIBS CUDA::cudart_static)
+  target_sources(engine PRIVATE cuda/allocator.cc cuda/card.cc cuda/ring.cc)
+  target_link_libraries(engine PRIVATE kernels)
 else()
   target_sources(engine PRIVATE cuda/no_card.cc)
 endif()
@@ -31,6 +36,7 @@ if(ASSAY_FUZZ)
   set_target_properties(gguf_header_fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/fuzz")
 endif()
 
-assay_test(engine_test SOURCES text_test.cc parity/npy_test.cc run/workers_test.cc LIBS fixtures)
+assay_test(engine_test SOURCES text_test.cc guard/hash_cache_test.cc parity/npy_test.cc run/workers_test.cc
+                              spread/host_leg_test.cc LIBS fixtures)
 assay_benchmark(tokenizer_bench SOURCES tokenizer/tokenizer_bench.cc LIBS engine)
 assay_benchmark(backend_bench SOURCES run/backend_bench.cc LIBS fixtures)

@@ -29,12 +29,16 @@ enum class Fault {
   kUnavailable,  // The kernel or the file system cannot do it.
   kNoCard,
   kCuda,
+  kKernelFault,  // A kernel met a value that is not finite, or an index out of range.
+  kGuardFailed,
 };
 
 class Error : public std::runtime_error {
  public:
   Error(Fault fault, const std::string& message) : std::runtime_error(message), fault_(fault) {}
   Fault fault() const { return fault_; }
+  // Whether the machine lacks something, and the input is not to blame.
+  bool Unmeasurable() const { return fault_ == Fault::kNoCard || fault_ == Fault::kUnavailable; }
 
  private:
   Fault fault_;

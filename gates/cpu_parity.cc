@@ -12,6 +12,7 @@
 namespace engine {
 namespace {
 
+using fixtures::TensorOf;
 using gguf::Draft;
 using gguf::Value;
 using Ids = std::vector<std::int32_t>;
@@ -22,10 +23,6 @@ const gates::Emits<records::Parity> kEmits;
 const Ids kTokens = {5, 90, 17, 17, 0, 95, 33, 64, 2};
 
 Draft Built(const char* name) { return fixtures::BuildModel(fixtures::FindModel(name)); }
-
-gguf::TensorDraft& TensorOf(Draft& draft, const std::string& name) {
-  return *std::ranges::find(draft.tensors, name, [](const gguf::TensorDraft& each) { return each.info.name; });
-}
 
 class CpuParity : public testing::Test {
  protected:
@@ -73,7 +70,8 @@ TEST_F(CpuParity, CpuIsWithinItsBudgetOfLlamaCpp) {
     const ReferenceSet set = ReadReferenceSet(gates::Golden(spec.name), file);
     const Budget& budget = spec.experts == 0 ? FindBudget("float") : CpuBudget(spec.architecture);
     for (const Kernels kernels : {BestKernels(), Kernels::kPortable}) {
-      gates::ExpectWithin(budget, CheckAgainst(set, arch::Model(file), *CpuBackend(2, kernels), budget),
+      const arch::Model model(file);
+      gates::ExpectWithin(budget, CheckAgainst(set, model, *PassOn(model, *CpuBackend(2, kernels)), budget),
                           spec.name + (kernels == Kernels::kAvx2 ? " on cpu, AVX2" : " on cpu, portable"), set.engine);
     }
   }

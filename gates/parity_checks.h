@@ -21,12 +21,8 @@ inline void ExpectCpuWithinBudget(const engine::arch::Model& model, std::span<co
                                   const std::string& against) {
   const engine::Budget& budget =
       model.experts == 0 ? engine::FindBudget("float") : engine::CpuBudget(model.architecture.name);
-  const auto backend = engine::CpuBackend(2);
-  const engine::Outputs ours =
-      engine::Session(model, *backend).Run(tokens, model.experts == 0 ? nullptr : &reference.routing);
-  engine::Comparison comparison = CompareLogits(ours.logits, reference.logits, budget);
-  CompareRouting(ours.routing, reference.routing, budget, comparison);
-  ExpectWithin(budget, comparison, run + " on cpu", against);
+  ExpectWithin(budget, CompareRuns(engine::Session(model, *engine::CpuBackend(2)), tokens, reference, budget),
+               run + " on cpu", against);
 }
 
 }  // namespace gates

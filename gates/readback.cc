@@ -2,9 +2,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "engine/cuda/card.h"
 #include "fixtures/refusal.h"
-#include "gates/support/gate.h"
+#include "gates/on_card.h"
 #include "records/engine_kinds.h"
 
 namespace engine::cuda {
@@ -12,17 +11,8 @@ namespace {
 
 const gates::Emits<records::Readback> kEmits;
 
-class Readback : public testing::Test {
+class Readback : public gates::OnCard {
  protected:
-  void SetUp() override {
-    try {
-      card_ = OpenCard(0);
-    } catch (const Error& error) {
-      if (error.fault() != Fault::kNoCard) throw;
-      GTEST_SKIP() << error.what();
-    }
-  }
-
   // Puts `count` values on the card that count up from where the last call stopped, so none is ever right by chance.
   std::vector<float> UploadFresh(const Buffer& buffer, std::size_t count) {
     std::vector<float> values(count);
@@ -37,7 +27,6 @@ class Readback : public testing::Test {
                                  std::not_equal_to());
   }
 
-  std::unique_ptr<Card> card_;
   float next_ = 1;  // Stays below 2^24, where floats stop counting.
 };
 

@@ -67,7 +67,7 @@ class ReferenceSets : public testing::Test {
     return Read();
   }
 
-  Comparison Check() const { return CheckAgainst(Read(), model_, *backend_, FindBudget("float")); }
+  Comparison Check() const { return CheckAgainst(Read(), model_, *PassOn(model_, *backend_), FindBudget("float")); }
 
   fixtures::Scratch scratch_;
   gguf::ModelFile file_ = Written("model.gguf", Tiny());

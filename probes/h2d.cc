@@ -19,7 +19,7 @@ constexpr std::uint64_t kMiB = 1 << 20;
 
 struct Settings {
   std::string bytes = "256MiB", chunk = "2MiB", card = "0";
-  std::string threads = std::to_string(std::min<std::size_t>(engine::AvailableThreads(), 12));
+  std::string threads = std::to_string(engine::cuda::RingShape().threads);
 };
 
 class Copies {
@@ -44,7 +44,7 @@ class Copies {
   }
 
   void AddStaged(std::size_t threads, std::uint64_t chunk) {
-    ring_ = card_->MakeRing(threads, chunk);
+    ring_ = card_->MakeRing({threads, chunk});
     AddUpload("staged", 1, [this, source = Patterned()](const Buffer& target) {
       ring_->Upload(source, target);
     }).threads = static_cast<std::int64_t>(threads);
@@ -131,7 +131,7 @@ int Run(Probe& probe, const Settings& settings) {
   const std::uint64_t threads = Amount("--threads", settings.threads, 1, 256),
                       chunk = Amount("--chunk-bytes", settings.chunk, 4096, 256 * kMiB);
   const std::uint64_t bytes = Amount("--bytes", settings.bytes, 8, 8192 * kMiB);
-  Copies copies(probe, bytes, settings.card == "0" ? 0 : static_cast<int>(Amount("--card", settings.card, 1, 63)));
+  Copies copies(probe, bytes, CardIndex(settings.card));
   for (const std::string& arm : arms) {
     if (arm == "pinned") copies.AddPinned("pinned", 1);
     if (arm == "pageable") copies.AddPageable();

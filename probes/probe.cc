@@ -18,7 +18,9 @@ std::uint64_t Amount(const char* flag, const std::string& text, std::uint64_t le
                             least > 1 ? fmt::format(", and a multiple of {}", least) : ""));
 }
 
-std::vector<std::string> Probe::Arms(const std::vector<std::string>& known) const {
+int CardIndex(const std::string& text) { return text == "0" ? 0 : static_cast<int>(Amount("--card", text, 1, 63)); }
+
+std::vector<std::string> Probe::Arms(std::vector<std::string> known, std::size_t usual) const {
   std::vector<std::string> names;
   std::istringstream list(arm_list_);
   for (std::string name; std::getline(list >> std::ws, name, ',');) {
@@ -28,6 +30,7 @@ std::vector<std::string> Probe::Arms(const std::vector<std::string>& known) cons
     }
     if (std::ranges::count(names, name) == 0) names.push_back(name);
   }
+  known.resize(std::min(known.size(), usual));
   return names.empty() ? known : names;
 }
 
@@ -37,7 +40,7 @@ void Probe::Emit(const std::string& record) const {
 }
 
 void Probe::PrintTable() const {
-  constexpr const char* kRow = "{:<18}{:<14}{:>8}{:>11}{:>22}{:>11}{:>9}\n";
+  constexpr const char* kRow = "{:<22}{:<14}{:>8}{:>11}{:>22}{:>11}{:>9}\n";
   fmt::print(kRow, "ARM", "VERDICT", "GB/S", "MEDIAN MS", "95% INTERVAL", "FIRST MS", "SAMPLES");
   for (std::size_t i = 0; i < arms_.size(); ++i) {
     const records::Timing& result = *arms_[i].result;
@@ -50,7 +53,7 @@ void Probe::PrintTable() const {
   if (!measure::LeaseHeld()) fmt::print("lease: false; `assay probe` keeps other runs of assay off the machine\n");
 }
 
-int Probe::Run(const std::string& card) {
+int Probe::Run(const std::string& card, const std::function<Conclusion(Verdict)>& conclude) {
   const measure::Watch watch(card);
   measure::Sample(arms_, sampling_);
   const records::Witness after = watch.After();
@@ -66,10 +69,13 @@ int Probe::Run(const std::string& card) {
     result.lease = measure::LeaseHeld();
     result.processor = measure::Processor();
     worst = Worst(worst, result.verdict);
-    Emit(writers_[i](after));
   }
+  const Conclusion conclusion = conclude ? conclude(worst) : Conclusion();
+  for (const auto& writer : writers_) Emit(writer(after));
+  if (!conclusion.record.empty()) Emit(conclusion.record);
   Emit(records::Write(after));
   if (!json_) PrintTable();
+  if (!json_) fmt::print("{}", conclusion.text);
   return ExitCode(worst);
 }
 
@@ -97,8 +103,7 @@ int Probe::Main(int argc, char** argv, Description description, const std::funct
     } catch (const CLI::ParseError& error) {
       return app.exit(error) == 0 ? records::kExitPass : records::kExitRefused;
     } catch (const engine::Error& error) {
-      if (error.fault() == engine::Fault::kNoCard || error.fault() == engine::Fault::kUnavailable)
-        throw records::NotMeasured(error.what());
+      if (error.Unmeasurable()) throw records::NotMeasured(error.what());
       throw Refused(error.what());
     }
   });

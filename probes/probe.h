@@ -13,8 +13,8 @@ struct Flag {
 
 class Probe {
  public:
-  // The names in --arm, each of which is one of `known`; all of those when there is no such flag.
-  std::vector<std::string> Arms(const std::vector<std::string>& known) const;
+  // The names in --arm, each of which is one of `known`; the first `usual` of those when there is no such flag.
+  std::vector<std::string> Arms(std::vector<std::string> known, std::size_t usual = SIZE_MAX) const;
 
   // `result` lives until Run returns.
   template <class R>
@@ -28,8 +28,14 @@ class Probe {
     });
   }
 
-  // Samples, reports and returns the exit code. `card` is the UUID of the card in use.
-  int Run(const std::string& card = "");
+  // What follows from the arms' results.
+  struct Conclusion {
+    std::string text, record;
+  };
+
+  // Samples, reports and returns the exit code. `card` is the UUID of the card in use. `conclude` is called with the
+  // run's verdict before the results are written.
+  int Run(const std::string& card = "", const std::function<Conclusion(records::Verdict)>& conclude = {});
 
   struct Description {
     const char *summary, *example, *arms;
@@ -49,6 +55,9 @@ class Probe {
   std::vector<std::string> labels_;
   std::vector<std::function<std::string(const records::Witness&)>> writers_;
 };
+
+// The card that a --card flag names.
+int CardIndex(const std::string& text);
 
 // A size or a count that a flag holds, from `least` to `most` and a multiple of `least`.
 std::uint64_t Amount(const char* flag, const std::string& text, std::uint64_t least, std::uint64_t most);

@@ -100,6 +100,25 @@ struct Placement {
   }
 };
 
+struct Conservation {
+  static constexpr KindName kKind{"conservation", 1,
+                                  "What a card's expert leg allocated and computed, against its plan."};
+  std::string load, device, card;
+  bool shares_card = false;
+  std::int64_t planned_bytes = 0, allocated_bytes = 0, owned_rows = 0, written_rows = 0;
+
+  FieldList Fields() {
+    return {{"load", &load, "The model and its placement."},
+            {"device", &device, "stage or tier N."},
+            {"card", &card, "The card's name."},
+            {"shares_card", &shares_card, "Whether the tier was only a second stream and arena on the stage's card."},
+            {"planned_bytes", &planned_bytes, "The plan's scratch and experts."},
+            {"allocated_bytes", &allocated_bytes, "What the card's allocator counted."},
+            {"owned_rows", &owned_rows, "Slots whose expert the device holds."},
+            {"written_rows", &written_rows, "Rows that it wrote."}};
+  }
+};
+
 struct StepRates {
   static constexpr KindName kKind{"step_rates", 1,
                                   "A machine's measured rates, from which a decode step is predicted."};
@@ -109,6 +128,8 @@ struct StepRates {
   double link_gb_per_s = 0;
   std::int64_t layer_overhead_ns = 0;
   std::int64_t link_latency_ns = 0;
+  std::int64_t step_overhead_ns = 0;
+  std::string card, processor;
 
   FieldList Fields() {
     return {{"card_gb_per_s", &card_gb_per_s, "Weights that a card computes through, in 10^9 bytes a second."},
@@ -116,7 +137,10 @@ struct StepRates {
             {"nvme_gb_per_s", &nvme_gb_per_s, "Cold reads of experts; 0 if not measured.", kOptional},
             {"link_gb_per_s", &link_gb_per_s, "The link between nodes; 0 if not measured.", kOptional},
             {"layer_overhead_ns", &layer_overhead_ns, "The fixed cost of one layer."},
-            {"link_latency_ns", &link_latency_ns, "The link's delay, one way.", kOptional}};
+            {"link_latency_ns", &link_latency_ns, "The link's delay, one way.", kOptional},
+            {"step_overhead_ns", &step_overhead_ns, "The fixed cost of a step outside its layers.", kOptional},
+            {"card", &card, "The card that they were measured on.", kOptional},
+            {"processor", &processor, "And the processor.", kOptional}};
   }
 };
 
@@ -133,7 +157,7 @@ struct StepPrediction {
     return {{"nodes", &nodes, "Nodes that share the experts."},
             {"step_ns", &step_ns, "The sum of the four terms."},
             {"compute_ns", &compute_ns, "Each layer's slowest device, and the output head."},
-            {"overhead_ns", &overhead_ns, "The layers' fixed costs."},
+            {"overhead_ns", &overhead_ns, "The fixed costs of the layers and of the step."},
             {"nvme_ns", &nvme_ns, "Reading experts from NVMe."},
             {"link_ns", &link_ns, "Exchanges between nodes."}};
   }
@@ -173,7 +197,7 @@ struct Parity {
 };
 
 inline std::vector<Kind> EngineKinds() {
-  return KindsOf<GgufHeader, Readback, ExactCheck, Placement, StepRates, StepPrediction, Parity>();
+  return KindsOf<GgufHeader, Readback, ExactCheck, Placement, Conservation, StepRates, StepPrediction, Parity>();
 }
 
 }  // namespace records

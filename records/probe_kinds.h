@@ -41,8 +41,9 @@ struct Timing {
 struct CardTiming : Timing {
   std::string card, driver;
 
-  FieldList Fields() {
-    return With({{"card", &card, "The card's name."}, {"driver", &driver, "The driver's version."}});
+  FieldList Fields(FieldList more = {}) {
+    more.insert(more.begin(), {{"card", &card, "The card's name."}, {"driver", &driver, "The driver's version."}});
+    return With(more);
   }
 };
 
@@ -52,6 +53,20 @@ struct H2dCopy : CardTiming {
 
 struct H2dReadback : CardTiming {
   static constexpr KindName kKind{"h2d_readback", 1, "Copies from a card to the host."};
+};
+
+struct LegRate : CardTiming {
+  static constexpr KindName kKind{"leg_rate", 1,
+                                  "One token after another through a card's expert leg, or a plain read."};
+  double read_share = 0;
+
+  FieldList Fields() {
+    return CardTiming::Fields({{"read_share", &read_share, "Its rate over the plain read's in the same run."}});
+  }
+};
+
+struct StepPart : CardTiming {
+  static constexpr KindName kKind{"step_part", 1, "One of the measurements that step_rates are derived from."};
 };
 
 struct Nvread : Timing {
@@ -118,6 +133,6 @@ struct Comparison {
   }
 };
 
-inline std::vector<Kind> ProbeKinds() { return KindsOf<H2dCopy, H2dReadback, Nvread, Witness>(); }
+inline std::vector<Kind> ProbeKinds() { return KindsOf<H2dCopy, H2dReadback, LegRate, StepPart, Nvread, Witness>(); }
 
 }  // namespace records

@@ -26,6 +26,7 @@ struct Matrix {
   std::size_t rows = 0;
   std::size_t row_bytes = 0;
 
+  std::size_t Bytes() const { return rows * row_bytes; }
   const char* Row(std::size_t row) const { return data + row * row_bytes; }
   Matrix OfExpert(std::size_t expert) const { return {type, Row(expert * rows), columns, rows, row_bytes}; }
 };
@@ -35,6 +36,9 @@ struct FeedForward {
   Matrix up;    // [hidden, width]
   Matrix down;  // [width, hidden]
 
+  static constexpr std::array kMatrices = {&FeedForward::gate, &FeedForward::up, &FeedForward::down};
+
+  std::uint64_t Bytes() const { return gate.Bytes() + up.Bytes() + down.Bytes(); }
   FeedForward OfExpert(std::size_t expert) const {
     return {gate.OfExpert(expert), up.OfExpert(expert), down.OfExpert(expert)};
   }

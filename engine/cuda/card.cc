@@ -1,19 +1,30 @@
 #include "engine/cuda/card.h"
 
+#include <fstream>
+
+#include "engine/cuda/allocator.h"
 #include "engine/cuda/check.h"
+#include "engine/cuda/kernels/launch.h"
 
 namespace engine::cuda {
 namespace {
 
 class CudaCard : public Card {
  public:
-  explicit CudaCard(int index) : index_(index) {
+  CudaCard(int index, bool fenced) : index_(index), allocator_(fenced) {
     Select();
+    Check(MayOverlap(overlap_), "loading the kernels");
+    Check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, index), "cudaDeviceGetAttribute");
+    fault_ = CudaCard::AllocatePinned(sizeof(std::uint32_t));
+    FaultCode() = 0;
     Check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "cudaStreamCreateWithFlags");
   }
   CudaCard(const CudaCard&) = delete;
   CudaCard& operator=(const CudaCard&) = delete;
-  ~CudaCard() override { cudaStreamDestroy(stream_); }
+  ~CudaCard() override {
+    cudaStreamSynchronize(stream_);  // A kernel may yet write the fault word.
+    cudaStreamDestroy(stream_);
+  }
 
   CardInfo Info() const override {
     cudaDeviceProp properties{};
@@ -25,15 +36,25 @@ class CudaCard : public Card {
       uuid += fmt::format("{}{:02x}", i == 0 || (i >= 4 && i <= 10 && i % 2 == 0) ? "-" : "",
                           static_cast<unsigned char>(properties.uuid.bytes[i]));
     }
+    std::string module;
+    std::getline(std::ifstream("/proc/driver/nvidia/version"), module);
     return {properties.name, fmt::format("{}.{}", properties.major, properties.minor),
-            fmt::format("{}.{}", driver / 1000, driver % 1000 / 10), uuid};
+            fmt::format("{}.{}", driver / 1000, driver % 1000 / 10), uuid, module};
   }
 
   Buffer Allocate(std::uint64_t bytes) override {
     Select();
-    void* memory = nullptr;
-    Within(fmt::format("{} bytes on card {}", bytes, index_), [&] { Check(cudaMalloc(&memory, bytes), "cudaMalloc"); });
-    return {std::shared_ptr<void>(memory, cudaFree), bytes};
+    return Within(fmt::format("{} bytes on card {}", bytes, index_), [&] { return allocator_.Allocate(*this, bytes); });
+  }
+
+  std::uint64_t AllocatedBytes() const override { return allocator_.Bytes(); }
+  std::size_t BrokenFences() override { return allocator_.BrokenFences(*this); }
+
+  std::uint64_t FreeBytes() const override {
+    Select();
+    std::size_t free = 0, total = 0;
+    Check(cudaMemGetInfo(&free, &total), "cudaMemGetInfo");
+    return free;
   }
 
   HostBytes AllocatePinned(std::uint64_t bytes) override {
@@ -49,8 +70,8 @@ class CudaCard : public Card {
     return {std::shared_ptr<void>(memory.data(), cudaHostUnregister), memory.size()};
   }
 
-  std::unique_ptr<Ring> MakeRing(std::size_t threads, std::uint64_t chunk_bytes) override {
-    return MakeCudaRing(*this, index_, threads, chunk_bytes);
+  std::unique_ptr<Ring> MakeRing(RingShape shape) override {
+    return MakeCudaRing(*this, index_, shape.threads, shape.chunk_bytes);
   }
 
   void Fill(const Buffer& target, unsigned char value) override {
@@ -77,7 +98,31 @@ class CudaCard : public Card {
     Copy(target.data(), start, target.size_bytes(), cudaMemcpyDeviceToHost);
   }
 
+  void StartCopy(void* target, const void* source, std::uint64_t bytes) override {
+    Select();
+    Check(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDefault, stream_), "cudaMemcpyAsync");
+  }
+
+  void Start(const Job& job, std::size_t layer) override {
+    Select();
+    const Queue queue{stream_, {&FaultCode(), static_cast<std::uint32_t>(layer + 1)}, overlap_, multiprocessors_};
+    Check(std::visit([&](const auto& each) { return Launch(queue, each); }, job), "a kernel's launch");
+  }
+
+  void Finish() override {
+    Check(cudaStreamSynchronize(stream_), "cudaStreamSynchronize");
+    const std::uint32_t code = FaultCode(), place = code >> kTroubleBits;
+    if (code == 0) return;
+    FaultCode() = 0;
+    const bool bad_index = static_cast<Trouble>(code ^ place << kTroubleBits) == Trouble::kBadIndex;
+    Refuse(Fault::kKernelFault, "{}, a kernel met {}",
+           place == 0 ? "outside the layers" : fmt::format("in layer {}", place - 1),
+           bad_index ? "an index out of range" : "a value that is not finite");
+  }
+
  private:
+  volatile std::uint32_t& FaultCode() const { return fault_.span<std::uint32_t>().front(); }
+
   // The current device belongs to the thread, and another Card may have changed it.
   void Select() const { Check(cudaSetDevice(index_), "cudaSetDevice"); }
 
@@ -88,20 +133,29 @@ class CudaCard : public Card {
   }
 
   int index_;
+  Allocator allocator_;
+  bool overlap_ = false;
+  int multiprocessors_ = 0;
+  HostBytes fault_;
   cudaStream_t stream_ = nullptr;
 };
 
 }  // namespace
 
-std::unique_ptr<Card> OpenCard(int index) {
+int CardCount() {
   int cards = 0;
   const cudaError_t status = cudaGetDeviceCount(&cards);
   if (status == cudaErrorNoDevice || status == cudaErrorInsufficientDriver || status == cudaErrorStubLibrary) {
     Refuse(Fault::kNoCard, "no card: {}", cudaGetErrorString(status));
   }
   Check(status, "cudaGetDeviceCount");
+  return cards;
+}
+
+std::unique_ptr<Card> OpenCard(int index, bool fenced) {
+  const int cards = CardCount();
   if (index < 0 || index >= cards) Refuse(Fault::kNoCard, "no card {}: {} visible", index, cards);
-  return std::make_unique<CudaCard>(index);
+  return std::make_unique<CudaCard>(index, fenced);
 }
 
 }  // namespace engine::cuda

@@ -1,12 +1,16 @@
-// A card, its buffers and the copies to and from them. No CUDA type shows here, so any unit may include it.
+// A card, its buffers, its copies and its jobs. No CUDA type shows here, so any unit may include it.
 #pragma once
 
 #include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
+#include <variant>
+#include <vector>
 
 #include "engine/checked.h"
+#include "engine/cuda/jobs.h"
+#include "engine/run/workers.h"
 
 namespace engine::cuda {
 
@@ -15,11 +19,13 @@ struct CardInfo {
   std::string compute;      // "9.0"
   std::string cuda_driver;  // The CUDA version that the driver supports, "13.0".
   std::string uuid;         // As nvidia-smi spells it.
+  std::string module;       // The kernel module's own description of its version.
 };
 
 // Memory on a card, freed with its last copy.
 class Buffer {
  public:
+  Buffer() = default;
   Buffer(std::shared_ptr<void> memory, std::uint64_t bytes) : memory_(std::move(memory)), bytes_(bytes) {}
 
   std::uint64_t bytes() const { return bytes_; }
@@ -32,16 +38,27 @@ class Buffer {
     return static_cast<char*>(memory_.get()) + offset;
   }
 
+  // A part, which keeps the whole alive.
+  Buffer Slice(std::uint64_t offset, std::uint64_t bytes) const { return {{memory_, At(offset, bytes)}, bytes}; }
+
+  template <class T>
+  T* As() const {
+    return static_cast<T*>(memory_.get());
+  }
+
  private:
   std::shared_ptr<void> memory_;
-  std::uint64_t bytes_;
+  std::uint64_t bytes_ = 0;
 };
 
 // Host memory that the card can reach by itself, for as long as a copy of this lives.
 struct HostBytes {
   std::shared_ptr<void> memory;
   std::uint64_t bytes = 0;
-  std::span<std::byte> span() const { return {static_cast<std::byte*>(memory.get()), bytes}; }
+  template <class T = std::byte>
+  std::span<T> span() const {
+    return {static_cast<T*>(memory.get()), bytes / sizeof(T)};
+  }
 };
 
 // Uploads from pageable or mapped memory through pinned buffers that several threads fill.
@@ -52,6 +69,11 @@ class Ring {
   virtual void Upload(std::span<const std::byte> source, const Buffer& target) = 0;
 };
 
+struct RingShape {
+  std::size_t threads = std::min<std::size_t>(AvailableThreads(), 12);  // More only compete for the host's memory.
+  std::uint64_t chunk_bytes = 2 * kMiB;
+};
+
 // Rows of floats in a buffer that holds them back to back.
 struct Rows {
   std::uint64_t first = 0;
@@ -59,16 +81,27 @@ struct Rows {
   std::uint64_t width = 0;
 };
 
+using Job = std::variant<QuantizeJob, ProductsJob, EmbedJob, NormJob, RopeJob, AttendJob, RouteJob, MixJob, ReadJob>;
+
+inline constexpr std::size_t kNoLayer = SIZE_MAX;
+
 // One stream on one card. Calls take effect in order, and a failed CUDA call is an Error that names it.
 class Card {
  public:
   virtual ~Card() = default;
   virtual CardInfo Info() const = 0;
+
+  // It starts at a multiple of 256 bytes.
   virtual Buffer Allocate(std::uint64_t bytes) = 0;
+  // What this object's live buffers take, each rounded up to the driver's granule.
+  virtual std::uint64_t AllocatedBytes() const = 0;
+  virtual std::uint64_t FreeBytes() const = 0;  // By the driver's count, so of every program on the card.
+  // The live buffers with a changed byte in the fence before or after them.
+  virtual std::size_t BrokenFences() = 0;
 
   virtual HostBytes AllocatePinned(std::uint64_t bytes) = 0;
   virtual HostBytes Register(std::span<std::byte> memory) = 0;  // Pins it where it is.
-  virtual std::unique_ptr<Ring> MakeRing(std::size_t threads, std::uint64_t chunk_bytes) = 0;
+  virtual std::unique_ptr<Ring> MakeRing(RingShape shape = {}) = 0;
 
   // These two have finished when they return.
   virtual void Fill(const Buffer& target, unsigned char value) = 0;
@@ -79,10 +112,21 @@ class Card {
 
   // Waits for earlier work, then overwrites every value of `target`, which must hold exactly `rows`.
   virtual void ReadBack(const Buffer& source, Rows rows, std::span<float> target) = 0;
+
+  // These two return at once. The host's side of a copy is pinned, and a job's fault is charged to `layer`.
+  virtual void StartCopy(void* target, const void* source, std::uint64_t bytes) = 0;
+  virtual void Start(const Job& job, std::size_t layer) = 0;
+
+  // Waits for them. Fault::kKernelFault, with its layer, for the first trouble that a kernel met since the last call.
+  virtual void Finish() = 0;
 };
 
 // Opens the visible card of that index. Fault::kNoCard, with the reason, when the build has no CUDA or the machine has
-// no driver or no such card; a card that is there and fails is Fault::kCuda.
-std::unique_ptr<Card> OpenCard(int index);
+// no driver or no such card; a card that is there and fails is Fault::kCuda. With `fenced`, each buffer
+// lies between fences of known bytes, which are not counted.
+std::unique_ptr<Card> OpenCard(int index, bool fenced = false);
+
+// The visible cards: at least one, or it refuses as OpenCard does.
+int CardCount();
 
 }  // namespace engine::cuda

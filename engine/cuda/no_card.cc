@@ -3,6 +3,14 @@
 
 namespace engine::cuda {
 
-std::unique_ptr<Card> OpenCard(int /*index*/) { Refuse(Fault::kNoCard, "no card: this build has no CUDA toolkit"); }
+namespace {
+
+[[noreturn]] void NoCard() { Refuse(Fault::kNoCard, "no card: this build has no CUDA toolkit"); }
+
+}  // namespace
+
+int CardCount() { NoCard(); }
+
+std::unique_ptr<Card> OpenCard(int /*index*/, bool /*fenced*/) { NoCard(); }
 
 }  // namespace engine::cuda

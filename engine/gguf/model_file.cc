@@ -95,8 +95,16 @@ TensorData::TensorData(const ModelFile& file) {
   for (const ModelFile::Shard& shard : file.shards()) {
     const InputFile input(shard.path);
     if (input.size() < shard.bytes) Refuse(Fault::kTruncated, "{} was truncated after it was opened", shard.path);
-    shards_.push_back(input.Map());
+    shards_.push_back({shard, input.Map()});
   }
+}
+
+std::pair<std::string, std::uint64_t> TensorData::Locate(const char* byte) const {
+  for (const auto& [shard, map] : shards_) {
+    const std::uint64_t offset = reinterpret_cast<std::uintptr_t>(byte) - reinterpret_cast<std::uintptr_t>(map.get());
+    if (offset < shard.bytes) return {shard.path, offset};
+  }
+  Refuse(Fault::kOutOfRange, "these weights are not in the model's files");
 }
 
 }  // namespace engine::gguf

@@ -55,10 +55,17 @@ class ModelFile {
 class TensorData {
  public:
   explicit TensorData(const ModelFile& file);
-  const char* Of(const TensorInfo& tensor) const { return shards_[tensor.shard].get() + tensor.offset; }
+  const char* Of(const TensorInfo& tensor) const { return shards_[tensor.shard].map.get() + tensor.offset; }
+
+  // The file that a mapped byte comes from, and its offset there.
+  std::pair<std::string, std::uint64_t> Locate(const char* byte) const;
 
  private:
-  std::vector<std::shared_ptr<const char>> shards_;
+  struct Mapped {
+    ModelFile::Shard shard;
+    std::shared_ptr<const char> map;
+  };
+  std::vector<Mapped> shards_;
 };
 
 }  // namespace engine::gguf

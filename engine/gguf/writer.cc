@@ -4,10 +4,11 @@
 
 #include "engine/bytes.h"
 #include "engine/gguf/model_file.h"
+#include "engine/run/workers.h"
 
 namespace engine::gguf {
 
-void Draft::Write(const std::string& path) const {
+void Draft::Write(const std::string& path, std::size_t threads) const {
   std::string header(kMagic);
   Append(header, version);
   Append<std::uint64_t>(header, tensors.size());
@@ -33,15 +34,15 @@ void Draft::Write(const std::string& path) const {
   const std::uint64_t data_start = tensors.empty() ? header.size() : RoundUp(header.size(), alignment);
   OutputFile file(path);
   file.WriteAt(0, header);
-  for (std::size_t i = 0; i < tensors.size(); ++i) {
-    if (!tensors[i].data) continue;
+  Workers(threads).ForEach(tensors.size(), [&](std::size_t i) {
+    if (!tensors[i].data) return;
     const TensorInfo& info = tensors[i].info;
     const std::string data = tensors[i].data();
     if (data.size() != info.Bytes()) {
       Refuse(Fault::kWrongShape, "tensor {} needs {} bytes and was given {}", info.name, info.Bytes(), data.size());
     }
     file.WriteAt(data_start + offsets[i], data);
-  }
+  });
   file.Commit(Sum({data_start, data_bytes}));
 }
 

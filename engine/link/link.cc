@@ -56,6 +56,14 @@ bool LinkEnd::TryReceive(std::span<std::uint32_t> payload) {
   return true;
 }
 
+bool LinkEnd::TryReceiveAny(std::vector<std::uint32_t>& payload) {
+  if (broken_.empty() && in_.Generation() == received_) return false;
+  std::uint32_t length = 0;
+  in_.Get(0, {&length, 1});
+  payload.resize(std::min<std::size_t>(length, in_.capacity()));
+  return TryReceive(payload);
+}
+
 void LinkEnd::Receive(std::span<std::uint32_t> payload, std::chrono::milliseconds patience) {
   const auto deadline = std::chrono::steady_clock::now() + patience;
   // The time is read before the wire, so that a pause of this thread is never taken for the other's silence.

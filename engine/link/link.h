@@ -54,7 +54,10 @@ class LinkEnd {
   // as what was sent. Any other step breaks the link.
   bool TryReceive(std::span<std::uint32_t> payload);
 
-  // Waits for that. A silence longer than `patience` breaks the link.
+  // The same for a payload of any length.
+  bool TryReceiveAny(std::vector<std::uint32_t>& payload);
+
+  // Waits for a payload. A silence longer than `patience` breaks the link.
   void Receive(std::span<std::uint32_t> payload, std::chrono::milliseconds patience);
 
  private:

@@ -23,7 +23,26 @@ constexpr Budget kBudgets[] = {
      "cpu against float, 11 models of 4 layers, routing forced: cosine 0.99977, KL 0.0017, 0.8% rerouted"},
     {"int8/llama/cpu/x86_64", kAny, 0.9998, 0.0003, 0.03,
      "cpu against float, 10 models of 2 layers, routing forced: cosine 0.99995, KL 0.000052, 0.8% rerouted"},
+    {"leg", 0.02, 0.9999, kAny, 0, "TODO"},
+    {"float/llama/NVIDIA H100 80GB HBM3/x86_64", 1e-4, -kAny, kAny, 0, "TODO"},
+    {"float/qwen3/NVIDIA H100 80GB HBM3/x86_64", 1e-4, -kAny, kAny, 0, "TODO"},
+    {"int8/llama/NVIDIA H100 80GB HBM3/x86_64", kAny, 0.9998, 0.0003, 0.03, "TODO"},
+    {"int8/qwen3moe/NVIDIA H100 80GB HBM3/x86_64", kAny, 0.9993, 0.006, 0.03, "TODO"},
+    {"guard/llama/NVIDIA H100 80GB HBM3/x86_64", kAny, 0.999, 0.015, 0.05, "TODO"},
+    {"guard/qwen3/NVIDIA H100 80GB HBM3/x86_64", kAny, 0.999, 0.015, 0.05, "TODO"},
+    {"guard/qwen3moe/NVIDIA H100 80GB HBM3/x86_64", kAny, 0.999, 0.015, 0.05, "TODO"},
 };
+
+std::string LongName(std::string_view use, std::string_view model_architecture, std::string_view card) {
+  utsname host{};
+  uname(&host);
+  return fmt::format("{}/{}/{}/{}", use, model_architecture, card, static_cast<const char*>(host.machine));
+}
+
+const Budget* Measured(std::string_view name) {
+  const Budget* found = std::ranges::find(kBudgets, name, &Budget::name);
+  return found == std::end(kBudgets) ? nullptr : found;
+}
 
 }  // namespace
 
@@ -37,10 +56,15 @@ const Budget& FindBudget(std::string_view name) {
 }
 
 const Budget& CpuBudget(std::string_view model_architecture) {
-  utsname host{};
-  uname(&host);
-  const std::string name = fmt::format("int8/{}/cpu/{}", model_architecture, static_cast<const char*>(host.machine));
-  return FindBudget(std::ranges::count(kBudgets, name, &Budget::name) > 0 ? name : "int8");
+  const Budget* budget = Measured(LongName("int8", model_architecture, "cpu"));
+  return budget != nullptr ? *budget : FindBudget("int8");
+}
+
+const Budget& CardBudget(std::string_view use, std::string_view model_architecture, std::string_view card) {
+  const std::string name = LongName(use, model_architecture, card);
+  const Budget* budget = Measured(name);
+  if (budget == nullptr) Refuse(Fault::kUnavailable, "no budget was measured on this card: there is no \"{}\"", name);
+  return *budget;
 }
 
 }  // namespace engine

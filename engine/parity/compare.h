@@ -4,8 +4,8 @@
 #include <cmath>
 #include <string>
 
-#include "engine/array.h"
 #include "engine/parity/budget.h"
+#include "engine/run/session.h"
 
 namespace engine {
 
@@ -29,5 +29,9 @@ Comparison CompareLogits(const Array<float>& ours, const Array<float>& reference
 // Adds to `comparison` the slots of `reference` whose expert `ours` did not choose for that token and layer.
 void CompareRouting(const Array<std::int32_t>& ours, const Array<std::int32_t>& reference, const Budget& budget,
                     Comparison& comparison);
+
+// Runs `tokens` with the reference's routing, if it has one, and compares the logits, and apart from them the router.
+Comparison CompareRuns(Session session, std::span<const std::int32_t> tokens, const Outputs& reference,
+                       const Budget& budget);
 
 }  // namespace engine

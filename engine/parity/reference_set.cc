@@ -1,9 +1,9 @@
 #include "engine/parity/reference_set.h"
 
-#include <openssl/evp.h>
 #include <unistd.h>
 
 #include "engine/arch/keys.h"
+#include "engine/hash.h"
 #include "engine/json.h"
 #include "engine/parity/npy.h"
 #include "engine/run/session.h"
@@ -90,15 +90,7 @@ ReferenceSet Read(const std::string& folder, const gguf::ModelFile& model) {
 
 std::vector<std::string> ShardHashes(const gguf::ModelFile& model) {
   std::vector<std::string> hashes;
-  for (const gguf::ModelFile::Shard& shard : model.shards()) {
-    const InputFile file(shard.path);
-    std::array<unsigned char, 32> digest{};
-    if (EVP_Digest(file.Map().get(), file.size(), digest.data(), nullptr, EVP_sha256(), nullptr) != 1) {
-      Refuse(Fault::kIo, "cannot hash {}", shard.path);
-    }
-    hashes.emplace_back();
-    for (const unsigned char byte : digest) hashes.back() += fmt::format("{:02x}", byte);
-  }
+  for (const gguf::ModelFile::Shard& shard : model.shards()) hashes.push_back(FileSha256(shard.path));
   return hashes;
 }
 
@@ -119,13 +111,11 @@ ReferenceSet ReadReferenceSet(const std::string& folder, const gguf::ModelFile& 
   }
 }
 
-Comparison CheckAgainst(const ReferenceSet& set, const arch::Model& model, Backend& backend, const Budget& budget) {
+Comparison CheckAgainst(const ReferenceSet& set, const arch::Model& model, Pass& pass, const Budget& budget) {
   if (set.draft_layer)
     Refuse(Fault::kUnsupported, "the set is of draft layer {}, which this engine does not run", *set.draft_layer);
-  const Outputs ours = Session(model, backend).Run(set.tokens.values, set.routing ? &*set.routing : nullptr);
-  Comparison comparison = CompareLogits(ours.logits, set.logits, budget);
-  if (set.routing) CompareRouting(ours.routing, *set.routing, budget, comparison);
-  return comparison;
+  return CompareRuns(Session(model, pass), set.tokens.values, {set.logits, set.routing.value_or(Array<std::int32_t>())},
+                     budget);
 }
 
 }  // namespace engine

@@ -6,7 +6,7 @@
 #include "engine/array.h"
 #include "engine/gguf/model_file.h"
 #include "engine/parity/compare.h"
-#include "engine/run/backend.h"
+#include "engine/run/pass.h"
 
 namespace engine {
 
@@ -25,6 +25,6 @@ std::vector<std::string> ShardHashes(const gguf::ModelFile& model);
 ReferenceSet ReadReferenceSet(const std::string& folder, const gguf::ModelFile& model);
 
 // Runs the set's tokens with its routing forced, and compares the logits, and separately the router's own choices.
-Comparison CheckAgainst(const ReferenceSet& set, const arch::Model& model, Backend& backend, const Budget& budget);
+Comparison CheckAgainst(const ReferenceSet& set, const arch::Model& model, Pass& pass, const Budget& budget);
 
 }  // namespace engine

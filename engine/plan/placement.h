@@ -27,6 +27,7 @@ enum class Role { kStage, kTier, kHost, kNvme };
 struct ExpertRange {
   std::uint64_t first = 0;
   std::uint64_t count = 0;
+  bool Has(std::int32_t expert) const { return static_cast<std::uint64_t>(expert) - first < count; }
   bool operator==(const ExpertRange&) const = default;
 };
 

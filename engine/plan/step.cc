@@ -32,14 +32,14 @@ std::uint64_t ExpertReads(const arch::Inventory& model, std::size_t index, const
 StepTime PredictStep(const arch::Inventory& model, const Plan& plan, std::uint64_t context, const Rates& rates) {
   const std::uint64_t other_nodes = plan.back().node;
   StepTime step{Time(model.head_bytes, rates.card_bytes_per_s, "card"),
-                Product({model.layers.size(), rates.layer_overhead_ns})};
+                Sum({Product({model.layers.size(), rates.layer_overhead_ns}), rates.step_overhead_ns})};
   std::uint64_t nvme_bytes = 0;
   for (std::size_t index = 0; index < model.layers.size(); ++index) {
     const arch::LayerInventory& layer = model.layers[index];
     std::uint64_t slowest = 0;
     std::uint64_t busiest_drive = 0;
-    std::vector<std::uint64_t> cpu_bytes(other_nodes +
-                                         1);  // The CPU leg computes NVMe's experts too, once they are read.
+    // The CPU leg computes NVMe's experts too, once they are read.
+    std::vector<std::uint64_t> cpu_bytes(other_nodes + 1);
     for (const Device& device : plan) {
       std::uint64_t bytes = ExpertReads(model, index, device);
       if (device.role == Role::kStage) bytes = Sum({bytes, layer.dense_bytes, KvBytes(layer, context)});

@@ -12,7 +12,8 @@ struct Rates {
   std::uint64_t nvme_bytes_per_s = 0;
   std::uint64_t link_bytes_per_s = 0;
   std::uint64_t layer_overhead_ns = 0;
-  std::uint64_t link_latency_ns = 0;  // One way.
+  std::uint64_t link_latency_ns = 0;   // One way.
+  std::uint64_t step_overhead_ns = 0;  // Outside the layers: the embedding, and choosing from the logits.
 };
 
 // The terms follow one another, so the step is their sum.

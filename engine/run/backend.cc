@@ -42,6 +42,13 @@ Floats Backend::Multiply(const arch::Matrix& weights, std::span<const float> x) 
   return out;
 }
 
+Floats Backend::ExpertLeg(const arch::FeedForward& first, std::span<const float> x,
+                          std::span<const std::int32_t> chosen) {
+  std::vector<arch::FeedForward> experts(std::ranges::max(chosen) + 1);
+  for (std::size_t i = 0; i < experts.size(); ++i) experts[i] = first.OfExpert(i);
+  return ExpertLeg(experts, x, chosen);
+}
+
 Floats Backend::FeedForward(const arch::FeedForward& ffn, std::span<const float> x) {
   return Multiply(ffn.down, SwiGlu(Multiply(ffn.gate, x), Multiply(ffn.up, x)));
 }

@@ -27,9 +27,12 @@ class Backend {
   virtual float Dot(const float* a, const float* b, std::size_t length) const = 0;
 
   // The expert leg. A slot is one token's one chosen expert, and `chosen` holds the same number for each row of `x`.
-  // Returns one row for each slot, not yet weighted.
-  virtual Floats ExpertLeg(const arch::FeedForward& experts, std::span<const float> x,
+  // Returns one row for each slot, not yet weighted. The experts are alike in type and shape.
+  virtual Floats ExpertLeg(std::span<const arch::FeedForward> experts, std::span<const float> x,
                            std::span<const std::int32_t> chosen) = 0;
+
+  // For experts that lie back to back from `first`.
+  Floats ExpertLeg(const arch::FeedForward& first, std::span<const float> x, std::span<const std::int32_t> chosen);
 
   // For each row of `x`, its products with every row of `weights`, which are decoded to floats.
   Floats Multiply(const arch::Matrix& weights, std::span<const float> x);

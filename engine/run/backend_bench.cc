@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "engine/parity/compare.h"
-#include "engine/quant/decode.h"
 #include "engine/run/backend.h"
 #include "fixtures/weights.h"
 
@@ -16,12 +15,6 @@ constexpr std::size_t kWidth = 768;
 constexpr std::size_t kExperts = 64;
 constexpr std::size_t kUsed = 8;
 
-Floats RandomInput(std::mt19937_64& random) {
-  Floats x(kHidden);
-  DecodeRow(Type::kF32, fixtures::RandomWeights(Type::kF32, kHidden, -1, random).data(), x);
-  return x;
-}
-
 void ExpertLeg(benchmark::State& state, Type type, Kernels kernels) {
   std::mt19937_64 random(1);
   const auto weights = [&] { return fixtures::RandomWeights(type, kHidden * kWidth * kExperts, -5, random); };
@@ -29,7 +22,7 @@ void ExpertLeg(benchmark::State& state, Type type, Kernels kernels) {
   const arch::FeedForward experts{{type, data[0].data(), kHidden, kWidth, RowBytes(type, kHidden)},
                                   {type, data[1].data(), kHidden, kWidth, RowBytes(type, kHidden)},
                                   {type, data[2].data(), kWidth, kHidden, RowBytes(type, kWidth)}};
-  const Floats x = RandomInput(random);
+  const Floats x = fixtures::RandomFloats(kHidden, -1, random);
   const auto backend = CpuBackend(1, kernels);
   std::vector<std::int32_t> chosen(kUsed);
   Array<float> rows{{kUsed, kHidden}};
@@ -49,7 +42,7 @@ void DenseRows(benchmark::State& state, Type type) {
   std::mt19937_64 random(1);
   const std::string data = fixtures::RandomWeights(type, kHidden * kRows, -5, random);
   const arch::Matrix weights{type, data.data(), kHidden, kRows, RowBytes(type, kHidden)};
-  const Floats x = RandomInput(random);
+  const Floats x = fixtures::RandomFloats(kHidden, -1, random);
   const auto backend = CpuBackend(1);
   Array<float> products{{kRows}};
   for ([[maybe_unused]] auto iteration : state) products.values = backend->Multiply(weights, x);

@@ -30,13 +30,15 @@ class Cpu : public Backend {
     return std::accumulate(sums.begin(), sums.end(), total);
   }
 
-  Floats ExpertLeg(const arch::FeedForward& experts, std::span<const float> x,
+  Floats ExpertLeg(std::span<const arch::FeedForward> experts, std::span<const float> x,
                    std::span<const std::int32_t> chosen) override {
-    const std::vector<Int8Row> for_gate = Quantized(experts.gate, x);
-    const bool same_form = FormOf(experts.up.type) == FormOf(experts.gate.type);
-    const Floats inner = SwiGlu(MultiplySlots(experts.gate, for_gate, chosen),
-                                MultiplySlots(experts.up, same_form ? for_gate : Quantized(experts.up, x), chosen));
-    return MultiplySlots(experts.down, Quantized(experts.down, inner), chosen);
+    using Ffn = arch::FeedForward;
+    const Ffn& any = experts.front();
+    const std::vector<Int8Row> for_gate = Quantized(any.gate, x);
+    const bool same_form = FormOf(any.up.type) == FormOf(any.gate.type);
+    const Floats inner = SwiGlu(MultiplySlots(experts, &Ffn::gate, for_gate, chosen),
+                                MultiplySlots(experts, &Ffn::up, same_form ? for_gate : Quantized(any.up, x), chosen));
+    return MultiplySlots(experts, &Ffn::down, Quantized(any.down, inner), chosen);
   }
 
  private:
@@ -50,8 +52,9 @@ class Cpu : public Backend {
   }
 
   // `inputs` holds a row for each token or for each slot. Slots go by expert, so that its weights are read once.
-  Floats MultiplySlots(const arch::Matrix& weights, const std::vector<Int8Row>& inputs,
-                       std::span<const std::int32_t> chosen) {
+  Floats MultiplySlots(std::span<const arch::FeedForward> experts, arch::Matrix arch::FeedForward::* which,
+                       const std::vector<Int8Row>& inputs, std::span<const std::int32_t> chosen) {
+    const arch::Matrix& weights = experts.front().*which;
     std::vector<std::vector<std::size_t>> groups(std::ranges::max(chosen) + 1);
     for (std::size_t slot = 0; slot < chosen.size(); ++slot) groups[chosen[slot]].push_back(slot);
     std::erase_if(groups, [](const std::vector<std::size_t>& slots) { return slots.empty(); });
@@ -59,7 +62,7 @@ class Cpu : public Backend {
     Floats out(chosen.size() * weights.rows);
     ForEachPiece(groups.size(), weights.rows, [&](std::size_t group, std::size_t first, std::size_t count) {
       for (const std::size_t slot : groups[group]) {
-        MultiplyInt8(kernels_, weights.type, weights.OfExpert(chosen[slot]).Row(first), inputs[slot / slots_for_input],
+        MultiplyInt8(kernels_, weights.type, (experts[chosen[slot]].*which).Row(first), inputs[slot / slots_for_input],
                      std::span(out).subspan(slot * weights.rows + first, count));
       }
     });

@@ -17,13 +17,13 @@ class Reference : public Backend {
     return static_cast<float>(sum);
   }
 
-  Floats ExpertLeg(const arch::FeedForward& experts, std::span<const float> x,
+  Floats ExpertLeg(std::span<const arch::FeedForward> experts, std::span<const float> x,
                    std::span<const std::int32_t> chosen) override {
-    const std::size_t hidden = experts.gate.columns;
+    const std::size_t hidden = experts.front().gate.columns;
     const std::size_t used = chosen.size() / (x.size() / hidden);
     Floats out;
     for (std::size_t slot = 0; slot < chosen.size(); ++slot) {
-      const Floats row = FeedForward(experts.OfExpert(chosen[slot]), x.subspan(slot / used * hidden, hidden));
+      const Floats row = FeedForward(experts[chosen[slot]], x.subspan(slot / used * hidden, hidden));
       out.insert(out.end(), row.begin(), row.end());
     }
     return out;

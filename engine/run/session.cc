@@ -2,66 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
-
-#include "engine/quant/decode.h"
 
 namespace engine {
-namespace {
-
-constexpr std::size_t kBatchTokens = 64;
-
-// RMS-normalises each run of `x` that is as long as `weights`.
-Floats Normalised(Floats x, const Floats& weights, float epsilon) {
-  for (std::size_t start = 0; start < x.size(); start += weights.size()) {
-    double squares = 0;
-    for (std::size_t i = 0; i < weights.size(); ++i) squares += double{x[start + i]} * x[start + i];
-    const double scale = 1 / std::sqrt(squares / static_cast<double>(weights.size()) + epsilon);
-    for (std::size_t i = 0; i < weights.size(); ++i)
-      x[start + i] = static_cast<float>(x[start + i] * scale * weights[i]);
-  }
-  return x;
-}
-
-// Applies rope to rows of `heads` heads, the first row at position `first`.
-void Rotate(const arch::Model& model, std::size_t heads, std::size_t first, Floats& x) {
-  const std::size_t pairs = model.rope_frequencies.size();
-  const bool halves = model.architecture.rotates_halves;
-  for (std::size_t token = 0; token < x.size() / (heads * model.head_length); ++token) {
-    for (std::size_t pair = 0; pair < pairs; ++pair) {
-      const double angle = static_cast<double>(first + token) * model.rope_frequencies[pair];
-      const double cosine = std::cos(angle);
-      const double sine = std::sin(angle);
-      for (std::size_t head = token * heads; head < (token + 1) * heads; ++head) {
-        float& a = x[head * model.head_length + (halves ? pair : 2 * pair)];
-        float& b = (&a)[halves ? pairs : 1];
-        std::tie(a, b) =
-            std::pair(static_cast<float>(a * cosine - b * sine), static_cast<float>(a * sine + b * cosine));
-      }
-    }
-  }
-}
-
-void Softmax(std::span<float> scores) {
-  const float top = std::ranges::max(scores);
-  double total = 0;
-  for (float& score : scores) total += score = std::exp(score - top);
-  for (float& score : scores) score = static_cast<float>(score / total);
-}
-
-void AddScaled(std::span<float> total, float scale, const float* values) {
-  for (std::size_t i = 0; i < total.size(); ++i) total[i] += scale * values[i];
-}
-
-// Fills `best` with the indices of the highest scores, the lower index first among equals.
-void ChooseBest(std::span<const float> scores, std::span<std::int32_t> best) {
-  std::vector<std::int32_t> order(scores.size());
-  std::iota(order.begin(), order.end(), 0);
-  const auto rank = [&](std::int32_t i) { return std::pair(std::isnan(scores[i]) ? -INFINITY : -scores[i], i); };
-  std::ranges::partial_sort_copy(order, best, {}, rank, rank);
-}
-
-}  // namespace
 
 // Returns room for the routing of `tokens`.
 Array<std::int32_t> Session::Check(std::span<const std::int32_t> tokens, const Array<std::int32_t>* forced) const {
@@ -69,6 +11,10 @@ Array<std::int32_t> Session::Check(std::span<const std::int32_t> tokens, const A
   if (positions_ + tokens.size() > model_.context) {
     Refuse(Fault::kOverLimit, "{} tokens are over the model's context of {}", positions_ + tokens.size(),
            model_.context);
+  }
+  if (positions_ + tokens.size() > pass_.context()) {
+    Refuse(Fault::kOverLimit, "{} tokens are over the planned context of {}", positions_ + tokens.size(),
+           pass_.context());
   }
   for (std::size_t i = 0; i < tokens.size(); ++i) {
     if (static_cast<std::size_t>(tokens[i]) >= model_.embedding.rows) {
@@ -99,114 +45,38 @@ Outputs Session::Run(std::span<const std::int32_t> tokens, const Array<std::int3
   // Not one braced list: g++ 12 destroys a nested list's members twice when a later initialiser throws.
   Outputs outputs;
   outputs.routing = Check(tokens, forced);
-  outputs.logits.shape = {tokens.size(), model_.output.rows};
-  outputs.logits.values.reserve(Product({tokens.size(), model_.output.rows}));
-  const std::size_t slots = model_.layers.size() * model_.experts_used;
-  for (std::size_t first = 0; first < tokens.size(); first += kBatchTokens) {
-    const std::size_t count = std::min(kBatchTokens, tokens.size() - first);
-    std::span<const std::int32_t> forced_here;
-    if (forced != nullptr) forced_here = std::span(forced->values).subspan(first * slots, count * slots);
-    const Floats logits = Logits(RunLayers(tokens.subspan(first, count), forced_here,
-                                           std::span(outputs.routing.values).subspan(first * slots, count * slots)));
-    outputs.logits.values.insert(outputs.logits.values.end(), logits.begin(), logits.end());
+  const std::size_t vocabulary = model_.output.rows, slots = model_.layers.size() * model_.experts_used;
+  outputs.logits.shape = {tokens.size(), vocabulary};
+  outputs.logits.values.resize(Product({tokens.size(), vocabulary}));
+  for (std::size_t first = 0; first < tokens.size(); first += pass_.batch()) {
+    const std::size_t count = std::min(pass_.batch(), tokens.size() - first);
+    Batch batch{tokens.subspan(first, count), positions_};
+    if (forced != nullptr) batch.forced = std::span(forced->values).subspan(first * slots, count * slots);
+    batch.routing = std::span(outputs.routing.values).subspan(first * slots, count * slots);
+    batch.logits = std::span(outputs.logits.values).subspan(first * vocabulary, count * vocabulary);
+    pass_.Run(batch);
+    positions_ += count;
   }
   return outputs;
 }
 
 std::int32_t Session::Next(std::span<const std::int32_t> tokens) {
   Array<std::int32_t> routing = Check(tokens, nullptr);
-  Floats x;
-  for (std::size_t first = 0; first < tokens.size(); first += kBatchTokens) {
-    x = RunLayers(tokens.subspan(first, std::min(kBatchTokens, tokens.size() - first)), {}, routing.values);
+  logits_.resize(model_.output.rows);
+  while (!tokens.empty()) {
+    const std::size_t count = std::min(pass_.batch(), tokens.size());
+    pass_.Run({tokens.first(count),
+               positions_,
+               {},
+               routing.values,
+               std::span(logits_).first(count == tokens.size() ? logits_.size() : 0)});
+    positions_ += count;
+    tokens = tokens.subspan(count);
   }
-  const Floats logits = Logits(Floats(x.end() - static_cast<std::ptrdiff_t>(model_.hidden), x.end()));
-  if (!std::ranges::all_of(logits, [](float logit) { return std::isfinite(logit); })) {
+  if (!std::ranges::all_of(logits_, [](float logit) { return std::isfinite(logit); })) {
     Refuse(Fault::kMalformed, "the logits at position {} are not finite: the weights are damaged", positions_ - 1);
   }
-  return static_cast<std::int32_t>(std::ranges::max_element(logits) - logits.begin());
-}
-
-Floats Session::RunLayers(std::span<const std::int32_t> tokens, std::span<const std::int32_t> forced,
-                          std::span<std::int32_t> routing) {
-  Floats x(tokens.size() * model_.hidden);
-  for (std::size_t i = 0; i < tokens.size(); ++i) {
-    DecodeRow(model_.embedding.type, model_.embedding.Row(tokens[i]),
-              std::span(x).subspan(i * model_.hidden, model_.hidden));
-  }
-  for (std::size_t i = 0; i < model_.layers.size(); ++i) {
-    const arch::Layer& layer = model_.layers[i];
-    AddScaled(x, 1, Attend(layer, Normalised(x, layer.attention_norm, model_.norm_epsilon), cache_[i]).data());
-    const Floats input = Normalised(x, layer.ffn_norm, model_.norm_epsilon);
-    AddScaled(
-        x, 1,
-        (model_.experts == 0 ? backend_.FeedForward(layer.ffn, input) : MixExperts(i, input, forced, routing)).data());
-  }
-  positions_ += tokens.size();
-  return x;
-}
-
-Floats Session::Attend(const arch::Layer& layer, const Floats& x, LayerCache& cache) {
-  Floats queries = backend_.Multiply(layer.query, x);
-  Floats keys = backend_.Multiply(layer.key, x);
-  const Floats values = backend_.Multiply(layer.value, x);
-  if (model_.architecture.head_norms) {
-    queries = Normalised(std::move(queries), layer.query_norm, model_.norm_epsilon);
-    keys = Normalised(std::move(keys), layer.key_norm, model_.norm_epsilon);
-  }
-  Rotate(model_, model_.heads, positions_, queries);
-  Rotate(model_, model_.kv_heads, positions_, keys);
-  cache.keys.insert(cache.keys.end(), keys.begin(), keys.end());
-  cache.values.insert(cache.values.end(), values.begin(), values.end());
-
-  const std::size_t length = model_.head_length;
-  Floats mixed(queries.size());
-  backend_.ForEach(queries.size() / length, [&](std::size_t item) {
-    const std::size_t kv_head = item % model_.heads / (model_.heads / model_.kv_heads);
-    const auto cached = [&](const Floats& all, std::size_t position) {
-      return &all[(position * model_.kv_heads + kv_head) * length];
-    };
-    Floats scores(positions_ + item / model_.heads + 1);
-    for (std::size_t position = 0; position < scores.size(); ++position) {
-      scores[position] = backend_.Dot(&queries[item * length], cached(cache.keys, position), length) /
-                         std::sqrt(static_cast<float>(length));
-    }
-    Softmax(scores);
-    for (std::size_t position = 0; position < scores.size(); ++position) {
-      AddScaled(std::span(mixed).subspan(item * length, length), scores[position], cached(cache.values, position));
-    }
-  });
-  return backend_.Multiply(layer.attention_output, mixed);
-}
-
-Floats Session::MixExperts(std::size_t layer, const Floats& x, std::span<const std::int32_t> forced,
-                           std::span<std::int32_t> routing) {
-  const std::size_t used = model_.experts_used;
-  const std::size_t tokens = x.size() / model_.hidden;
-  Floats scores = backend_.Multiply(model_.layers[layer].router, x);
-  std::vector<std::int32_t> chosen;
-  Floats weights;
-  for (std::size_t token = 0; token < tokens; ++token) {
-    const std::span<float> row = std::span(scores).subspan(token * model_.experts, model_.experts);
-    const std::size_t first = (token * model_.layers.size() + layer) * used;
-    ChooseBest(row, routing.subspan(first, used));
-    for (std::size_t slot = first; slot < first + used; ++slot) {
-      chosen.push_back(forced.empty() ? routing[slot] : forced[slot]);
-      weights.push_back(row[chosen.back()]);
-    }
-    // The same as a softmax over all the experts, renormalised over the chosen.
-    Softmax(std::span(weights).last(used));
-  }
-  const Floats rows = backend_.ExpertLeg(model_.layers[layer].ffn, x, chosen);
-  Floats mixed(x.size());
-  for (std::size_t slot = 0; slot < chosen.size(); ++slot) {
-    AddScaled(std::span(mixed).subspan(slot / used * model_.hidden, model_.hidden), weights[slot],
-              &rows[slot * model_.hidden]);
-  }
-  return mixed;
-}
-
-Floats Session::Logits(Floats x) {
-  return backend_.Multiply(model_.output, Normalised(std::move(x), model_.output_norm, model_.norm_epsilon));
+  return static_cast<std::int32_t>(std::ranges::max_element(logits_) - logits_.begin());
 }
 
 }  // namespace engine

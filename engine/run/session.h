@@ -1,10 +1,10 @@
-// The forward pass over one growing sequence of tokens.
+// One growing sequence of tokens, checked and cut into batches for a forward pass.
 #pragma once
 
 #include <span>
 
 #include "engine/array.h"
-#include "engine/run/backend.h"
+#include "engine/run/pass.h"
 
 namespace engine {
 
@@ -17,10 +17,12 @@ struct Outputs {
 class Session {
  public:
   // Both must outlive the session.
-  Session(const arch::Model& model, Backend& backend) : model_(model), backend_(backend), cache_(model.layers.size()) {}
+  Session(const arch::Model& model, Backend& backend) : model_(model), own_(PassOn(model, backend)), pass_(*own_) {}
+  // It writes over what an earlier session left in the pass's cache.
+  Session(const arch::Model& model, Pass& pass) : model_(model), pass_(pass) {}
 
   // Appends `tokens` to the sequence. With `forced`, shaped as Outputs::routing, those experts are used in place of the
-  // router's, at the weights that it gives them. Refuses a bad id, or a sequence past the model's context, before
+  // router's, at the weights that it gives them. Refuses a bad id, or a sequence past the context, before
   // anything is changed.
   Outputs Run(std::span<const std::int32_t> tokens, const Array<std::int32_t>* forced = nullptr);
 
@@ -29,24 +31,16 @@ class Session {
 
   std::size_t positions() const { return positions_; }
 
- private:
-  struct LayerCache {
-    Floats keys;  // [positions, kv_heads, head_length]
-    Floats values;
-  };
+  // Forgets every token past the first `positions`.
+  void Rewind(std::size_t positions) { positions_ = std::min(positions_, positions); }
 
+ private:
   Array<std::int32_t> Check(std::span<const std::int32_t> tokens, const Array<std::int32_t>* forced) const;
-  // The last layer's output for each token. `forced` is empty, or as long as `routing`.
-  Floats RunLayers(std::span<const std::int32_t> tokens, std::span<const std::int32_t> forced,
-                   std::span<std::int32_t> routing);
-  Floats Attend(const arch::Layer& layer, const Floats& x, LayerCache& cache);
-  Floats MixExperts(std::size_t layer, const Floats& x, std::span<const std::int32_t> forced,
-                    std::span<std::int32_t> routing);
-  Floats Logits(Floats x);
 
   const arch::Model& model_;
-  Backend& backend_;
-  std::vector<LayerCache> cache_;
+  std::unique_ptr<Pass> own_;
+  Pass& pass_;
+  Floats logits_;
   std::size_t positions_ = 0;
 };
 

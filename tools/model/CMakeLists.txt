@@ -1,4 +1,4 @@
-add_executable(assay-model main.cc generate.cc inspect.cc logits.cc parity.cc plan.cc tokenize.cc)
+add_executable(assay-model main.cc backend_options.cc generate.cc inspect.cc logits.cc parity.cc plan.cc tokenize.cc)
 target_link_libraries(assay-model PRIVATE engine records CLI11::CLI11)
 set_source_files_properties(main.cc PROPERTIES COMPILE_OPTIONS -O0) # CLI11 takes long to optimise, and runs once.
 
@@ -11,3 +11,7 @@ target_compile_definitions(runs_assay_model INTERFACE ASSAY_MODEL="$<TARGET_FILE
 
 assay_test(model_cli_test SOURCES cli_test.cc LIBS runs_assay_model)
 assay_benchmark(model_cli_bench SOURCES cli_bench.cc LIBS runs_assay_model)
+assay_benchmark(card_bench SOURCES card_bench.cc LIBS runs_assay_model)
+if(ASSAY_TESTS)
+  add_dependencies(card_bench assay-probe-leg assay-probe-step)
+endif()

@@ -17,6 +17,12 @@ struct Option {
   bool required = false;
 };
 
+inline std::vector<Option> Joined(const std::vector<std::vector<Option>>& groups) {
+  std::vector<Option> all;
+  for (const std::vector<Option>& group : groups) all.insert(all.end(), group.begin(), group.end());
+  return all;
+}
+
 struct Command {
   const char* name;
   const char* summary;

@@ -15,12 +15,12 @@ struct Arguments {
 };
 
 int Run(const Arguments& arguments) {
-  const std::unique_ptr<engine::Backend> backend = arguments.backend.Open();
   const engine::gguf::ModelFile file(arguments.file);
   const engine::arch::Model model(file);
   const engine::Tokenizer tokenizer(
       engine::Within(file.path(), [&] { return engine::VocabularyFromGguf(file.metadata()); }));
-  engine::Session session(model, *backend);
+  const Running running = arguments.backend.Open(file, model);
+  engine::Session session(model, *running.pass);
   engine::TokenId next = session.Next(tokenizer.Encode(arguments.prompt));
   fmt::print("{}", arguments.prompt);
   for (std::uint64_t count = 1; !tokenizer.EndsGeneration(next); ++count) {
@@ -28,7 +28,9 @@ int Run(const Arguments& arguments) {
     // SentencePiece puts a space before the first word of a text.
     const bool opening_space = count == 1 && arguments.prompt.empty() && piece.starts_with(' ');
     fmt::print("{}", piece.substr(opening_space ? 1 : 0));
-    if (std::fflush(stdout) != 0 || count == arguments.max_tokens || session.positions() == model.context) break;
+    if (std::fflush(stdout) != 0 || count == arguments.max_tokens ||
+        session.positions() == std::min(model.context, running.pass->context()))
+      break;
     next = session.Next({&next, 1});
   }
   fmt::print("\n");
@@ -39,14 +41,13 @@ int Run(const Arguments& arguments) {
 
 Command GenerateCommand() {
   const auto arguments = std::make_shared<Arguments>();
-  return {"generate",
-          "Print a prompt and its greedy continuation",
+  return {"generate", "Print a prompt and its greedy continuation",
           "assay-model generate model.gguf --prompt \"Once upon a time\" --max-tokens 64",
-          {{"FILE", &arguments->file, "A GGUF file, or any shard of a split one"},
-           {"--prompt", &arguments->prompt, "The text to continue; no chat template is applied", true},
-           {"--max-tokens", &arguments->max_tokens, "Stop after this many, if the text or the context has not ended"},
-           arguments->backend.NameOption(),
-           arguments->backend.ThreadsOption()},
+          Joined({{{"FILE", &arguments->file, "A GGUF file, or any shard of a split one"},
+                   {"--prompt", &arguments->prompt, "The text to continue; no chat template is applied", true},
+                   {"--max-tokens", &arguments->max_tokens,
+                    "Stop after this many, if the text or the context has not ended"}},
+                  arguments->backend.Options()}),
           [arguments] { return Run(*arguments); }};
 }
 

@@ -40,7 +40,6 @@ void RefuseOverwrites(const Arguments& arguments, const engine::gguf::ModelFile&
 }
 
 int Run(const Arguments& arguments) {
-  const std::unique_ptr<engine::Backend> backend = arguments.backend.Open();
   const engine::gguf::ModelFile file(arguments.file);
   const engine::arch::Model model(file);
   RefuseOverwrites(arguments, file);
@@ -51,7 +50,8 @@ int Run(const Arguments& arguments) {
   std::optional<engine::Array<std::int32_t>> forced;
   if (!arguments.routing.empty()) forced = engine::ReadNpy<std::int32_t>(arguments.routing);
 
-  const engine::Outputs outputs = engine::Session(model, *backend).Run(tokens, forced ? &*forced : nullptr);
+  const Running running = arguments.backend.Open(file, model);
+  const engine::Outputs outputs = engine::Session(model, *running.pass).Run(tokens, forced ? &*forced : nullptr);
   const auto write = [](const std::string& path, const char* what, const auto& array) {
     engine::WriteNpy(path, array);
     fmt::print("wrote {}: {} {}\n", path, what, engine::gguf::ShapeText(array.shape));
@@ -65,16 +65,14 @@ int Run(const Arguments& arguments) {
 
 Command LogitsCommand() {
   const auto arguments = std::make_shared<Arguments>();
-  return {"logits",
-          "Run a model on token ids, and write a row of logits for each",
+  return {"logits", "Run a model on token ids, and write a row of logits for each",
           "assay-model logits model.gguf --tokens tokens.txt --out logits.npy --backend cpu",
-          {{"FILE", &arguments->file, "A GGUF file, or any shard of a split one"},
-           {"--tokens", &arguments->tokens, "A text file of ids, between spaces, commas or lines", true},
-           {"--out", &arguments->out, "The .npy file to write: float32 [tokens, vocabulary]", true},
-           arguments->backend.NameOption(),
-           arguments->backend.ThreadsOption(),
-           {"--routing", &arguments->routing, "Force these experts: a .npy of [tokens, layers, experts used]"},
-           {"--routing-out", &arguments->routing_out, "Write the router's own choices, in that form"}},
+          Joined({{{"FILE", &arguments->file, "A GGUF file, or any shard of a split one"},
+                   {"--tokens", &arguments->tokens, "A text file of ids, between spaces, commas or lines", true},
+                   {"--out", &arguments->out, "The .npy file to write: float32 [tokens, vocabulary]", true},
+                   {"--routing", &arguments->routing, "Force these experts: a .npy of [tokens, layers, experts used]"},
+                   {"--routing-out", &arguments->routing_out, "Write the router's own choices, in that form"}},
+                  arguments->backend.Options()}),
           [arguments] { return Run(*arguments); }};
 }
 

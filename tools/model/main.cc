@@ -40,8 +40,10 @@ int RunCommand(const Command& command) {
   try {
     return command.run();
   } catch (const engine::Error& error) {
-    if (error.fault() == engine::Fault::kNoCard) throw records::NotMeasured(error.what());
-    throw records::Refused(error.what());
+    if (error.Unmeasurable()) throw records::NotMeasured(error.what());
+    if (error.fault() != engine::Fault::kGuardFailed) throw records::Refused(error.what());
+    fmt::print(stderr, "assay-model: {}\n", error.what());
+    return records::kExitFail;
   } catch (const std::bad_alloc&) {
     throw records::Refused("not enough memory for this input");
   }

@@ -57,12 +57,12 @@ int RunParity(const Arguments& arguments) {
 
 int RunCheck(const Arguments& arguments) {
   const engine::Budget& budget = engine::FindBudget(arguments.budget);
-  const std::unique_ptr<engine::Backend> backend = arguments.backend.Open();
   const engine::gguf::ModelFile file(arguments.run);
   const engine::arch::Model model(file);
   const engine::ReferenceSet set = engine::ReadReferenceSet(arguments.reference, file);
+  const Running running = arguments.backend.Open(file, model);
   const engine::Comparison comparison =
-      engine::Within(arguments.reference, [&] { return CheckAgainst(set, model, *backend, budget); });
+      engine::Within(arguments.reference, [&] { return CheckAgainst(set, model, *running.pass, budget); });
   if (!arguments.json) fmt::print("{:<12}{}\n", "against", engine::Printable(set.engine));
   return Report(arguments, comparison, budget);
 }
@@ -83,16 +83,15 @@ Command ParityCommand() {
 
 Command CheckCommand() {
   const auto arguments = std::make_shared<Arguments>();
-  return {"check",
-          "Run a model against a reference set that another engine dumped, with its routing forced",
-          "assay-model check model.gguf dump/ --budget int8",
-          {{"FILE", &arguments->run, "A GGUF file, or any shard of a split one"},
-           {"SET", &arguments->reference, "A folder with manifest.json, tokens.npy, logits.npy and routing.npy"},
-           arguments->BudgetOption(),
-           arguments->backend.NameOption(),
-           arguments->backend.ThreadsOption(),
-           arguments->JsonOption()},
-          [arguments] { return RunCheck(*arguments); }};
+  return {
+      "check", "Run a model against a reference set that another engine dumped, with its routing forced",
+      "assay-model check model.gguf dump/ --budget int8",
+      Joined({{{"FILE", &arguments->run, "A GGUF file, or any shard of a split one"},
+               {"SET", &arguments->reference, "A folder with manifest.json, tokens.npy, logits.npy and routing.npy"},
+               arguments->BudgetOption(),
+               arguments->JsonOption()},
+              arguments->backend.Options()}),
+      [arguments] { return RunCheck(*arguments); }};
 }
 
 }  // namespace model

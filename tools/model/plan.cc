@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "engine/text.h"
-#include "tools/model/command.h"
 #include "tools/model/describe.h"
+#include "tools/model/placement_options.h"
 
 namespace model {
 namespace {
@@ -20,30 +20,11 @@ constexpr std::uint64_t kMaxRecordsBytes = 64 * engine::kMiB;
 
 struct Arguments {
   std::string file;
-  std::string card;
-  std::vector<std::string> tiers;
-  std::string host = "0";
-  std::string reserve = "512MiB";
-  std::uint64_t context = 4096;
-  std::uint64_t batch = 512;
+  PlacementOptions placement;
   std::uint64_t nodes = 1;
   std::string probes;
   bool json = false;
 };
-
-Request MakeRequest(const Arguments& arguments) {
-  const auto size = [](const char* option, const std::string& text) {
-    return engine::Within(option, [&] { return engine::ParseSize(text); });
-  };
-  Request request{size("--card", arguments.card),
-                  {},
-                  size("--host", arguments.host),
-                  size("--reserve", arguments.reserve),
-                  arguments.context,
-                  arguments.batch};
-  for (const std::string& tier : arguments.tiers) request.tier_bytes.push_back(size("--tier", tier));
-  return request;
-}
 
 engine::plan::Rates ToRates(const records::StepRates& record) {
   const auto rate = [](double gb_per_s) {
@@ -54,8 +35,9 @@ engine::plan::Rates ToRates(const records::StepRates& record) {
     if (ns < 0) throw records::Refused(fmt::format("{} ns is not a time", ns));
     return static_cast<std::uint64_t>(ns);
   };
-  return {rate(record.card_gb_per_s), rate(record.host_gb_per_s),     rate(record.nvme_gb_per_s),
-          rate(record.link_gb_per_s), time(record.layer_overhead_ns), time(record.link_latency_ns)};
+  return {rate(record.card_gb_per_s),   rate(record.host_gb_per_s),     rate(record.nvme_gb_per_s),
+          rate(record.link_gb_per_s),   time(record.layer_overhead_ns), time(record.link_latency_ns),
+          time(record.step_overhead_ns)};
 }
 
 // From the last step_rates record in the file.
@@ -147,21 +129,11 @@ void PrintStep(const engine::plan::StepTime& step) {
       ms(step.link_ns));
 }
 
-Plan PlaceOrAdvise(const Inventory& model, const Request& request, std::uint64_t nodes) {
-  try {
-    return Place(model, request, nodes);
-  } catch (const engine::Error& error) {
-    if (error.fault() != engine::Fault::kOverBudget) throw;
-    throw records::Refused(fmt::format(
-        "{}\nKV shrinks with --context, arena and scratch with --batch, and reserve with --reserve.", error.what()));
-  }
-}
-
 int Run(const Arguments& arguments) {
-  const Request request = MakeRequest(arguments);
+  const Request request = arguments.placement.MakeRequest();
   const engine::gguf::ModelFile file(arguments.file);
   const Inventory model = engine::arch::ReadInventory(file);
-  const Plan plan = PlaceOrAdvise(model, request, arguments.nodes);
+  const Plan plan = WithAdvice([&] { return Place(model, request, arguments.nodes); });
   std::optional<engine::plan::StepTime> step;
   if (!arguments.probes.empty()) step = PredictStep(model, plan, request.context, ReadRates(arguments.probes));
   if (arguments.json) {
@@ -178,19 +150,13 @@ int Run(const Arguments& arguments) {
 
 Command PlanCommand() {
   const auto arguments = std::make_shared<Arguments>();
-  return {"plan",
-          "Place a model on cards, the host and NVMe, from its header alone",
+  return {"plan", "Place a model on cards, the host and NVMe, from its header alone",
           "assay-model plan model.gguf --card 24GiB --tier 12GiB --host 64GiB --context 8192",
-          {{"FILE", &arguments->file, "A GGUF file, or any shard of a split one"},
-           {"--card", &arguments->card, "Memory of the stage card; G, GB and GiB all mean 2^30 bytes", true},
-           {"--tier", &arguments->tiers, "Memory of a card that holds only experts; repeat it for more"},
-           {"--host", &arguments->host, "Host memory for experts"},
-           {"--reserve", &arguments->reserve, "Held back on each card for its driver"},
-           {"--context", &arguments->context, "Positions in the KV cache"},
-           {"--batch", &arguments->batch, "Tokens in a prompt batch"},
-           {"--nodes", &arguments->nodes, "Equal machines that share the experts"},
-           {"--probes", &arguments->probes, "A file with a step_rates record, to predict the decode step from"},
-           {"--json", &arguments->json, "Print placement and step_prediction records"}},
+          Joined({{{"FILE", &arguments->file, "A GGUF file, or any shard of a split one"}},
+                  arguments->placement.Options(true),
+                  {{"--nodes", &arguments->nodes, "Equal machines that share the experts"},
+                   {"--probes", &arguments->probes, "A file with a step_rates record, to predict the decode step from"},
+                   {"--json", &arguments->json, "Print placement and step_prediction records"}}}),
           [arguments] { return Run(*arguments); }};
 }
 

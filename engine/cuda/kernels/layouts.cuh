@@ -1,0 +1,298 @@
+// How a lane reads one piece of a row of weights, for each type. engine/quant/block.h describes the blocks.
+#pragma once
+
+#include <cuda_fp16.h>
+
+#include "engine/cuda/kernels/common.cuh"
+#include "engine/quant/block.h"
+
+namespace engine::cuda {
+
+inline constexpr std::uint32_t kNibbles = 0x0F0F0F0F;
+
+struct Words {
+  std::uint32_t at[4];
+};
+
+__device__ inline Words LoadAligned(const char* at) {
+  const uint4 words = __ldg(reinterpret_cast<const uint4*>(at));
+  return {{words.x, words.y, words.z, words.w}};
+}
+
+#ifndef WIDE
+#define WIDE 1
+#endif
+// Sixteen bytes from any address. It touches no aligned run of 16 that holds none of them.
+__device__ inline Words LoadAnywhere(const char* at) {
+#if WIDE
+  const auto skew = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(at) % 16);
+  const Words low = LoadAligned(at - skew);
+  const Words high = LoadAligned(at - skew + (skew != 0 ? 16 : 0));
+  std::uint32_t all[8] = {low.at[0], low.at[1], low.at[2], low.at[3], high.at[0], high.at[1], high.at[2], high.at[3]};
+#pragma unroll
+  for (int i = 0; i < 6; ++i) all[i] = (skew & 8) != 0 ? all[i + 2] : all[i];
+#pragma unroll
+  for (int i = 0; i < 5; ++i) all[i] = (skew & 4) != 0 ? all[i + 1] : all[i];
+#else
+  const auto skew = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(at) % 4);
+  const auto* from = reinterpret_cast<const std::uint32_t*>(at - skew);
+  const std::uint32_t all[5] = {__ldg(from), __ldg(from + 1), __ldg(from + 2), __ldg(from + 3),
+                                skew != 0 ? __ldg(from + 4) : 0};
+#endif
+  Words words;
+#pragma unroll
+  for (int i = 0; i < 4; ++i) words.at[i] = __funnelshift_r(all[i], all[i + 1], 8 * skew);
+  return words;
+}
+
+template <class T>
+__device__ T LoadOne(const char* at) {
+  return __ldg(reinterpret_cast<const T*>(at));
+}
+
+__device__ inline float HalfOf(std::uint32_t bits) {
+  return __half2float(__ushort_as_half(static_cast<std::uint16_t>(bits)));
+}
+__device__ inline float HalfAt(const char* at) { return HalfOf(LoadOne<std::uint16_t>(at)); }
+
+// 32 quantized weights in two runs of 16: value = scale * factors[run] * quant - offset * minimums[run].
+// A layout is built from a row and a piece's number; its `Place(piece, run)` is the run's first column.
+struct Piece {
+  static constexpr unsigned kValues = 32;
+  std::uint32_t quants[2][4];  // Signed bytes.
+  int factors[2] = {1, 1};
+  int minimums[2] = {0, 0};
+  float scale = 0;
+  float offset = 0;
+
+  __device__ void SetNibbles(const Words& bytes) {
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      quants[0][i] = bytes.at[i] & kNibbles;
+      quants[1][i] = bytes.at[i] >> 4 & kNibbles;
+    }
+  }
+
+  // Puts above each nibble the bits of `mask` from its byte of `bytes`, shifted down for each run.
+  __device__ void AddHighBits(const Words& bytes, std::uint32_t mask, unsigned first_shift, unsigned second_shift) {
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      quants[0][i] |= (bytes.at[i] >> first_shift & mask) << 4;
+      quants[1][i] |= (bytes.at[i] >> second_shift & mask) << 4;
+    }
+  }
+
+  __device__ float Quant(int run, int index) const {
+    return static_cast<std::int8_t>(quants[run][index / 4] >> index % 4 * 8);
+  }
+};
+
+// A piece is a whole block.
+struct Narrow : Piece {
+  static constexpr unsigned kFormBlock = 32;
+  __device__ static unsigned Place(unsigned piece, unsigned run) { return piece * 32 + run * 16; }
+
+  __device__ void AddFifthBits(const char* at) {
+    const std::uint32_t bits = LoadOne<std::uint16_t>(at) | std::uint32_t{LoadOne<std::uint16_t>(at + 2)} << 16;
+#pragma unroll
+    for (int i = 0; i < 8; ++i) quants[i / 4][i % 4] |= ((bits >> 4 * i & 15) * 0x00204081 & 0x01010101) << 4;
+  }
+
+  __device__ void Centre(int middle) {
+    offset = scale;
+    minimums[0] = minimums[1] = middle;
+  }
+};
+
+struct Q4_0 : Narrow {
+  __device__ Q4_0(const char* row, unsigned piece, unsigned) {
+    const char* at = row + piece * 18;
+    SetNibbles(LoadAnywhere(at + 2));
+    scale = HalfAt(at);
+    Centre(8);
+  }
+};
+
+struct Q5_0 : Narrow {
+  __device__ Q5_0(const char* row, unsigned piece, unsigned) {
+    const char* at = row + piece * 22;
+    SetNibbles(LoadAnywhere(at + 6));
+    AddFifthBits(at + 2);
+    scale = HalfAt(at);
+    Centre(16);
+  }
+};
+
+struct Q5_1 : Narrow {
+  __device__ Q5_1(const char* row, unsigned piece, unsigned) {
+    const char* at = row + piece * 24;
+    SetNibbles(LoadAnywhere(at + 8));
+    AddFifthBits(at + 4);
+    scale = HalfAt(at);
+    offset = HalfAt(at + 2);
+    minimums[0] = minimums[1] = -1;
+  }
+};
+
+struct Q8_0 : Narrow {
+  __device__ Q8_0(const char* row, unsigned piece, unsigned) {
+    const char* at = row + piece * 34;
+#pragma unroll
+    for (int run = 0; run < 2; ++run) {
+      const Words bytes = LoadAnywhere(at + 2 + run * 16);
+#pragma unroll
+      for (int i = 0; i < 4; ++i) quants[run][i] = bytes.at[i];
+    }
+    scale = HalfAt(at);
+  }
+};
+
+// Four of a block's sixteen levels, a byte each.
+template <class Block, int kFirst>
+inline constexpr std::uint32_t kLevelWord = std::bit_cast<std::uint32_t>(std::array{
+    Block::kLevels[kFirst], Block::kLevels[kFirst + 1], Block::kLevels[kFirst + 2], Block::kLevels[kFirst + 3]});
+
+template <class Block>
+struct Tabled : Narrow {
+  // The levels of the four low nibbles. A permutation picks among eight bytes, so the top bit picks between two.
+  __device__ static std::uint32_t Levels(std::uint32_t codes) {
+    const std::uint32_t low = __byte_perm(kLevelWord<Block, 0>, kLevelWord<Block, 4>, codes & 0x7777);
+    const std::uint32_t high = __byte_perm(kLevelWord<Block, 8>, kLevelWord<Block, 12>, codes & 0x7777);
+    return __byte_perm(low, high, 0x3210 | (codes & 0x8888) >> 1);
+  }
+
+  __device__ explicit Tabled(const Words& bytes) {
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      const std::uint32_t first = Levels(bytes.at[i]), second = Levels(bytes.at[i] >> 16);
+      quants[0][i] = __byte_perm(first, second, 0x6420);
+      quants[1][i] = __byte_perm(first, second, 0x7531);
+    }
+  }
+};
+
+struct IQ4_NL : Tabled<block::IQ4_NL> {
+  __device__ IQ4_NL(const char* row, unsigned piece, unsigned) : Tabled(LoadAnywhere(row + piece * 18 + 2)) {
+    scale = HalfAt(row + piece * 18);
+  }
+};
+
+struct MXFP4 : Tabled<block::MXFP4> {
+  __device__ MXFP4(const char* row, unsigned piece, unsigned) : Tabled(LoadAnywhere(row + piece * 17 + 1)) {
+    const std::uint32_t exponent = LoadOne<std::uint8_t>(row + piece * 17);
+    scale = __uint_as_float(exponent < 2 ? 0x00200000U << exponent : (exponent - 1) << 23);
+  }
+};
+
+// Q4_K and Q5_K. A piece is 16 bytes of nibbles: half of each of two neighbouring groups.
+template <bool kFiveBits>
+struct WithMinimums : Piece {
+  static constexpr unsigned kFormBlock = 256;
+  __device__ static unsigned Place(unsigned piece, unsigned run) { return piece / 2 * 64 + run * 32 + piece % 2 * 16; }
+
+  __device__ WithMinimums(const char* row, unsigned piece, unsigned) {
+    const char* at = row + piece / 8 * (kFiveBits ? 176 : 144);
+    const unsigned pair = piece / 2 % 4;
+    const Words head = LoadAligned(at);
+    SetNibbles(LoadAligned(at + (kFiveBits ? 48 : 16) + piece % 8 * 16));
+    if constexpr (kFiveBits) AddHighBits(LoadAligned(at + 16 + piece % 2 * 16), 0x01010101, 2 * pair, 2 * pair + 1);
+    scale = HalfOf(head.at[0]);
+    offset = HalfOf(head.at[0] >> 16);
+    // Two factors and then two minimums, a byte each.
+    const std::uint32_t whole = __byte_perm(head.at[1], head.at[2], pair % 2 == 0 ? 0x5410 : 0x7632);
+    const std::uint32_t nibbles = __byte_perm(head.at[3], head.at[3] >> 4, pair % 2 == 0 ? 0x5410 : 0x7632);
+    const std::uint32_t four = pair < 2 ? whole & 0x3F3F3F3F : (nibbles & kNibbles) | (whole >> 2 & 0x30303030);
+#pragma unroll
+    for (int run = 0; run < 2; ++run) {
+      factors[run] = static_cast<int>(four >> 8 * run & 255);
+      minimums[run] = static_cast<int>(four >> (16 + 8 * run) & 255);
+    }
+  }
+};
+
+// A piece is 16 bytes of nibbles: two groups that lie 64 columns apart.
+struct Q6_K : Piece {
+  static constexpr unsigned kFormBlock = 256;
+  __device__ static unsigned Place(unsigned piece, unsigned run) { return piece / 4 * 128 + run * 64 + piece % 4 * 16; }
+
+  __device__ Q6_K(const char* row, unsigned piece, unsigned) {
+    const char* at = row + piece / 8 * 210;
+    SetNibbles(LoadAnywhere(at + piece % 8 * 16));
+    AddHighBits(LoadAnywhere(at + 128 + piece / 4 % 2 * 32 + piece % 2 * 16), 0x03030303, piece & 2, (piece & 2) + 4);
+    scale = offset = HalfAt(at + 208);
+#pragma unroll
+    for (int run = 0; run < 2; ++run) {
+      factors[run] = LoadOne<std::int8_t>(at + 192 + Place(piece % 8, run) / 16);
+      minimums[run] = 32 * factors[run];
+    }
+  }
+};
+
+// Eight floats. Those past the end of the row are 0.
+struct Eight {
+  static constexpr unsigned kValues = 8;
+  float values[8];
+};
+
+template <Type kType>
+struct Plain : Eight {
+  static constexpr unsigned kBytes = kType == Type::kF32 ? 4 : 2;
+
+  __device__ static float Value(std::uint32_t bits) {
+    return kType == Type::kF16 ? HalfOf(bits) : __uint_as_float(kType == Type::kBF16 ? bits << 16 : bits);
+  }
+
+  __device__ Plain(const char* row, unsigned piece, unsigned columns) {
+    const char* at = row + piece * kValues * kBytes;
+    if ((piece + 1) * kValues <= columns) {
+      const Words first = LoadAnywhere(at), second = kBytes == 4 ? LoadAnywhere(at + 16) : first;
+#pragma unroll
+      for (int i = 0; i < 8; ++i)
+        values[i] = Value(kBytes == 4 ? (i < 4 ? first : second).at[i % 4] : first.at[i / 2] >> i % 2 * 16);
+      return;
+    }
+    using Bits = std::conditional_t<kBytes == 4, std::uint32_t, std::uint16_t>;
+#pragma unroll
+    for (unsigned i = 0; i < kValues; ++i)
+      values[i] = piece * kValues + i < columns ? Value(LoadOne<Bits>(at + i * kBytes)) : 0;
+  }
+};
+
+// Returns `visit(Of<Layout>())` for the layout of `type`.
+template <class T>
+struct Of {
+  using Layout = T;
+};
+
+template <class Visit>
+cudaError_t VisitLayout(Type type, const Visit& visit) {
+  switch (type) {
+    case Type::kF32:
+      return visit(Of<Plain<Type::kF32>>());
+    case Type::kF16:
+      return visit(Of<Plain<Type::kF16>>());
+    case Type::kBF16:
+      return visit(Of<Plain<Type::kBF16>>());
+    case Type::kQ4_0:
+      return visit(Of<Q4_0>());
+    case Type::kQ5_0:
+      return visit(Of<Q5_0>());
+    case Type::kQ5_1:
+      return visit(Of<Q5_1>());
+    case Type::kQ8_0:
+      return visit(Of<Q8_0>());
+    case Type::kIQ4_NL:
+      return visit(Of<IQ4_NL>());
+    case Type::kMXFP4:
+      return visit(Of<MXFP4>());
+    case Type::kQ4_K:
+      return visit(Of<WithMinimums<false>>());
+    case Type::kQ5_K:
+      return visit(Of<WithMinimums<true>>());
+    case Type::kQ6_K:
+      return visit(Of<Q6_K>());
+  }
+  return cudaErrorInvalidValue;
+}
+
+}  // namespace engine::cuda
