@@ -80,8 +80,7 @@ TEST_F(Signatures, APayloadThatIsEditedUnderItsSignatureFails) {
   Seal seal = evidence.seals.at(0);
   seal.body = evidence.Payload();
   Write(outside() / "body", Wrap(kEvidenceForm, 2, RenderTableTwo(evidence, seal.key), seal.Payload()));
-  EXPECT_THAT(Check(), Exits(1, "invalid"));
-  EXPECT_THAT(Check("--require-signature"), Exits(1, "lacks a trusted signature"));
+  EXPECT_THAT(Check(), AllOf(Exits(1, "invalid"), Exits(1, "lacks a trusted signature")));
 }
 
 TEST_F(Signatures, AnUnsignedBlockCanFailAGateAndCannotAnswerAFailure) {

@@ -52,6 +52,7 @@ TEST_F(Statements, WhatWasNotMeasuredIsNeverPassedOrWarned) {
   EXPECT_THAT(InToto(), Says("FAILED", "passedTests:[]"));
   Must("sed -i 's/1 passed/2 passed/' $OUTSIDE/body");
   EXPECT_EQ(InToto(), "");
+  EXPECT_THAT(Run("assay verify --in-toto $OUTSIDE/body $OUTSIDE/body"), Exits(2, "name another file"));
 }
 
 TEST_F(Statements, ShadowRecordsTheVerdictAndBlocksNothing) {

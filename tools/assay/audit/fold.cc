@@ -43,7 +43,7 @@ Strings TicketsIn(std::string_view messages) {
   const std::string ticket = R"((?:(?:[\w.-]++/[\w.-]++)?#\d+|(?-i:[A-Z][A-Z0-9]+-\d+))\b)";
   Regex list(R"((?im)^[ \t]*(?:tickets?|refs?)[ \t]*:([^\r\n]*)|\b(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?):?[ \t]+()" +
              ticket + R"((?:(?:,? and|,)? *)" + ticket + ")*)");
-  Regex item(R"([^\s,;()]*\d[^\s,;()]*)");
+  Regex item(R"((?<![^\s,;()])[^\s,;()\d]*+\d[^\s,;()]*)");
   Strings tickets;
   for (std::size_t at = 0; list.Search(messages, at); at = list.End()) {
     const std::string_view items = list.Group(1).empty() ? list.Group(2) : list.Group(1);

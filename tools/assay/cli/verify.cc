@@ -45,6 +45,11 @@ class VerifyCommand : public Subcommand {
   }
 
   int Run(Console& console) override {
+    if (in_toto_ && fs::is_regular_file(*in_toto_)) {
+      if (const std::string start = ReadStart(*in_toto_, 200); !start.empty() && !Contains(start, "in-toto.io"))
+        throw Refused(*in_toto_ + " holds something other than an in-toto statement; name another file");
+      WriteAtomic(*in_toto_, "");  // After a refusal, no older statement may go on saying PASSED.
+    }
     const Git git = ProjectGit();
     const std::string head = git.Commit(head_.value_or("HEAD"));
     if (base_) git.Commit(*base_);
@@ -61,7 +66,6 @@ class VerifyCommand : public Subcommand {
       report = Check(git, head, console);
       exit_code = ExitCode(report.verdict);
     } catch (const Refused& error) {
-      if (in_toto_ && fs::is_regular_file(*in_toto_)) WriteAtomic(*in_toto_, "");  // An older statement may say PASSED.
       if (!shadow_) throw;
       report = {.lines = {{"refused", "(input)", error.what(), Verdict::kNotMeasured}}, .total = "refused"};
     }

@@ -1,5 +1,7 @@
 #include "tools/assay/trust/verify.h"
 
+#include <algorithm>
+
 #include "tools/assay/trust/policy.h"
 #include "tools/assay/trust/review.h"
 
@@ -30,7 +32,10 @@ TrustedVerification VerifyWithTrust(const Git& git, const Evidence& evidence, co
   const std::string& commit = result.gates.head;
   const Policy policy(git, commit, base);
   result.signatures = policy.Check(evidence.seals, Purpose::kEvidence);
-  result.signature_required = require_signature || policy.require_signature();
+  // What a broken signature covers must not pass as if it had never been signed.
+  result.signature_required =
+      require_signature || policy.require_signature() ||
+      std::ranges::count(result.signatures, records::Trust::kInvalid, &records::SignatureStatus::status) > 0;
   if (result.signature_required) {
     Evidence vouched;
     for (std::size_t i = 0; i < evidence.seals.size(); ++i) {
