@@ -89,7 +89,7 @@ Evidence Trimmed(Evidence evidence, const Detail& detail) {
     }
   }
   for (MutantResult& mutant : evidence.mutants) {
-    mutant.log = mutant.diff = mutant.defect = "";
+    mutant.log = mutant.diff = mutant.defect = mutant.change = "";
     mutant.build_seconds = mutant.seconds = 0;
     mutant.files.clear();
     mutant.reason = VerdictOf(mutant.outcome) == Verdict::kPass ? "" : Cut(mutant.reason, detail.reason_bytes);
