@@ -24,6 +24,7 @@ void Launch(float* data, int n, cudaStream_t stream) {
   Sum<64><<<n / 64, 64, 0, stream>>>(data);
   CHECK(cudaMemcpyAsync(&n, data, 4, cudaMemcpyDeviceToHost, stream));
   cudaStreamSynchronize(stream);
+  CHECK(cudaLaunchKernel(Sum<64>, dim3(2, 3), 64, nullptr, 0, stream));
 }
 )");
   Write("include/twice.cuh", "template <class T> __host__ __device__ T Twice(T x) { return x + x; }\n");
@@ -39,6 +40,7 @@ void Launch(float* data, int n, cudaStream_t stream) {
                   "__shfl_down_sync(~0U, data[blockIdx.x], 1) => __shfl_down_sync(~0U, data[blockIdx.x], 1, 16)",
                   "__shfl_xor_sync(~0U, 1.F, 1, 8) => __shfl_xor_sync(~0U, 1.F, 1, (8) / 2)",
                   "__syncthreads() => (void)0", "Twice(v) - 1 => Twice(v) + 1", "x + x => x - x",
+                  "dim3(2, 3) => [](dim3 grid) { return --grid.x, grid; }(dim3(2, 3))",
                   "atomicAdd(data, part[0] * v) => [](auto* p, auto v) { auto old = *p; *p = old + v; return old; "
                   "}(data, part[0] * v)",
                   "n / 64 => [](dim3 grid) { return --grid.x, grid; }(n / 64)",
