@@ -7,13 +7,15 @@ from assay_report.files import beside
 from assay_report.runs import FAIL, NOT_MEASURED, PASS, Run
 from assay_report.schema import Record
 
+CAUGHT = ("killed", "timeout")
+
 
 def verdict(mutant: Record) -> str | None:
     """None for a generated mutant that does not compile: it is no defect, and counts for neither side."""
     outcome = mutant["outcome"]
     if outcome == "not_built" and mutant.get("file"):
         return None
-    return PASS if outcome in ("killed", "timeout") else NOT_MEASURED if outcome == "not_measured" else FAIL
+    return PASS if outcome in CAUGHT else NOT_MEASURED if outcome == "not_measured" else FAIL
 
 
 def in_words(mutant: Record) -> str:

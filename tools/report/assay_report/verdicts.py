@@ -97,13 +97,18 @@ def _flaws(run: Run, shown: str) -> Iterator[Item]:
 
 
 def _dropped(runs: list[Run], now: list[Run]) -> Iterator[Item]:
-    """Loose records do not say what should have run, so a gate that ran before is still expected. A lane's do."""
-    present = {name for run in now if not run.lane for name in run.gates}
-    last = {name: (run, gate) for run in runs if not run.lane for name, gate in run.gates.items()}
-    for name, (run, gate) in last.items():
-        if name not in present:
-            reason = f"no result in the latest night; the last was {gate.verdict}, on {run.night}"
-            yield Item(run, "gate", name, NOT_MEASURED, reason)
+    """Loose records do not say what should have run, so a gate that ran before is still expected. A lane's do.
+
+    So is a curated mutant that was not caught. Generated ones come and go with the code.
+    """
+    last: dict[tuple[str, str], tuple[Run, str]] = {}
+    for run in (run for run in runs if not run.lane):
+        last |= {("gate", name): (run, gate.verdict) for name, gate in run.gates.items()}
+        last |= {("mutant", name): (run, each["outcome"]) for name, each in run.mutants.items() if not each.get("file")}
+    for (what, name), (run, word) in last.items():
+        if run not in now and word not in mutants.CAUGHT:
+            reason = f"no result in the latest night; the last was {word}, on {run.night}"
+            yield Item(run, what, name, NOT_MEASURED, reason)
 
 
 def summarise(runs: list[Run], now: list[Run]) -> Summary:
