@@ -4,7 +4,6 @@ import subprocess
 from pathlib import Path
 
 import pytest
-
 from assay_report.cli import main
 
 ASSAY = Path(__file__).resolve().parents[3] / "build/bin/assay"
