@@ -9,7 +9,7 @@ template <class R>
 void ExpectRightBytes(const std::string& arm, std::size_t results) {
   // Not a multiple of the ring's buffers, and enough of them to go round it several times.
   const auto probed =
-      gates::Probe<R>("h2d", {"--arm", arm, "--bytes", "5000008", "--threads", "3", "--chunk-bytes", "256KiB"});
+      gates::Probe<R>("h2d", {"--arm", arm, "--bytes", "5000008", "--threads", "3", "--chunk-bytes", "64KiB"});
   if (probed.exit_code == 3 && probed.out.empty()) GTEST_SKIP() << probed.err;
   ASSERT_EQ(probed.results.size(), results) << probed.err;
   for (const R& result : probed.results) {

@@ -18,7 +18,7 @@ using engine::cuda::HostBytes;
 constexpr std::uint64_t kMiB = 1 << 20;
 
 struct Settings {
-  std::string bytes = "256MiB", chunk = "2MiB", card = "0";
+  std::string bytes = "256MiB", chunk = std::to_string(engine::cuda::RingShape().chunk_bytes), card = "0";
   std::string threads = std::to_string(engine::cuda::RingShape().threads);
 };
 
@@ -129,7 +129,7 @@ int Run(Probe& probe, const Settings& settings) {
   const std::vector<std::string> arms =
       probe.Arms({"pinned", "pageable", "registered", "staged", "sustained", "readback"});
   const std::uint64_t threads = Amount("--threads", settings.threads, 1, 256),
-                      chunk = Amount("--chunk-bytes", settings.chunk, 4096, 256 * kMiB);
+                      chunk = Amount("--chunk-bytes", settings.chunk, 4096, 64 * kMiB);
   const std::uint64_t bytes = Amount("--bytes", settings.bytes, 8, 8192 * kMiB);
   Copies copies(probe, bytes, CardIndex(settings.card));
   for (const std::string& arm : arms) {

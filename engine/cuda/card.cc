@@ -70,9 +70,7 @@ class CudaCard : public Card {
     return {std::shared_ptr<void>(memory.data(), cudaHostUnregister), memory.size()};
   }
 
-  std::unique_ptr<Ring> MakeRing(RingShape shape) override {
-    return MakeCudaRing(*this, index_, shape.threads, shape.chunk_bytes);
-  }
+  std::unique_ptr<Ring> MakeRing(RingShape shape) override { return MakeCudaRing(*this, index_, shape); }
 
   void Fill(const Buffer& target, unsigned char value) override {
     Select();

@@ -71,7 +71,7 @@ class Ring {
 
 struct RingShape {
   std::size_t threads = std::min<std::size_t>(AvailableThreads(), 12);  // More only compete for the host's memory.
-  std::uint64_t chunk_bytes = 2 * kMiB;
+  std::uint64_t chunk_bytes = 512 * kKiB;
 };
 
 // Rows of floats in a buffer that holds them back to back.

@@ -9,7 +9,8 @@
 namespace engine::cuda {
 
 inline constexpr std::uint32_t kMaxHeadLength = 256;
-inline constexpr std::uint32_t kMaxRows = 65535;  // Tokens, or slots, in one job.
+inline constexpr std::uint32_t kMaxRows = 65535;       // Tokens, or slots, in one job.
+inline constexpr std::uint32_t kMaxColumns = 1 << 20;  // Of quantized activations.
 
 // Laid out as in the file. Q4_K and Q5_K start at a multiple of 16; an expert tensor is several, back to back.
 struct Weights {

@@ -2,10 +2,8 @@
 #pragma once
 
 #include <atomic>
-#include <condition_variable>
 #include <exception>
 #include <functional>
-#include <mutex>
 #include <thread>
 #include <vector>
 
@@ -18,22 +16,24 @@ class Workers {
  public:
   // The calling thread counts as one.
   explicit Workers(std::size_t threads);
+  ~Workers();
 
   // Calls `job` once for each item below `count`, and returns when all are done. Rethrows one of the jobs' exceptions.
   // One thread at a time may call it, and never from a job.
   void ForEach(std::size_t count, const std::function<void(std::size_t)>& job);
 
  private:
-  void Serve(const std::stop_token& stop);
+  void Stop();
+  void Serve();
   void Drain();
 
-  std::mutex mutex_;
-  std::condition_variable_any posted_;
-  std::condition_variable idle_;
   const std::function<void(std::size_t)>* job_ = nullptr;
   std::size_t count_ = 0;
   std::atomic<std::size_t> next_ = 0;
-  std::size_t helpers_ = 0;
+  std::atomic<std::uint32_t> turn_ = 0;  // Odd while a job is open.
+  std::atomic<std::uint32_t> helpers_ =
+      0;  // A thread counts itself, and only then looks whether the job is still open.
+  std::atomic<bool> failed_ = false, stopping_ = false;
   std::exception_ptr failure_;
   std::vector<std::jthread> threads_;  // Last, so that they stop before the rest is destroyed.
 };

@@ -5,6 +5,7 @@
 namespace engine::spread {
 
 using Then = cuda::ProductsJob::Then;
+using cuda::kMaxColumns;
 
 Leg::Leg(cuda::Card& card, const Experts& experts, const Share& share, std::size_t batch)
     : card_(card), batch_(batch), used_(experts.used) {
@@ -14,6 +15,8 @@ Leg::Leg(cuda::Card& card, const Experts& experts, const Share& share, std::size
   std::uint64_t width = 0, quantized_row = 0;
   for (const arch::FeedForward& layer : experts.layers) width = std::max<std::uint64_t>(width, layer.down.columns);
   for (const Form form : kForms) quantized_row = std::max(quantized_row, FormBytes(form, hidden));
+  if (std::max(width, hidden) > kMaxColumns)
+    Refuse(Fault::kOverLimit, "experts are over a card's limit of {} columns", kMaxColumns);
   Pack common;
   common.Add(quantized_x_, Product({batch, quantized_row}));  // First, for its alignment.
   common.Add(x_, Product({batch, hidden, sizeof(float)}));

@@ -55,7 +55,9 @@ std::vector<std::size_t> Tier::OwnSlots(const Work& work) const {
 
 void Tier::Send(const Work& chunk) {
   if (OwnSlots(chunk).empty()) return;
-  Words request = {static_cast<std::uint32_t>(chunk.layer)};
+  Words request;
+  request.reserve(to_tier_->capacity());
+  request.push_back(static_cast<std::uint32_t>(chunk.layer));
   AppendWords(request, chunk.chosen);
   AppendWords(request, chunk.x);
   stage_end_.Send(request);

@@ -19,31 +19,51 @@ __device__ inline Words LoadAligned(const char* at) {
   return {{words.x, words.y, words.z, words.w}};
 }
 
-#ifndef WIDE
-#define WIDE 1
+#ifndef LOAD
+#define LOAD 8
 #endif
-// Sixteen bytes from any address. It touches no aligned run of 16 that holds none of them.
-__device__ inline Words LoadAnywhere(const char* at) {
-#if WIDE
-  const auto skew = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(at) % 16);
-  const Words low = LoadAligned(at - skew);
-  const Words high = LoadAligned(at - skew + (skew != 0 ? 16 : 0));
-  std::uint32_t all[8] = {low.at[0], low.at[1], low.at[2], low.at[3], high.at[0], high.at[1], high.at[2], high.at[3]};
+// Runs of sixteen bytes from any address, and from those a multiple of 16 further on. It touches no aligned run of 16
+// that holds none of the bytes asked for.
+class Unaligned {
+ public:
+  // `followed` says that more of the row comes after each of them.
+  __device__ explicit Unaligned(const char* at, bool followed = false)
+      : skew_(static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(at)) % LOAD),
+        start_(reinterpret_cast<const char*>(reinterpret_cast<std::uintptr_t>(at) / LOAD * LOAD)),
+        more_(followed || skew_ != 0) {}
+
+  // Each byte is shifted down by `shift` bits, under 8, and gains bits of the next at its top.
+  __device__ Words Load(unsigned offset, unsigned shift = 0) const {
+#if LOAD == 16
+    const Words low = LoadAligned(start_ + offset);
+    const Words high = LoadAligned(start_ + offset + (more_ ? 16 : 0));
+    std::uint32_t all[8] = {low.at[0], low.at[1], low.at[2], low.at[3], high.at[0], high.at[1], high.at[2], high.at[3]};
 #pragma unroll
-  for (int i = 0; i < 6; ++i) all[i] = (skew & 8) != 0 ? all[i + 2] : all[i];
+    for (int i = 0; i < 6; ++i) all[i] = (skew_ & 8) != 0 ? all[i + 2] : all[i];
 #pragma unroll
-  for (int i = 0; i < 5; ++i) all[i] = (skew & 4) != 0 ? all[i + 1] : all[i];
+    for (int i = 0; i < 5; ++i) all[i] = (skew_ & 4) != 0 ? all[i + 1] : all[i];
+#elif LOAD == 8
+    const auto* from = reinterpret_cast<const uint2*>(start_ + offset);
+    const uint2 first = __ldg(from), second = __ldg(from + 1), third = __ldg(from + (more_ ? 2 : 1));
+    std::uint32_t all[6] = {first.x, first.y, second.x, second.y, third.x, third.y};
+#pragma unroll
+    for (int i = 0; i < 5; ++i) all[i] = (skew_ & 4) != 0 ? all[i + 1] : all[i];
 #else
-  const auto skew = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(at) % 4);
-  const auto* from = reinterpret_cast<const std::uint32_t*>(at - skew);
-  const std::uint32_t all[5] = {__ldg(from), __ldg(from + 1), __ldg(from + 2), __ldg(from + 3),
-                                skew != 0 ? __ldg(from + 4) : 0};
+    const auto* from = reinterpret_cast<const std::uint32_t*>(start_ + offset);
+    const std::uint32_t all[5] = {__ldg(from), __ldg(from + 1), __ldg(from + 2), __ldg(from + 3),
+                                  more_ ? __ldg(from + 4) : 0};
 #endif
-  Words words;
+    Words words;
 #pragma unroll
-  for (int i = 0; i < 4; ++i) words.at[i] = __funnelshift_r(all[i], all[i + 1], 8 * skew);
-  return words;
-}
+    for (int i = 0; i < 4; ++i) words.at[i] = __funnelshift_r(all[i], all[i + 1], 8 * skew_ + shift);
+    return words;
+  }
+
+ private:
+  unsigned skew_;
+  const char* start_;
+  bool more_;
+};
 
 template <class T>
 __device__ T LoadOne(const char* at) {
@@ -73,15 +93,6 @@ struct Piece {
     }
   }
 
-  // Puts above each nibble the bits of `mask` from its byte of `bytes`, shifted down for each run.
-  __device__ void AddHighBits(const Words& bytes, std::uint32_t mask, unsigned first_shift, unsigned second_shift) {
-#pragma unroll
-    for (int i = 0; i < 4; ++i) {
-      quants[0][i] |= (bytes.at[i] >> first_shift & mask) << 4;
-      quants[1][i] |= (bytes.at[i] >> second_shift & mask) << 4;
-    }
-  }
-
   __device__ float Quant(int run, int index) const {
     return static_cast<std::int8_t>(quants[run][index / 4] >> index % 4 * 8);
   }
@@ -107,7 +118,7 @@ struct Narrow : Piece {
 struct Q4_0 : Narrow {
   __device__ Q4_0(const char* row, unsigned piece, unsigned) {
     const char* at = row + piece * 18;
-    SetNibbles(LoadAnywhere(at + 2));
+    SetNibbles(Unaligned(at + 2).Load(0));
     scale = HalfAt(at);
     Centre(8);
   }
@@ -116,7 +127,7 @@ struct Q4_0 : Narrow {
 struct Q5_0 : Narrow {
   __device__ Q5_0(const char* row, unsigned piece, unsigned) {
     const char* at = row + piece * 22;
-    SetNibbles(LoadAnywhere(at + 6));
+    SetNibbles(Unaligned(at + 6).Load(0));
     AddFifthBits(at + 2);
     scale = HalfAt(at);
     Centre(16);
@@ -126,7 +137,7 @@ struct Q5_0 : Narrow {
 struct Q5_1 : Narrow {
   __device__ Q5_1(const char* row, unsigned piece, unsigned) {
     const char* at = row + piece * 24;
-    SetNibbles(LoadAnywhere(at + 8));
+    SetNibbles(Unaligned(at + 8).Load(0));
     AddFifthBits(at + 4);
     scale = HalfAt(at);
     offset = HalfAt(at + 2);
@@ -139,7 +150,7 @@ struct Q8_0 : Narrow {
     const char* at = row + piece * 34;
 #pragma unroll
     for (int run = 0; run < 2; ++run) {
-      const Words bytes = LoadAnywhere(at + 2 + run * 16);
+      const Words bytes = Unaligned(at + 2).Load(run * 16);
 #pragma unroll
       for (int i = 0; i < 4; ++i) quants[run][i] = bytes.at[i];
     }
@@ -172,13 +183,13 @@ struct Tabled : Narrow {
 };
 
 struct IQ4_NL : Tabled<block::IQ4_NL> {
-  __device__ IQ4_NL(const char* row, unsigned piece, unsigned) : Tabled(LoadAnywhere(row + piece * 18 + 2)) {
+  __device__ IQ4_NL(const char* row, unsigned piece, unsigned) : Tabled(Unaligned(row + piece * 18 + 2).Load(0)) {
     scale = HalfAt(row + piece * 18);
   }
 };
 
 struct MXFP4 : Tabled<block::MXFP4> {
-  __device__ MXFP4(const char* row, unsigned piece, unsigned) : Tabled(LoadAnywhere(row + piece * 17 + 1)) {
+  __device__ MXFP4(const char* row, unsigned piece, unsigned) : Tabled(Unaligned(row + piece * 17 + 1).Load(0)) {
     const std::uint32_t exponent = LoadOne<std::uint8_t>(row + piece * 17);
     scale = __uint_as_float(exponent < 2 ? 0x00200000U << exponent : (exponent - 1) << 23);
   }
@@ -195,7 +206,11 @@ struct WithMinimums : Piece {
     const unsigned pair = piece / 2 % 4;
     const Words head = LoadAligned(at);
     SetNibbles(LoadAligned(at + (kFiveBits ? 48 : 16) + piece % 8 * 16));
-    if constexpr (kFiveBits) AddHighBits(LoadAligned(at + 16 + piece % 2 * 16), 0x01010101, 2 * pair, 2 * pair + 1);
+    if constexpr (kFiveBits) {
+      const Words bits = LoadAligned(at + 16 + piece % 2 * 16);
+#pragma unroll
+      for (int i = 0; i < 8; ++i) quants[i / 4][i % 4] |= (bits.at[i % 4] >> (2 * pair + i / 4) & 0x01010101) << 4;
+    }
     scale = HalfOf(head.at[0]);
     offset = HalfOf(head.at[0] >> 16);
     // Two factors and then two minimums, a byte each.
@@ -217,12 +232,18 @@ struct Q6_K : Piece {
 
   __device__ Q6_K(const char* row, unsigned piece, unsigned) {
     const char* at = row + piece / 8 * 210;
-    SetNibbles(LoadAnywhere(at + piece % 8 * 16));
-    AddHighBits(LoadAnywhere(at + 128 + piece / 4 % 2 * 32 + piece % 2 * 16), 0x03030303, piece & 2, (piece & 2) + 4);
+    const Unaligned block(at, true);
+    SetNibbles(block.Load(piece % 8 * 16));
+    const Words pairs = block.Load(128 + piece / 4 % 2 * 32 + piece % 2 * 16, piece & 2);
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      quants[0][i] |= pairs.at[i] << 4 & 0x30303030;
+      quants[1][i] |= pairs.at[i] & 0x30303030;
+    }
     scale = offset = HalfAt(at + 208);
 #pragma unroll
     for (int run = 0; run < 2; ++run) {
-      factors[run] = LoadOne<std::int8_t>(at + 192 + Place(piece % 8, run) / 16);
+      factors[run] = LoadOne<std::int8_t>(at + Place(piece % 8, 0) / 16 + (192 + 4 * run));
       minimums[run] = 32 * factors[run];
     }
   }
@@ -245,7 +266,7 @@ struct Plain : Eight {
   __device__ Plain(const char* row, unsigned piece, unsigned columns) {
     const char* at = row + piece * kValues * kBytes;
     if ((piece + 1) * kValues <= columns) {
-      const Words first = LoadAnywhere(at), second = kBytes == 4 ? LoadAnywhere(at + 16) : first;
+      const Words first = Unaligned(at).Load(0), second = kBytes == 4 ? Unaligned(at).Load(16) : first;
 #pragma unroll
       for (int i = 0; i < 8; ++i)
         values[i] = Value(kBytes == 4 ? (i < 4 ? first : second).at[i % 4] : first.at[i / 2] >> i % 2 * 16);

@@ -1,32 +1,20 @@
-// Rows of weights times one activation. A warp takes a few rows and its lanes a piece each, so that one load of the
-// activation serves them all. The order of every sum is fixed: neither the batch nor the card's share changes a bit.
+// Rows of weights times one activation. A warp takes two rows and its lanes a piece each, so that one load of the
+// activation serves both. The order of every sum is fixed: neither the batch nor the card's share changes a bit.
 #include "engine/cuda/kernels/layouts.cuh"
 
 namespace engine::cuda {
 namespace {
 
+// Chosen on an H100 and an H200, where more rows, fewer registers, unrolling and L2 prefetches were each slower.
 #ifndef ROWS
-#define ROWS 4
-#endif
-#ifndef WARPS
-#define WARPS 4
-#endif
-#ifndef MINB
-#define MINB 6
-#endif
-#ifndef AHEAD
-#define AHEAD 2
-#endif
-#ifndef ROLL
-#define ROLL 1
-#endif
-#ifndef UNROLL
-#define UNROLL 1
+#define ROWS 2
+#define MINB 16
 #endif
 constexpr unsigned kRowsInWarp = ROWS;
-constexpr unsigned kWarps = WARPS;
-constexpr unsigned kAhead = AHEAD * kLanes;  // Pieces that are asked into the L2 cache before their turn.
-constexpr int kUnroll = UNROLL;
+constexpr unsigned kWarps = 2;
+
+template <class Part>
+constexpr int kBlocksOnMultiprocessor = sizeof(Part) > 64 ? 8 : MINB;  // 128 or 64 registers for each thread.
 
 using Then = ProductsJob::Then;
 
@@ -39,14 +27,15 @@ struct Int8Part {
 
   __device__ Int8Part(const ProductsJob& job, unsigned input, unsigned piece) {
     const Int8Rows& x = job.quantized;
-    const std::size_t start = std::size_t{input} * x.padded;
+    // Counted in runs of 16, which 32 bits hold.
+    const unsigned first = input * (x.padded / 16) + Layout::Place(piece, 0) / 16, apart = Layout::Place(0, 1) / 16;
 #pragma unroll
-    for (int run = 0; run < 2; ++run) {
-      const uint4 words = *reinterpret_cast<const uint4*>(x.quants + start + Layout::Place(piece, run));
+    for (unsigned run = 0; run < 2; ++run) {
+      const uint4 words = (reinterpret_cast<const uint4*>(x.quants) + first)[run * apart];
       quants[run] = {{words.x, words.y, words.z, words.w}};
-      sums[run] = (x.sums + start / 16)[Layout::Place(piece, run) / 16];
+      sums[run] = (x.sums + first)[run * apart];
     }
-    scale = (x.scales + start / Layout::kFormBlock)[piece * Piece::kValues / Layout::kFormBlock];
+    scale = x.scales[first / (Layout::kFormBlock / 16)];
   }
 
   __device__ float Times(const Piece& weights) const {
@@ -120,8 +109,6 @@ struct PlainPart : Eight {
   }
 };
 
-__device__ void Prefetch(const char* at) { asm volatile("prefetch.global.L2 [%0];" ::"l"(at)); }
-
 __device__ float SwiGlu(float gate, float up) { return gate / (1 + expf(-gate)) * up; }
 
 __host__ __device__ unsigned OutputsInWarp(Then then) {
@@ -146,7 +133,7 @@ __device__ void Finish(const ProductsJob& job, unsigned first, const float (&sum
 }
 
 template <class Layout, class Part>
-__global__ void __launch_bounds__(kWarps* kLanes, sizeof(Part) > 64 ? 4 : MINB)
+__global__ void __launch_bounds__(kWarps* kLanes, kBlocksOnMultiprocessor<Part>)
     Products(const ProductsJob job, const FaultWord fault) {
   const Weights& weights = job.weights;
   const unsigned outputs = OutputsInWarp(job.then), first = Warp() * outputs;
@@ -166,19 +153,12 @@ __global__ void __launch_bounds__(kWarps* kLanes, sizeof(Part) > 64 ? 4 : MINB)
               (std::size_t{expert - job.slots.first} * weights.rows + row) * weights.row_bytes;
   }
   const unsigned pieces = Covering(weights.columns, Layout::kValues);
-  const unsigned piece_bytes = static_cast<unsigned>(weights.row_bytes) / pieces;
-  const auto prefetch = [&](unsigned piece) {
-#pragma unroll
-    for (const char* row : rows) Prefetch(row + piece * piece_bytes);
-  };
-  for (unsigned piece = Lane(); piece < min(pieces, kAhead); piece += kLanes) prefetch(piece);
   AwaitPredecessor();
 
   const unsigned input = blockIdx.y / job.rows_for_input;
   float sums[kRowsInWarp] = {};
-#pragma unroll kUnroll
+#pragma unroll 1
   for (unsigned piece = Lane(); piece < pieces; piece += kLanes) {
-    if (ROLL && piece + kAhead < pieces) prefetch(piece + kAhead);
     const Part part(job, input, piece);
 #pragma unroll
     for (unsigned i = 0; i < kRowsInWarp; ++i) sums[i] += part.Times(Layout(rows[i], piece, weights.columns));
