@@ -26,6 +26,8 @@ def check(words):
     below = subcommands(text)
     if not below and words[-1] not in ("probe", "submit"):  # Those pass their flags on.
         known = set(re.findall(r"--[\w-]+", text.replace(block[1], "")))
+        if words[0].startswith("assay-probe-"):
+            known |= {"--out", "--wait"}  # Those of `assay probe`.
         for example in examples:
             own = re.sub(r"'[^']*'| -- .*", "", example)
             assert set(re.findall(r"--[\w-]+", own)) <= known, example

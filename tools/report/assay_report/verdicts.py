@@ -67,6 +67,9 @@ def _judged(run: Run, record: Record) -> Iterator[Item]:
             verdict, word = worst([verdict, record["latest"]]), f"{word}, and its latest run is {record['latest']}"
         if kind != "shard_status" or verdict != PASS:
             yield Item(run, kind.removesuffix("_status"), name, verdict, f"{word}: {reason}")
+    elif kind == "gate_summary" and "gate" not in record:  # Run by hand, so that no gate_result judges it.
+        verdict = FAIL if record["failed"] else NOT_MEASURED if record["skipped"] or not record["passed"] else PASS
+        yield Item(run, "gate", record["binary"], verdict, "{failed} failed, {skipped} skipped".format_map(record))
     elif verdict in VERDICTS:
         yield Item(run, kind.removesuffix("_result"), name, verdict, str(reason))
 

@@ -25,6 +25,7 @@ CASES = {
         "mended, in one file": [[gate("g", "fail"), gate("h"), gate("g", night=2), gate("h", night=2)]],
         "one run across midnight": [[gate("g", finished_us=at(1, 23.9)), gate("h", finished_us=at(2, 0.1))]],
         "a killed mutant is not tried again": [[mutant("m")], [mutant("n", night=2)]],
+        "an allowed skip": [[G, record("gate_summary", gate="g", passed=1, skipped=1)]],
         "a reused result": [[gate("g", night=9), gate("h", reused=True)]],
         "a lane retires a gate": [[merged("a"), G, gate("h")], [merged("a", night=2), gate("g", night=2)]],
         "shards beside their merge": [[plan(), G], [merged("a"), G]],
@@ -36,6 +37,7 @@ CASES = {
         "a gate stops running": [[G, gate("h")], [gate("g", night=2)]],
         "it stops, in one file": [[gate("h"), gate("g", night=2)]],
         "a survivor is not tried again": [[mutant("m", "survived")], [mutant("n", night=2)]],
+        "a skip in a binary run by hand": [[record("gate_summary", passed=1, skipped=1)]],
         "no verdict at all": [[record("decode_speed")]],
         "an empty file": [[G], []],
         "the merge says so": [[merged("a", "not_measured"), G]],
@@ -61,6 +63,7 @@ CASES = {
         "an unreached site": [[mutant("m", "not_reached", file="a.cc")]],
         "an overdue lane": [[G], [record("lane_status", state="overdue", latest="pass")]],
         "a recent lane that failed": [[record("lane_status", state="recent", latest="fail")]],
+        "a binary run by hand": [[record("parity", verdict="pass"), record("gate_summary", passed=1, failed=1)]],
         "parity": [[G], [record("parity", verdict="fail")]],
     },
 }
