@@ -1,5 +1,6 @@
 // Evidence speaks for the content that it ran on, and for no other.
 #include "gates/harness/support.h"
+#include "tools/assay/generate/stored.h"
 
 namespace assay::test {
 namespace {
@@ -162,6 +163,23 @@ TEST_F(Evidence, UpdateKeepsAnotherMachinesFailureAndMutants) {
   MakeEvidenceInACopy("assay mutate");
   Must("assay run; assay evidence --update $OUTSIDE/body");
   EXPECT_THAT(Said(Verify()), Is("fresh"));
+}
+
+TEST_F(Evidence, GeneratedMutantsShowAndStandInForNoCuratedOne) {
+  Write("assay.toml", Read("assay.toml") + "require_mutants = true\n");
+  Commit();
+  const Workspace workspace(root(), ParseConfig(Read("assay.toml")));
+  const MutantResult survivor{
+      .outcome = records::Outcome::kSurvived, .file = "kernels/a.cu", .line = 1, .change = "-1\n+2\n"};
+  StoreCampaign(workspace, {{.gates = {"g"},
+                             .digest = DigestOfGates(workspace.config(), workspace.Snap().tree, {"g"}),
+                             .killed = 5,
+                             .survived = 12},
+                            std::vector(12, survivor)});
+  MakeEvidence();
+  EXPECT_THAT(ReadFile(outside() / "body"), AllOf(HasSubstr("`kernels/a.cu:1`"), HasSubstr("`+2`\n- and 2 more")));
+  EXPECT_THAT(Said(Verify()), Is("missing", "no mutant"));
+  EXPECT_THAT(Must("echo 2 >kernels/a.cu; assay evidence"), Not(HasSubstr("Generated")));
 }
 
 TEST_F(Evidence, ABlockCommittedBesideTheCodeDoesNotVoidItself) {
