@@ -39,11 +39,11 @@ TEST_F(T, Adds) { EXPECT_EQ(Add(1), 2); }
 }
 
 TEST_F(Runs, AnEndlessLoopIsKnownByItsCountWithoutTheLongWait) {
-  Program("c", "int f(int a) {\n  while (a) { a = 0; }\n  return a;\n}\n", kCallsF, "build/t; echo ok",
+  Program("c", "int f(int a) {\n  int n = 20000;\n  while (n) --n;\n  return a - 2;\n}\n", kCallsF, "build/t; echo ok",
           "min_timeout = 200");
   const auto result = Generate("--operator drop_assignment").Only<MutantResult>();
   EXPECT_EQ(Name(result.outcome), "timeout");
-  EXPECT_THAT(result.reason, HasSubstr("and 1 in the baseline"));
+  EXPECT_THAT(result.reason, HasSubstr("and 20000 in the baseline"));
 }
 
 TEST_F(Runs, ARunThatIsMerelySlowGetsItsTrueVerdict) {

@@ -52,6 +52,7 @@ TEST_F(Sites, WhatTheCompilerMustKnowIsRebuilt) {
                                    "x + 1 => x - 1", "1 + 4 => 1 - 4 (rebuild)", "1 + 5 => 1 - 5 (rebuild)",
                                    "1 + 6 => 1 - 6 (rebuild)", "1 + 7 => 1 - 7 (rebuild)", "N + 2 => N - 2 (rebuild)",
                                    "1 + 8 => 1 - 8 (rebuild)", "1 + 9 => 1 - 9"));
+  EXPECT_THAT(WithCode::Sites("--switchable --operator arithmetic"), ElementsAre("x + 1 => x - 1", "1 + 9 => 1 - 9"));
 }
 
 TEST_F(Sites, MacroBodiesAreCountedAndTheirArgumentsMutated) {
@@ -80,7 +81,7 @@ TEST_F(Sites, AHeaderHasItsSitesOnceAndAFileOutsideTheDatabaseHasThemToo) {
 }
 
 TEST_F(Sites, ACommentWithAReasonExcusesItsLine) {
-  const std::string start = "void f(int a) {\n  const char* s = \"assay-equivalent\";\n";
+  const std::string start = "void f(int a) {\n  const char* s = \"// assay-equivalent\";  // No assay-equivalent.\n";
   EXPECT_THAT(
       Of(start + "  int b = a + 1;  // assay-equivalent: unused\n  /* assay-equivalent(boundary): a is even */\n\n"
                  "  bool c = a < 3;\n  int d = a + 2;\n}\n"),

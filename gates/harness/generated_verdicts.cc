@@ -163,10 +163,27 @@ TEST_F(Verdicts, SurvivorsAreShownReportedAnnotatedAndExported) {
   EXPECT_THAT(curated.change, HasSubstr("+  if (a >= most)"));
 }
 
-TEST_F(Verdicts, WithoutADatabaseCMakeIsAskedForOne) {
+TEST_F(Verdicts, SurvivorsGoIntoTheEvidenceAndNoKillStandsInForACuratedOne) {
+  Program("c", kCode, kTest);
+  Write("assay.toml", Read("assay.toml") + "[evidence]\nrequire_mutants = true\n");
+  Commit();
+  Generate();
+  MakeEvidence();
+  EXPECT_THAT(ReadFile(outside() / "body"), AllOf(HasSubstr("src/a.c:2"), HasSubstr("+ if (a >= most)")));
+  EXPECT_THAT(Said(Verify()), Is("missing", "it has no mutant"));
+}
+
+TEST_F(Verdicts, WithoutADatabaseCMakeIsAskedForOneAndCTestRunsTheTestThatReaches) {
   WriteSample(*this);
-  const auto result = Generate("--operator return --operator arithmetic").All<MutantResult>();
-  EXPECT_THAT(result, testing::Contains(testing::Field(&MutantResult::killed_by, ElementsAre("adds"))));
+  Replace("src/add.c", "a + b", "a + b * 1");
+  Write("CMakeLists.txt", Read("CMakeLists.txt") + "add_test(NAME z.slow COMMAND sleep 1)\n");
+  const Ran ran = Generate("--operator return --operator arithmetic");
+  EXPECT_EQ(Fate(ran, "`a - b * 1`"), "killed");
+  for (const MutantResult& result : ran.All<MutantResult>()) {
+    if (result.outcome != records::Outcome::kKilled) continue;
+    EXPECT_THAT(result.killed_by, ElementsAre("adds"));
+    EXPECT_THAT(ReadFile(result.log), AllOf(HasSubstr("/1 Test"), Not(HasSubstr("z.slow"))));
+  }
   EXPECT_FALSE(fs::exists(root() / "build"));
 }
 

@@ -16,7 +16,8 @@ namespace {
 constexpr const char* kUsage =
     "usage: assay-mutgen FOLDER FILE...\n"
     "Prints a mutant_source record and the mutant_site records of each FILE, as FOLDER/compile_commands.json compiles "
-    "it.\nA FILE of - stands for the names on standard input, each ended by a NUL.";
+    "it.\nA FILE of - stands for the names on standard input, each ended by a NUL.\n\n"
+    "Example:\n  assay-mutgen build src/add.cc";
 constexpr std::size_t kMaxSourceBytes = 16 * kMiB;
 
 template <class Handle>

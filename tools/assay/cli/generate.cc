@@ -58,6 +58,7 @@ void GenerateFlags::Declare(Options& options) {
   options.Optional("--plan", "FILE", plan_,
                    "With --generate: write the sites to a new file, or run those of an existing one");
   options.Repeated("--operator", "OP", operators_, "With --generate: only this operator's mutants");
+  options.Flag("--switchable", switchable_, "With --generate: only mutants that can switch at run time");
   options.Repeated("--id", "ID", ids_, "With --generate: only this mutant");
   options.Integer("--sample", "N", sample_, 1, 1 << 30, "With --generate: only a random sample");
   options.Integer("--seed", "N", seed_, 0, 1 << 30, "The sample's seed; 0 by default");
@@ -68,10 +69,14 @@ void GenerateFlags::Declare(Options& options) {
 }
 
 bool GenerateFlags::given() const {
-  if (!generate_ &&
-      (rebuild_ || plan_ || !operators_.empty() || !ids_.empty() || sample_ || list_ || export_ || report_ || github_))
-    throw Refused(
-        "--rebuild, --plan, --operator, --id, --sample, --list, --export, --report and --github go with --generate");
+  const std::map<std::string, bool> flags = {
+      {"--rebuild", rebuild_}, {"--plan", plan_.has_value()}, {"--operator", !operators_.empty()},
+      {"--id", !ids_.empty()}, {"--switchable", switchable_}, {"--sample", sample_.has_value()},
+      {"--list", list_},       {"--export", export_},         {"--report", report_.has_value()},
+      {"--github", github_}};
+  for (const auto& [name, used] : flags) {
+    if (used && !generate_) throw Refused(name + " goes with --generate");
+  }
   if (seed_ && !sample_) throw Refused("--seed goes with --sample");
   return generate_;
 }
@@ -97,8 +102,9 @@ Plan GenerateFlags::Choose(const Workspace& workspace, const Snapshot& snapshot,
   const NameSet wanted(files.begin(), files.end());
   std::erase_if(plan.files, [&](const auto& item) { return !wanted.contains(item.first); });
   std::erase_if(plan.sites, [&](const Site& site) {
-    return !wanted.contains(site.file) || (!operators_.empty() && !Has(operators_, site.mutator)) ||
-           (!ids_.empty() && !Has(ids_, site.mutant)) || (common.since && !changed.at(site.file).contains(site.line));
+    return !wanted.contains(site.file) || (switchable_ && site.form == Form::kRebuild) ||
+           (!operators_.empty() && !Has(operators_, site.mutator)) || (!ids_.empty() && !Has(ids_, site.mutant)) ||
+           (common.since && !changed.at(site.file).contains(site.line));
   });
   for (const std::string& id : ids_) {
     if (std::ranges::count(plan.sites, id, &Site::mutant) == 0)
@@ -120,6 +126,7 @@ std::string GenerateFlags::Scope(const Workspace& workspace, const Common& commo
   if (plan_) words.push_back("--plan " + fs::path(*plan_).filename().string());
   for (const std::string& name : operators_) words.push_back("--operator " + name);
   for (const std::string& id : ids_) words.push_back("--id " + id);
+  if (switchable_) words.emplace_back("--switchable");
   if (sample_) words.push_back(fmt::format("--sample {} --seed {}", *sample_, seed_.value_or(0)));
   if (common.shard.given()) words.emplace_back("(one shard)");
   return Join(words, " ");

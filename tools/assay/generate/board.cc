@@ -8,6 +8,8 @@ namespace {
 // The header, as the run time below indexes it.
 enum Word { kChosen, kMost, kArm, kUnarmed, kUnread };
 
+constexpr std::uint32_t kMostOfOne = 1U << 31;
+
 constexpr const char* kGccWarnings =
     "pragmas unused unused-value unused-variable unused-but-set-variable unused-parameter unused-but-set-parameter "
     "unused-function unused-result unused-macros old-style-cast useless-cast parentheses type-limits "
@@ -162,8 +164,16 @@ std::string Literal(const std::string& text) {
 Board Board::Blank(Slot slots, Slot chosen, bool arm) {
   Board board{std::vector<std::uint32_t>(slots)};
   board.words[kChosen] = chosen;
-  board.words[kMost] = chosen == kCountAll ? kMostCounted : 1 << 30;
+  board.words[kMost] = chosen == kCountAll ? kMostCounted : kMostOfOne;
   board.words[kArm] = arm ? 1 : 0;
+  return board;
+}
+
+Board Board::CountingOne(Slot slots, Slot counted) {
+  Board board = Blank(slots, kCountAll, false);
+  board.words[kMost] = kMostOfOne;
+  std::fill(board.words.begin() + kFirstSlot, board.words.end(), kMostOfOne);
+  board.words[counted] = 0;
   return board;
 }
 

@@ -13,13 +13,14 @@ using Slot = std::uint32_t;
 inline constexpr Slot kCountAll = 0, kAllOff = 1, kFirstSlot = 8;
 
 // With kCountAll, a site's count stops here, so that hot loops run at nearly their own speed.
-inline constexpr std::uint32_t kMostCounted = 1 << 20;
+inline constexpr std::uint32_t kMostCounted = 1 << 14;
 
 struct Board {
   std::vector<std::uint32_t> words;
 
   // `arm` has the choice copied to the cards before main.
   static Board Blank(Slot slots, Slot chosen, bool arm);
+  static Board CountingOne(Slot slots, Slot counted);  // With no mutant on, and no early stop.
   static Board Read(const fs::path& file, Slot slots);
   void Write(const fs::path& file) const;
 

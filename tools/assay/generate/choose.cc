@@ -24,7 +24,8 @@ std::multimap<std::int64_t, Excuse> Excuses(const PlannedFile& file) {
   };
   Regex form(R"(^\s*(?:\(([^)]*)\))?\s*:\s*((?:(?!\*/).)*))");
   for (std::size_t at = 0; (at = file.text.find(kMark, at)) != std::string::npos; at += kMark.size()) {
-    if (blanked[at] != ' ') continue;  // Not in a comment.
+    const std::string_view before = Trim(std::string_view(file.text).substr(0, at), " \t");
+    if (blanked[at] != ' ' || (!before.ends_with("//") && !before.ends_with("/*"))) continue;  // It starts no comment.
     std::int64_t line = file.lines.At(at);
     const std::string where = Printable(fmt::format("{}:{}: ", file.record.file, line));
     if (!form.Search(file.lines.Text(line).substr(at + kMark.size() - file.lines.Start(line))) ||

@@ -9,6 +9,16 @@ using records::Outcome;
 
 bool Caught(const Trial& trial) { return trial.outcome == Outcome::kKilled || trial.outcome == Outcome::kTimeout; }
 
+constexpr std::uint64_t kFewestInALoop = 1000, kTimesMoreInALoop = 20, kEndless = 1'000'000;
+
+// How often the site runs without a mutant. The survey stops counting early, so a hot site takes one more run.
+std::uint64_t ExactHits(Rig& rig, Request request, const Selection& selection, Slot slot, int worker) {
+  if (selection.board.Hits(slot) < kMostCounted) return selection.board.Hits(slot);
+  request.board = Board::CountingOne(selection.board.words.size(), slot);
+  const Attempt control = rig.Run(request, worker);
+  return control.execution.finished.ending.kind == Ending::Kind::kExited ? control.board.Hits(slot) : UINT32_MAX;
+}
+
 // A kill outranks a gate that measured nothing, and that outranks a pass.
 void Absorb(Finding& finding, const Attempt& attempt, const Gate& gate) {
   if (!Caught(attempt) && finding.trial.outcome == Outcome::kNotMeasured) return;
@@ -55,17 +65,20 @@ Attempt Hunter::Try(Rig& rig, Candidate candidate, Slot slot, bool device, int w
   Request request{survey->gate, selection->tests, survey->limits,
                   Board::Blank(survey->whole.board.words.size(), slot, device && survey->on_cards()), survey->alone};
   request.limits.seconds = std::min(request.limits.seconds, settings_.timeout_factor * selection->seconds + 0.25);
-  const std::uint64_t before = slot >= kFirstSlot ? selection->board.Hits(slot) : kMostCounted;
+  std::optional<std::uint64_t> before;
   bool confirming = false;
   for (double spent = 0;;) {
     Attempt attempt = rig.Run(request, worker);
+    const bool too_slow =
+        attempt.outcome == Outcome::kTimeout && attempt.execution.finished.seconds >= request.limits.seconds;
     spent = attempt.execution.finished.seconds += spent;
-    if (attempt.outcome != Outcome::kTimeout || confirming) return attempt;
+    if (!too_slow || confirming) return attempt;
     // A site that runs this much more often than in the baseline is in a loop that is slow whatever the machine's load.
-    const bool looping = before < kMostCounted && attempt.board.Hits(slot) > 100 * std::max<std::uint64_t>(before, 10);
-    if (looping && attempt.board.Hits(slot) >= kMostCounted) {
-      attempt.reason +=
-          fmt::format("; its site ran {} times, and {} in the baseline", attempt.board.Hits(slot), before);
+    const std::uint32_t hits = slot >= kFirstSlot ? attempt.board.Hits(slot) : 0;
+    if (!before && hits > kFewestInALoop) before = ExactHits(rig, request, *selection, slot, worker);
+    const bool looping = before && hits > kTimesMoreInALoop * *before;
+    if (looping && hits >= kEndless) {
+      attempt.reason += fmt::format("; its site ran {} times, and {} in the baseline", hits, *before);
       return attempt;
     }
     request.limits.seconds *= 4;
@@ -78,12 +91,14 @@ Attempt Hunter::Try(Rig& rig, Candidate candidate, Slot slot, bool device, int w
 std::optional<Finding> Hunter::Switched(Rig& rig, const std::vector<Survey>& surveys, const Site& site, Slot slot,
                                         int worker) {
   Finding finding{{.outcome = Outcome::kNotReached, .reason = "no gate executes it"}};
+  bool ever_on = false;
   for (const Candidate& candidate : Order(surveys, site, slot)) {
     const Attempt attempt = Try(rig, candidate, slot, site.device, worker);
     finding.seconds += attempt.execution.finished.seconds;
     const Board& board = attempt.board;
     const bool on_card = site.device && candidate.survey->on_cards();
     const bool was_on = on_card ? (Caught(attempt) ? board.armed() : board.read_back()) : board.Hits(slot) > 0;
+    ever_on = ever_on || was_on;
     const bool whole = candidate.selection->tests.empty();
     if (!was_on && (Caught(attempt) || (whole && candidate.selection->board.Hits(slot) > 0))) return std::nullopt;
     if (whole || Caught(attempt)) Absorb(finding, attempt, *candidate.survey->gate);
@@ -94,7 +109,7 @@ std::optional<Finding> Hunter::Switched(Rig& rig, const std::vector<Survey>& sur
     }
     if (Caught(attempt)) break;
   }
-  return finding;
+  return ever_on || finding.trial.outcome == Outcome::kNotReached ? std::optional(finding) : std::nullopt;
 }
 
 Finding Hunter::Built(Rig& rig, const std::vector<const Survey*>& surveys, int worker) const {
