@@ -1,9 +1,10 @@
 # shellcheck shell=bash disable=SC2034
-# The Debian packages that the scripts beside this one install or bundle.
+# What the scripts beside this one share: the Debian packages that they install or bundle, and where other tools are.
 
 compilers=(g++ cmake ninja-build make git ccache dpkg-dev file)
 harness_libraries=(nlohmann-json3-dev libcli11-dev libtomlplusplus-dev libfmt-dev libpugixml-dev libpcre2-dev libssl-dev
   zlib1g-dev)
+mutgen_libraries=(libclang-19-dev) # Too large for the bundle.
 other_libraries=(liburing-dev libgtest-dev libgmock-dev libbenchmark-dev librapidcheck-dev libvalijson-dev)
 gate_tools=(python3-pytest python3-pytest-rerunfailures python3-yaml jq cmark-gfm time openssh-client
   python3-jinja2 python3-jsonschema python3-matplotlib python3-selenium python3-venv chromium-driver)
@@ -13,3 +14,5 @@ linters=(clang-19 libclang-rt-19-dev clang-format-19 clang-tidy-19 shellcheck py
 # Programs that Debian lacks live here.
 tool_cache=${XDG_CACHE_HOME:-$HOME/.cache}/assay
 PATH=$tool_cache/actionlint/bin:$PATH:$tool_cache/cuobjdump/bin
+
+have_card() { nvidia-smi -L 2>/dev/null | grep '^GPU ' >/dev/null; }

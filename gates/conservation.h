@@ -9,12 +9,13 @@
 
 namespace gates {
 
-// A layer for each type of down. An expert is 1.3 to 1.7 MiB, so the planner can split a layer.
+// A layer for each type of down. An expert is near 2 MiB, so the planner can split a layer, and a row of the gate takes
+// a warp more than one round.
 inline fixtures::ModelSpec WithDowns(const std::vector<engine::Type>& downs) {
   return {.name = engine::TypeName(downs.front()) + " and " + engine::TypeName(downs.back()),
           .architecture = "llama",
           .layers = downs.size(),
-          .hidden = 1024,
+          .hidden = 1280,
           .experts = 8,
           .experts_used = 3,
           .expert_width = 768,

@@ -9,14 +9,14 @@ namespace engine::cuda {
 namespace {
 
 constexpr unsigned char kFence = 0xA5;
-constexpr std::uint64_t kWidestLoad = 16;  // A kernel may read all of the aligned run that holds a buffer's last byte.
+constexpr std::uint64_t kWord = 4;  // A kernel may read all of the word that holds a buffer's last byte.
 
 }  // namespace
 
 Buffer Allocator::Allocate(Card& card, std::uint64_t bytes) {
   const std::uint64_t whole_bytes = Sum({fence_bytes_, bytes, fence_bytes_});
   void* start = nullptr;
-  Check(cudaMalloc(&start, RoundUp(whole_bytes, kWidestLoad)), "cudaMalloc");
+  Check(cudaMalloc(&start, RoundUp(whole_bytes, kWord)), "cudaMalloc");
   const std::shared_ptr<void> memory(start, cudaFree);
   const Buffer whole(memory, whole_bytes);
   if (fence_bytes_ != 0) card.Fill(whole, kFence);

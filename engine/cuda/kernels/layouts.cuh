@@ -19,40 +19,20 @@ __device__ inline Words LoadAligned(const char* at) {
   return {{words.x, words.y, words.z, words.w}};
 }
 
-#ifndef LOAD
-#define LOAD 8
-#endif
-// Runs of sixteen bytes from any address, and from those a multiple of 16 further on. It touches no aligned run of 16
-// that holds none of the bytes asked for.
+// Runs of sixteen bytes from any address, and from those a multiple of 4 further on, read as aligned words.
 class Unaligned {
  public:
-  // `followed` says that more of the row comes after each of them.
+  // Unless more of the row has `followed` each run, no word is touched that holds none of its bytes.
   __device__ explicit Unaligned(const char* at, bool followed = false)
-      : skew_(static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(at)) % LOAD),
-        start_(reinterpret_cast<const char*>(reinterpret_cast<std::uintptr_t>(at) / LOAD * LOAD)),
+      : skew_(static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(at)) % 4),
+        start_(reinterpret_cast<const char*>(reinterpret_cast<std::uintptr_t>(at) / 4 * 4)),
         more_(followed || skew_ != 0) {}
 
   // Each byte is shifted down by `shift` bits, under 8, and gains bits of the next at its top.
   __device__ Words Load(unsigned offset, unsigned shift = 0) const {
-#if LOAD == 16
-    const Words low = LoadAligned(start_ + offset);
-    const Words high = LoadAligned(start_ + offset + (more_ ? 16 : 0));
-    std::uint32_t all[8] = {low.at[0], low.at[1], low.at[2], low.at[3], high.at[0], high.at[1], high.at[2], high.at[3]};
-#pragma unroll
-    for (int i = 0; i < 6; ++i) all[i] = (skew_ & 8) != 0 ? all[i + 2] : all[i];
-#pragma unroll
-    for (int i = 0; i < 5; ++i) all[i] = (skew_ & 4) != 0 ? all[i + 1] : all[i];
-#elif LOAD == 8
-    const auto* from = reinterpret_cast<const uint2*>(start_ + offset);
-    const uint2 first = __ldg(from), second = __ldg(from + 1), third = __ldg(from + (more_ ? 2 : 1));
-    std::uint32_t all[6] = {first.x, first.y, second.x, second.y, third.x, third.y};
-#pragma unroll
-    for (int i = 0; i < 5; ++i) all[i] = (skew_ & 4) != 0 ? all[i + 1] : all[i];
-#else
     const auto* from = reinterpret_cast<const std::uint32_t*>(start_ + offset);
     const std::uint32_t all[5] = {__ldg(from), __ldg(from + 1), __ldg(from + 2), __ldg(from + 3),
                                   more_ ? __ldg(from + 4) : 0};
-#endif
     Words words;
 #pragma unroll
     for (int i = 0; i < 4; ++i) words.at[i] = __funnelshift_r(all[i], all[i + 1], 8 * skew_ + shift);

@@ -6,15 +6,11 @@ namespace engine::cuda {
 namespace {
 
 // Chosen on an H100 and an H200, where more rows, fewer registers, unrolling and L2 prefetches were each slower.
-#ifndef ROWS
-#define ROWS 2
-#define MINB 16
-#endif
-constexpr unsigned kRowsInWarp = ROWS;
+constexpr unsigned kRowsInWarp = 2;
 constexpr unsigned kWarps = 2;
 
 template <class Part>
-constexpr int kBlocksOnMultiprocessor = sizeof(Part) > 64 ? 8 : MINB;  // 128 or 64 registers for each thread.
+constexpr int kBlocksOnMultiprocessor = sizeof(Part) > 64 ? 8 : 16;  // 128 or 64 registers for each thread.
 
 using Then = ProductsJob::Then;
 
