@@ -22,7 +22,8 @@ class FaultyWire : public MemoryWire {
 
 class CardErrors : public gates::OnCard {
  protected:
-  // Runs `body` twice, since the driver keeps some of what it first takes.
+  // The first run does not count, since the driver keeps some of what it takes. A leak shows in every later one, and
+  // another program on the card in few.
   static void ExpectNoLeak(const std::function<void(const Cards&)>& body) {
     const auto entries = [](const char* folder) {
       return std::distance(std::filesystem::directory_iterator(folder), {});
@@ -30,7 +31,12 @@ class CardErrors : public gates::OnCard {
     const Cards cards = OpenCards(2);
     body(cards);
     const auto files = entries("/proc/self/fd"), threads = entries("/proc/self/task");
-    body(cards);
+    std::uint64_t free = UINT64_MAX;
+    for (int run = 0; run < 4 && cards[0]->FreeBytes() < free; ++run) {
+      free = cards[0]->FreeBytes();
+      body(cards);
+    }
+    EXPECT_GE(cards[0]->FreeBytes(), free);
     for (const auto& card : cards) EXPECT_EQ(card->AllocatedBytes(), 0U);
     EXPECT_LE(entries("/proc/self/fd"), files);
     std::this_thread::sleep_for(std::chrono::milliseconds(50));  // A joined thread is listed a moment longer.
@@ -85,6 +91,7 @@ TEST_F(CardErrors, AShortRead) {
     session.Run(opened.Tokens(3));
     std::filesystem::resize_file(opened.file.path(), opened.file.shards().front().bytes / 2);
     EXPECT_REFUSED(kTruncated, "a short read of " + opened.file.path(), session.Run(opened.Tokens(9)));
+    EXPECT_REFUSED(kTruncated, "was truncated after it was opened", Loaded(opened, {"", 1, {0}}, cards, {}));
   });
 }
 

@@ -82,8 +82,8 @@ TEST_F(FormConservation, TheFencesShowAByteWrittenOnEitherSide) {
   const cuda::HostBytes byte = card->AllocatePinned(1);
   byte.span().front() = std::byte{0};
   for (const auto& [offset, broken] : {std::pair(-1, 1U), std::pair(0, 0U), std::pair(99, 0U), std::pair(100, 1U)}) {
-    const cuda::Buffer buffer = card->Allocate(100);
-    card->StartCopy(buffer.As<char>() + offset, byte.memory.get(), 1);
+    const std::vector<cuda::Buffer> buffers = card->AllocateParts({7, 100, 7});
+    card->StartCopy(buffers[1].As<char>() + offset, byte.memory.get(), 1);
     EXPECT_EQ(card->BrokenFences(), broken) << offset;
   }
 }

@@ -35,14 +35,15 @@ class Wrong : public Pass {
 
 class GuardReceipt : public gates::OnCard {
  protected:
-  Outcome Guarded(const Opened& opened, Pass& pass, const Key& conditions, const char* budget = "int8") const {
-    return Guard(opened.file, opened.model, pass, conditions, FindBudget(budget), settings_);
+  Outcome Guarded(const Opened& opened, Pass& pass, const Conditions& conditions,
+                  const Budget& budget = FindBudget("int8")) const {
+    return Guard(opened.file, settings_).Run(opened.model, pass, conditions, budget);
   }
 
   // Why the guard ran.
   std::string Why(const fixtures::Shares& shares = {"stage", 1}) const {
     spread::CardPass pass = gates::Placed(opened_, shares);
-    const Outcome outcome = Guarded(opened_, pass, ConditionsOf(pass));
+    const Outcome outcome = Guarded(opened_, pass, Conditions::Of(pass));
     EXPECT_EQ(outcome.comparison.has_value(), !outcome.objection.empty());
     return outcome.objection;
   }
@@ -66,36 +67,51 @@ TEST_F(GuardReceipt, APassIsSkippedUntilTheExecutableChanges) {
   EXPECT_EQ(Why(), "");
 }
 
-TEST_F(GuardReceipt, ItStandsForOneModelCardDriverPrecisionAndPlacement) {
+TEST_F(GuardReceipt, ItStandsForOneModelCardDriverPrecisionPlacementAndPrompt) {
   spread::CardPass pass = gates::Placed(opened_);
-  const Key conditions = ConditionsOf(pass);
-  EXPECT_THAT(conditions.at("card"), HasSubstr(card_->Info().uuid));
-  EXPECT_THAT(conditions.at("driver"), HasSubstr(card_->Info().cuda_driver + "; " + card_->Info().module));
+  const Conditions conditions = Conditions::Of(pass);
+  EXPECT_THAT(conditions.cards, HasSubstr(card_->Info().uuid));
+  EXPECT_THAT(conditions.driver, testing::ContainsRegex(" [0-9]{3}\\.[0-9]+"));
   const auto receipt = [&] { return fixtures::Contents(Guarded(opened_, pass, conditions).receipt); };
   // Each is shown the first one's receipt under its own name.
   const auto shown_it = [&](const std::function<Outcome()>& other) {
-    WriteFile(other().receipt, receipt());
+    const std::string path = other().receipt;
+    WriteFile(path, receipt());
     return other().objection;
   };
-  for (const std::string name : {"card", "driver"}) {
-    Key changed = conditions;
-    changed[name] += "x";
-    EXPECT_EQ(shown_it([&] { return Guarded(opened_, pass, changed); }),
-              "the receipt is foreign: its " + name + " differs");
-  }
-  const Opened other(BuildModel(fixtures::FindModel("llama-moe")));
-  spread::CardPass other_pass = gates::Placed(other);
-  EXPECT_EQ(shown_it([&] { return Guarded(other, other_pass, conditions); }),
-            "the receipt is foreign: its model differs");
-  EXPECT_THAT(shown_it([&] { return Guarded(opened_, pass, conditions, "int8/qwen3moe/cpu/x86_64"); }),
+  const auto under = [&](const Conditions& changed) {
+    return shown_it([&] { return Guarded(opened_, pass, changed); });
+  };
+  EXPECT_EQ(under({"another", conditions.driver, conditions.plan}), "the receipt is foreign: its card differs");
+  EXPECT_EQ(under({conditions.cards, "another", conditions.plan}), "the receipt is foreign: its driver differs");
+  EXPECT_EQ(under({conditions.cards, "", conditions.plan}), "the driver's version is unknown");
+  EXPECT_THAT(under(Conditions::Of(gates::Placed(opened_, {"host", 0, {}, 1}))), HasSubstr("its placement differs"));
+  EXPECT_THAT(shown_it([&] { return Guarded(opened_, pass, conditions, FindBudget("int8/qwen3moe/cpu/x86_64")); }),
               HasSubstr("its precision differs"));
-  Why({"host", 0, {}, 1});
-  EXPECT_THAT(Why(), HasSubstr("its placement differs"));
+  for (const auto& [context, batch] : {std::pair(1, gates::kBatch), std::pair(256, std::size_t{1})}) {
+    spread::CardPass less(opened_.model, opened_.inventory,
+                          RequestFor(opened_.inventory, fixtures::Shares{"", 1}, context, batch), pass.cards(), {2});
+    EXPECT_THAT(shown_it([&] { return Guarded(opened_, less, conditions); }), HasSubstr("its prompt differs"));
+  }
+  fixtures::ModelSpec spec = fixtures::FindModel("qwen3-moe");
+  ++*spec.seed;
+  const Opened other(BuildModel(spec));
+  spread::CardPass other_pass = gates::Placed(other);
+  EXPECT_THAT(shown_it([&] { return Guarded(other, other_pass, conditions); }), HasSubstr("its model differs"));
+}
+
+TEST_F(GuardReceipt, EveryDeviceThatItStandsForComputedSomething) {
+  fixtures::ModelSpec spec = fixtures::FindModel("llama-moe");
+  spec.experts = 400;
+  const Opened opened(BuildModel(spec));
+  spread::CardPass pass = gates::Placed(opened, {"", 0.002, {0.002}, 0.002});
+  Guarded(opened, pass, Conditions::Of(pass));
+  EXPECT_THAT(pass.mixture().rows(), testing::Each(testing::Gt(0U)));
 }
 
 TEST_F(GuardReceipt, ADamagedOneRunsTheGuardAgain) {
   spread::CardPass pass = gates::Placed(opened_);
-  const std::string path = Guarded(opened_, pass, ConditionsOf(pass)).receipt, whole = fixtures::Contents(path);
+  const std::string path = Guarded(opened_, pass, Conditions::Of(pass)).receipt, whole = fixtures::Contents(path);
   for (const std::string& text :
        {whole.substr(0, whole.size() / 2), std::string(), std::string("{}"), std::string("[1]")}) {
     WriteFile(path, text);
@@ -108,7 +124,7 @@ TEST_F(GuardReceipt, AFailureWritesNone) {
   spread::CardPass pass = gates::Placed(opened_);
   Wrong wrong(pass);
   for (int run = 0; run < 2; ++run)
-    EXPECT_REFUSED(kGuardFailed, "disagree", Guarded(opened_, wrong, ConditionsOf(pass)));
+    EXPECT_REFUSED(kGuardFailed, "disagree", Guarded(opened_, wrong, Conditions::Of(pass)));
   EXPECT_EQ(Why(), "there is no receipt");
 }
 
@@ -120,11 +136,11 @@ TEST_F(GuardReceipt, EachArchitecturePassesUnderItsCardsBudget) {
     spread::CardPass pass = gates::Placed(opened);
     const Budget* budget = &FindBudget("int8");
     try {
-      budget = &CardBudget("guard", spec.architecture, card_->Info().name);
+      budget = &BudgetOn(*card_, opened.model);
     } catch (const Error& error) {
       unmeasured = error.what();
     }
-    gates::ExpectWithin(*budget, Guard(opened.file, opened.model, pass, {}, *budget, settings_).comparison.value(),
+    gates::ExpectWithin(*budget, Guarded(opened, pass, Conditions::Of(pass), *budget).comparison.value(),
                         spec.name + " under the guard", "cpu");
   }
   if (!unmeasured.empty()) GTEST_SKIP() << unmeasured;

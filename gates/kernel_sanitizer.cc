@@ -14,30 +14,38 @@ class KernelSanitizer : public gates::OnCard {
     for (const char* name : models) {
       const fixtures::Opened opened(BuildModel(fixtures::FindModel(name)));
       const std::string out = opened.scratch.Path("logits.npy");
-      // The buffers are no larger than these tokens need, so that a step past a row's end leaves one.
-      const fixtures::Finished run = fixtures::RunProgram({"/usr/bin/env",
-                                                           "compute-sanitizer",
-                                                           "--tool",
-                                                           tool,
-                                                           "--error-exitcode",
-                                                           "9",
-                                                           gates::BinaryFolder() / "assay-model",
-                                                           "logits",
-                                                           opened.file.path(),
-                                                           "--tokens",
-                                                           opened.scratch.Write("tokens", "1 95 7"),
-                                                           "--out",
-                                                           out,
-                                                           "--backend",
-                                                           "cuda",
-                                                           "--guard",
-                                                           "off",
-                                                           "--batch",
-                                                           "3",
-                                                           "--context",
-                                                           "3",
-                                                           "--threads",
-                                                           "2"});
+      // Two batches. With experts, the stage has room for none, so that a tier has them. Nothing is larger than these
+      // tokens need, since only a step past a whole allocation is seen.
+      std::vector<std::string> command = {"/usr/bin/env",
+                                          "compute-sanitizer",
+                                          "--tool",
+                                          tool,
+                                          "--error-exitcode",
+                                          "9",
+                                          gates::BinaryFolder() / "assay-model",
+                                          "logits",
+                                          opened.file.path(),
+                                          "--tokens",
+                                          opened.scratch.Write("tokens", "1 95 7"),
+                                          "--out",
+                                          out,
+                                          "--backend",
+                                          "cuda",
+                                          "--guard",
+                                          "off",
+                                          "--batch",
+                                          "2",
+                                          "--context",
+                                          "3",
+                                          "--threads",
+                                          "2",
+                                          "--reserve",
+                                          "0"};
+      if (opened.model.experts != 0) {
+        const std::uint64_t floor = fixtures::RequestFor(opened.inventory, {}, 3, 2).stage_bytes;
+        command.insert(command.end(), {"--card", std::to_string(floor), "--tier", "1GiB"});
+      }
+      const fixtures::Finished run = fixtures::RunProgram(command);
       if (run.exit_code == 127) GTEST_SKIP() << "compute-sanitizer is not on the PATH";
       if (run.out.find("Device not supported") != std::string::npos)
         GTEST_SKIP() << "compute-sanitizer refuses this card";

@@ -10,14 +10,15 @@ class Allocator {
   explicit Allocator(bool fenced) : fence_bytes_(fenced ? 4096 : 0) {}
 
   // `card` is the current one.
-  Buffer Allocate(Card& card, std::uint64_t bytes);
+  std::vector<Buffer> Allocate(Card& card, const std::vector<std::uint64_t>& parts);
   std::uint64_t Bytes() const;
   std::size_t BrokenFences(Card& card) const;
 
  private:
   struct Allocation {
-    std::weak_ptr<void> memory;  // With its fences.
-    std::uint64_t bytes;         // Without.
+    std::weak_ptr<void> memory;
+    std::uint64_t bytes = 0;            // Without its fences.
+    std::vector<std::uint64_t> fences;  // Where each starts.
   };
 
   std::uint64_t fence_bytes_;

@@ -1,6 +1,7 @@
 #include "engine/cuda/card.h"
 
 #include <fstream>
+#include <numeric>
 
 #include "engine/cuda/allocator.h"
 #include "engine/cuda/check.h"
@@ -42,9 +43,10 @@ class CudaCard : public Card {
             fmt::format("{}.{}", driver / 1000, driver % 1000 / 10), uuid, module};
   }
 
-  Buffer Allocate(std::uint64_t bytes) override {
+  std::vector<Buffer> AllocateParts(const std::vector<std::uint64_t>& parts) override {
     Select();
-    return Within(fmt::format("{} bytes on card {}", bytes, index_), [&] { return allocator_.Allocate(*this, bytes); });
+    return Within(fmt::format("{} bytes on card {}", std::reduce(parts.begin(), parts.end()), index_),
+                  [&] { return allocator_.Allocate(*this, parts); });
   }
 
   std::uint64_t AllocatedBytes() const override { return allocator_.Bytes(); }

@@ -91,12 +91,13 @@ class Card {
   virtual ~Card() = default;
   virtual CardInfo Info() const = 0;
 
-  // It starts at a multiple of 256 bytes.
-  virtual Buffer Allocate(std::uint64_t bytes) = 0;
-  // What this object's live buffers take, each rounded up to the driver's granule.
+  // One allocation, which starts at a multiple of 256 bytes, cut into consecutive buffers of these sizes.
+  virtual std::vector<Buffer> AllocateParts(const std::vector<std::uint64_t>& parts) = 0;
+  Buffer Allocate(std::uint64_t bytes) { return AllocateParts({bytes}).front(); }
+  // What this object's live allocations take, each rounded up to the driver's granule.
   virtual std::uint64_t AllocatedBytes() const = 0;
   virtual std::uint64_t FreeBytes() const = 0;  // By the driver's count, so of every program on the card.
-  // The live buffers with a changed byte in the fence before or after them.
+  // The fences of live buffers that have a changed byte.
   virtual std::size_t BrokenFences() = 0;
 
   virtual HostBytes AllocatePinned(std::uint64_t bytes) = 0;

@@ -92,10 +92,14 @@ const TensorInfo& ModelFile::Get(std::string_view name) const {
 }
 
 TensorData::TensorData(const ModelFile& file) {
-  for (const ModelFile::Shard& shard : file.shards()) {
-    const InputFile input(shard.path);
-    if (input.size() < shard.bytes) Refuse(Fault::kTruncated, "{} was truncated after it was opened", shard.path);
-    shards_.push_back({shard, input.Map()});
+  for (const ModelFile::Shard& shard : file.shards()) shards_.push_back({shard, InputFile(shard.path).Map()});
+  RefuseShrunk();
+}
+
+void TensorData::RefuseShrunk() const {
+  for (const auto& [shard, map] : shards_) {
+    if (InputFile(shard.path).size() < shard.bytes)
+      Refuse(Fault::kTruncated, "{} was truncated after it was opened", shard.path);
   }
 }
 

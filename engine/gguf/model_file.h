@@ -57,6 +57,9 @@ class TensorData {
   explicit TensorData(const ModelFile& file);
   const char* Of(const TensorInfo& tensor) const { return shards_[tensor.shard].map.get() + tensor.offset; }
 
+  // Reading the mapping of a file that has shrunk would end the process.
+  void RefuseShrunk() const;
+
   // The file that a mapped byte comes from, and its offset there.
   std::pair<std::string, std::uint64_t> Locate(const char* byte) const;
 

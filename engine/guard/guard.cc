@@ -4,57 +4,88 @@
 
 #include "engine/guard/hash_cache.h"
 #include "engine/hash.h"
-#include "engine/run/session.h"
 
 namespace engine::guard {
 namespace {
 
-constexpr std::size_t kPromptTokens = 16;
+constexpr std::size_t kPromptTokens = plan::kMaxTiers + 3;  // One for each device that a plan can have.
 
 void Extend(std::string& list, const std::string& item) { list += (list.empty() ? "" : ", ") + item; }
 
-// With the processor's routing, and the card's own judged apart.
-Comparison Compare(const arch::Model& model, Pass& pass, const Budget& budget, std::size_t threads) {
-  std::vector<std::int32_t> prompt(std::min({kPromptTokens, pass.context(), model.context}));
-  for (std::size_t i = 0; i < prompt.size(); ++i)
-    prompt[i] = static_cast<std::int32_t>((2 * i + 1) * model.embedding.rows / (2 * prompt.size()));
-  const Outputs reference = Session(model, *CpuBackend(threads)).Run(prompt);
-  return CompareRuns(Session(model, pass), prompt, reference, budget);
+// Tokens go round the devices, so that in every layer each computes some of its experts.
+Array<std::int32_t> Routing(const arch::Model& model, const plan::Plan& plan, std::size_t tokens) {
+  Array<std::int32_t> routing{{tokens, model.layers.size(), model.experts_used}};
+  for (std::size_t token = 0; token < tokens; ++token) {
+    for (std::size_t layer = 0; layer < model.layers.size(); ++layer) {
+      const plan::ExpertRange held = plan[token % plan.size()].Held(layer);
+      const std::size_t first = held.first + token * held.count / tokens;
+      for (std::size_t slot = 0; slot < model.experts_used; ++slot)
+        routing.values.push_back(
+            static_cast<std::int32_t>((first + slot * model.experts / model.experts_used) % model.experts));
+    }
+  }
+  return routing;
+}
+
+Comparison Compare(const arch::Model& model, Pass& pass, const plan::Plan& plan, std::size_t tokens,
+                   const Budget& budget, std::size_t threads) {
+  std::vector<std::int32_t> prompt(tokens);
+  for (std::size_t i = 0; i < tokens; ++i)
+    prompt[i] = static_cast<std::int32_t>((2 * i + 1) * model.embedding.rows / (2 * tokens));
+  const Array<std::int32_t> routing = Routing(model, plan, tokens);
+  const Array<std::int32_t>* forced = model.experts == 0 ? nullptr : &routing;
+  const Outputs reference = Session(model, *CpuBackend(threads)).Run(prompt, forced);
+  return CompareOutputs(Session(model, pass).Run(prompt, forced), reference, budget);
+}
+
+// A card's experts are not vouched for by a run in which it had none.
+std::string Holders(const plan::Plan& plan) {
+  std::string holders;
+  for (const plan::Device& device : plan) {
+    if (device.ExpertCount() != 0) Extend(holders, device.name + " " + device.forms.to_string());
+  }
+  return holders;
 }
 
 }  // namespace
 
-Key ConditionsOf(const spread::CardPass& pass) {
-  Key key;
-  for (const auto& card : pass.cards()) {
-    const cuda::CardInfo info = card->Info();
-    Extend(key["card"], info.name + " " + info.uuid);
-    key["driver"] = fmt::format("CUDA {}; {}", info.cuda_driver, info.module);
-  }
-  // A card's experts are not vouched for by a run in which it had none.
-  for (const plan::Device& device : pass.plan()) {
-    if (device.ExpertCount() != 0) Extend(key["placement"], device.name + " " + device.forms.to_string());
-  }
-  return key;
+Conditions Conditions::Of(const spread::CardPass& pass) {
+  Conditions conditions{.plan = pass.plan()};
+  for (const auto& card : pass.cards()) Extend(conditions.cards, card->Info().name + " " + card->Info().uuid);
+  const cuda::CardInfo stage = pass.cards().front()->Info();
+  if (!stage.module.empty()) conditions.driver = fmt::format("CUDA {}; {}", stage.cuda_driver, stage.module);
+  return conditions;
 }
 
-Outcome Guard(const gguf::ModelFile& file, const arch::Model& model, Pass& pass, Key conditions, const Budget& budget,
-              const Settings& settings) {
+const Budget& BudgetOn(const cuda::Card& card, const arch::Model& model) {
+  return CardBudget(model.experts == 0 ? "guard-float" : "guard-int8", model.architecture.name, card.Info().name);
+}
+
+Guard::Guard(const gguf::ModelFile& file, Settings settings) : settings_(std::move(settings)) {
   std::error_code error;
-  std::filesystem::create_directories(settings.folder, error);
-  if (error) Refuse(Fault::kIo, "cannot make the folder of receipts {}: {}", settings.folder, error.message());
-  Key& key = conditions;
+  std::filesystem::create_directories(settings_.folder, error);
+  if (error) Refuse(Fault::kIo, "cannot make the folder of receipts {}: {}", settings_.folder, error.message());
   for (const gguf::ModelFile::Shard& shard : file.shards())
-    Extend(key["model"], CachedSha256(shard.path, settings.folder));
-  key["executable"] = CachedSha256(settings.executable, settings.folder);
+    Extend(hashes_["model"], CachedSha256(shard.path, settings_.folder));
+  hashes_["executable"] = CachedSha256(settings_.executable, settings_.folder);
+}
+
+Outcome Guard::Run(const arch::Model& model, Pass& pass, const Conditions& conditions, const Budget& budget) const {
+  const std::size_t tokens = std::min({kPromptTokens, pass.context(), model.context});
+  Key key = hashes_;
+  key["card"] = conditions.cards;
+  key["driver"] = conditions.driver;
+  key["placement"] = Holders(conditions.plan);
   key["precision"] = fmt::format("{}, budget {}", model.experts == 0 ? "float" : "int8 experts", budget.name);
+  key["prompt"] = fmt::format("{} tokens, {} at a time", tokens, std::min(tokens, pass.batch()));
 
   Outcome outcome;
-  outcome.receipt =
-      fmt::format("{}/receipt-{}.json", settings.folder, Sha256(key["model"] + key["card"]).substr(0, 16));
-  outcome.objection = Objection(outcome.receipt, key);
+  const std::string name = Sha256(key["model"] + key["card"] + key["placement"]).substr(0, 16);
+  outcome.receipt = fmt::format("{}/receipt-{}.json", settings_.folder, name);
+  outcome.objection = conditions.driver.empty() ? "the driver's version is unknown" : Objection(outcome.receipt, key);
   if (outcome.objection.empty()) return outcome;
-  const Comparison& comparison = outcome.comparison.emplace(Compare(model, pass, budget, settings.threads));
+  const Comparison& comparison =
+      outcome.comparison.emplace(Compare(model, pass, conditions.plan, tokens, budget, settings_.threads));
   if (!comparison.breach.empty())
     Refuse(Fault::kGuardFailed, "the guard failed: the card and the processor disagree: {}", comparison.breach);
   WriteReceipt(outcome.receipt, key, comparison);

@@ -14,18 +14,36 @@ struct Settings {
   std::string executable = "/proc/self/exe";
 };
 
+// What a model was loaded onto.
+struct Conditions {
+  std::string cards;
+  std::string driver;  // Empty when its version cannot be told; then no receipt stands.
+  plan::Plan plan;
+
+  static Conditions Of(const spread::CardPass& pass);
+};
+
 struct Outcome {
   std::string receipt;    // Its path.
   std::string objection;  // Why the guard ran; empty when the receipt stood for it.
   std::optional<Comparison> comparison;
 };
 
-// The conditions of a pass: its cards, their driver, and which devices hold experts.
-Key ConditionsOf(const spread::CardPass& pass);
+// The one that was measured on such a card, as CardBudget has it.
+const Budget& BudgetOn(const cuda::Card& card, const arch::Model& model);
 
-// Skipped when a receipt matches the model's and the executable's hashes, the `conditions` and the budget. Only a pass
-// writes one; a breach is Fault::kGuardFailed. The pass's cache is written over.
-Outcome Guard(const gguf::ModelFile& file, const arch::Model& model, Pass& pass, Key conditions, const Budget& budget,
-              const Settings& settings);
+class Guard {
+ public:
+  // Hashes the model's files and the executable. Make it before loading, so that they are the ones that were loaded.
+  Guard(const gguf::ModelFile& file, Settings settings);
+
+  // Skipped when a receipt matches those hashes, the conditions and the budget. Only a pass writes one; a breach is
+  // Fault::kGuardFailed. The pass's cache is written over.
+  Outcome Run(const arch::Model& model, Pass& pass, const Conditions& conditions, const Budget& budget) const;
+
+ private:
+  Settings settings_;
+  Key hashes_;
+};
 
 }  // namespace engine::guard

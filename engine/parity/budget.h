@@ -22,7 +22,8 @@ const Budget& FindBudget(std::string_view name);
 // The budget measured for this engine's `cpu` back end on this host's architecture, or else the one for any int8 run.
 const Budget& CpuBudget(std::string_view model_architecture);
 
-// The one measured on a card of that name, for a `use` of float, int8 or guard. Fault::kUnavailable when there is none.
+// The one measured on a card of that name, for a `use` of float, int8, guard-float or guard-int8. Fault::kUnavailable
+// when there is none.
 const Budget& CardBudget(std::string_view use, std::string_view model_architecture, std::string_view card);
 
 }  // namespace engine

@@ -114,13 +114,16 @@ void CompareRouting(const Array<std::int32_t>& ours, const Array<std::int32_t>& 
                                   comparison.rerouted, comparison.slots, first / layers, first % layers);
 }
 
+Comparison CompareOutputs(const Outputs& ours, const Outputs& reference, const Budget& budget) {
+  Comparison comparison = CompareLogits(ours.logits, reference.logits, budget);
+  if (!reference.routing.values.empty()) CompareRouting(ours.routing, reference.routing, budget, comparison);
+  return comparison;
+}
+
 Comparison CompareRuns(Session session, std::span<const std::int32_t> tokens, const Outputs& reference,
                        const Budget& budget) {
   const bool routed = !reference.routing.values.empty();
-  const Outputs ours = session.Run(tokens, routed ? &reference.routing : nullptr);
-  Comparison comparison = CompareLogits(ours.logits, reference.logits, budget);
-  if (routed) CompareRouting(ours.routing, reference.routing, budget, comparison);
-  return comparison;
+  return CompareOutputs(session.Run(tokens, routed ? &reference.routing : nullptr), reference, budget);
 }
 
 }  // namespace engine

@@ -30,7 +30,10 @@ Comparison CompareLogits(const Array<float>& ours, const Array<float>& reference
 void CompareRouting(const Array<std::int32_t>& ours, const Array<std::int32_t>& reference, const Budget& budget,
                     Comparison& comparison);
 
-// Runs `tokens` with the reference's routing, if it has one, and compares the logits, and apart from them the router.
+// The logits, and apart from them the routers' own choices, if the reference has any.
+Comparison CompareOutputs(const Outputs& ours, const Outputs& reference, const Budget& budget);
+
+// The same after running `tokens` with the reference's routing.
 Comparison CompareRuns(Session session, std::span<const std::int32_t> tokens, const Outputs& reference,
                        const Budget& budget);
 

@@ -1,7 +1,6 @@
 #include "engine/spread/pack.h"
 
 #include <algorithm>
-#include <utility>
 
 namespace engine::spread {
 
@@ -21,13 +20,12 @@ void Pack::Allocate(cuda::Card& card) {
   std::ranges::stable_sort(parts_, {}, [](const Part& part) {
     return std::tuple(part.bytes % 2 != 0, part.bytes % 4 != 0, part.bytes % 16 != 0);
   });
-  std::uint64_t total = 0;
-  for (const Part& part : parts_) total = Sum({total, part.bytes});
-  if (total == 0) return;
-  const cuda::Buffer whole = card.Allocate(total);
-  std::uint64_t offset = 0;
-  for (Part& part : parts_) {
-    part.buffer = whole.Slice(std::exchange(offset, offset + part.bytes), part.bytes);
+  std::vector<std::uint64_t> sizes(parts_.size());
+  std::ranges::transform(parts_, sizes.begin(), &Part::bytes);
+  const std::vector<cuda::Buffer> buffers = card.AllocateParts(sizes);
+  for (std::size_t i = 0; i < parts_.size(); ++i) {
+    Part& part = parts_[i];
+    part.buffer = buffers[i];
     std::visit(
         [&]<class Handle>(Handle* handle) {
           if constexpr (std::is_pointer_v<Handle>) {

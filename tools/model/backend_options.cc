@@ -1,6 +1,5 @@
 #include "tools/model/backend_options.h"
 
-#include <algorithm>
 #include <cstdlib>
 
 #include "engine/guard/guard.h"
@@ -25,12 +24,9 @@ std::string ReceiptFolder(const BackendOptions& options) {
 const engine::Budget& GuardBudget(const std::string& name, const engine::arch::Model& model,
                                   const engine::spread::Cards& cards) {
   if (!name.empty()) return engine::FindBudget(name);
-  const auto of = [&](const auto& card) {
-    return &engine::CardBudget("guard", model.architecture.name, card->Info().name);
-  };
   try {
-    std::ranges::for_each(cards, of);
-    return *of(cards.front());
+    for (const auto& card : cards) engine::guard::BudgetOn(*card, model);
+    return engine::guard::BudgetOn(*cards.front(), model);
   } catch (const engine::Error& error) {
     if (!error.Unmeasurable()) throw;
     throw records::NotMeasured(fmt::format("{}\n`--guard int8` takes the budget for any engine.", error.what()));
@@ -55,18 +51,19 @@ std::unique_ptr<CardPass> OnCards(const BackendOptions& options, std::size_t thr
   if (placement.tiers.size() > engine::plan::kMaxTiers) throw records::Refused("too many tiers");
   const engine::spread::Cards cards = engine::spread::OpenCards(placement.tiers.size() + 1);
   const engine::Budget* budget = options.guard == "off" ? nullptr : &GuardBudget(options.guard, model, cards);
+  std::optional<engine::guard::Guard> guard;
+  if (budget != nullptr) guard.emplace(file, engine::guard::Settings{ReceiptFolder(options), threads});
   if (placement.card.empty()) placement.card = std::to_string(cards.front()->FreeBytes());
   auto pass = WithAdvice([&] {
     return std::make_unique<CardPass>(model, engine::arch::ReadInventory(file), placement.MakeRequest(), cards,
                                       engine::spread::Options{threads});
   });
   Announce(*pass);
-  if (budget == nullptr) {
+  if (!guard) {
     fmt::print(stderr, "guard: off\n");
     return pass;
   }
-  const engine::guard::Outcome outcome = engine::guard::Guard(file, model, *pass, engine::guard::ConditionsOf(*pass),
-                                                              *budget, {ReceiptFolder(options), threads});
+  const engine::guard::Outcome outcome = guard->Run(model, *pass, engine::guard::Conditions::Of(*pass), *budget);
   if (outcome.comparison) {
     fmt::print(stderr, "guard: passed with cosine {:.6f} and KL {:.2g}; it ran because {}\n",
                outcome.comparison->min_cosine, outcome.comparison->max_kl, outcome.objection);

@@ -82,23 +82,23 @@ std::string FourTiers(benchmark::State& state) {
   state.counters["load_s"] = Seconds([&] { pass.emplace(Full().model, Full().inventory, request, cards); });
   const engine::plan::Plan plan = pass->plan();
   const std::uint64_t planned = plan[0].Used() + (cards[0]->Info().uuid == cards[1]->Info().uuid ? plan[1].Used() : 0);
-  state.counters["driver_over_plan_mib"] =
-      (static_cast<double>(free - cards[0]->FreeBytes()) - static_cast<double>(planned)) / engine::kMiB;
+  if (free - cards[0]->FreeBytes() != planned)
+    return fmt::format("the driver counts {} bytes for a plan of {}", free - cards[0]->FreeBytes(), planned);
   state.counters["step_ms"] = 1e3 * StepSeconds(*pass);
-  const std::uint64_t allocated[] = {cards[0]->AllocatedBytes(), cards[1]->AllocatedBytes(),
-                                     pass->mixture().host_bytes(), plan[3].Used()};
+  const std::vector<std::uint64_t> allocated = {cards[0]->AllocatedBytes(), cards[1]->AllocatedBytes(),
+                                                pass->mixture().host_bytes()};
   for (std::size_t i = 0; i < plan.size(); ++i) {
-    state.counters[plan[i].name + " MiB"] = static_cast<double>(allocated[i]) / engine::kMiB;
-    if (allocated[i] != plan[i].Used()) return plan[i].name + " did not allocate its plan";
+    state.counters[plan[i].name + " MiB"] = static_cast<double>(plan[i].Used()) / engine::kMiB;
+    if (i < allocated.size() && allocated[i] != plan[i].Used()) return plan[i].name + " did not allocate its plan";
     if (pass->mixture().rows()[i] == 0) return plan[i].name + " computed nothing";
   }
 
   const fixtures::Scratch receipts;
-  const engine::Budget& budget = engine::CardBudget("guard", Full().model.architecture.name, cards[0]->Info().name);
+  const engine::Budget& budget = engine::guard::BudgetOn(*cards[0], Full().model);
   engine::guard::Outcome outcome;
   const auto guard = [&] {
-    outcome = engine::guard::Guard(Full().file, Full().model, *pass, engine::guard::ConditionsOf(*pass), budget,
-                                   {receipts.Path("")});
+    outcome = engine::guard::Guard(Full().file, {receipts.Path("")})
+                  .Run(Full().model, *pass, engine::guard::Conditions::Of(*pass), budget);
   };
   state.counters["guard_first_s"] = Seconds(guard);
   state.counters["guard_cosine"] = outcome.comparison.value().min_cosine;
@@ -109,8 +109,7 @@ std::string FourTiers(benchmark::State& state) {
   const double hashed = state.counters["guard_hashed_s"] = Seconds(guard),
                skipped = state.counters["guard_skipped_s"] = Seconds(guard);
   pass.reset();
-  state.counters["driver_kept_mib"] =
-      (static_cast<double>(free) - static_cast<double>(cards[0]->FreeBytes())) / engine::kMiB;
+  if (cards[0]->FreeBytes() < free) return "the driver did not get the memory back";
   return !outcome.comparison && hashed >= 20 * skipped ? "" : "a receipt is not 20 times faster than the guard";
 }
 

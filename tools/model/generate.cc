@@ -34,6 +34,8 @@ int Run(const Arguments& arguments) {
     next = session.Next({&next, 1});
   }
   fmt::print("\n");
+  if (session.positions() == running.pass->context())
+    fmt::print(stderr, "the context of {} tokens is full\n", session.positions());
   return records::kExitPass;
 }
 
