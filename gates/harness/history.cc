@@ -75,8 +75,25 @@ TEST_F(History, OneLanesRunDoesNotSpeakForAnother) {
   EXPECT_EQ(States(), "recent never");
   Must("assay run --lane a --shard 1/1 --out $OUTSIDE/past/run.jsonl; assay run --out $OUTSIDE/past/.git/hidden.jsonl");
   EXPECT_EQ(States(), "recent never");
-  Must("assay run --out $OUTSIDE/past/plain.jsonl");
+  Must("assay run --lane b --shard 1/1 --out $OUTSIDE/past/b.jsonl");
   EXPECT_EQ(States(), "recent recent");
+}
+
+TEST_F(History, AResultOfNoLaneCountsOnlyWhereOneLaneIsHeldToItsGate) {
+  Lanes("[lane.a]\ngates = ['g']\nmax_age = '1d'\n[lane.b]\ngates = ['g']");
+  Must("assay run --lane a --out $OUTSIDE/past/plain.jsonl");
+  EXPECT_EQ(States(), "recent no_limit");
+  Lanes("[lane.a]\ngates = ['g']\nmax_age = '1d'\n[lane.b]\ngates = ['g']\nmax_age = '1d'");
+  EXPECT_EQ(States(), "never never");
+  EXPECT_THAT(Ask(), Exits(1, "left out for gate g, which several lanes have"));
+}
+
+TEST_F(History, ARunJoinedToATornOneDoesNotSpeakForItsLane) {
+  Lanes("[lane.a]\ngates = ['g']\nmax_age = '1d'\n[lane.b]\ngates = ['g']\nmax_age = '1d'");
+  Night(records::MergedRun{.lane = "a"}, At(1, kNotMeasured));
+  Night(records::MergedRun{.lane = "b"}, At(1, kPass));
+  Must("cd $OUTSIDE/past; truncate -s -9 1.jsonl; cat 2.jsonl >>1.jsonl");
+  EXPECT_EQ(States(), "never recent");
 }
 
 TEST_F(History, FlakyMeansBothVerdictsOnTheSameInputsAndCard) {

@@ -1,5 +1,5 @@
 // Shards merge to the verdicts of one process, and a shard that is not whole is never a pass.
-#include "gates/harness/support.h"
+#include "gates/harness/generated.h"
 #include "tools/assay/nightly/merge.h"
 
 namespace assay::test {
@@ -8,7 +8,7 @@ namespace {
 using records::MergedRun;
 using records::ShardPlan;
 
-class Shards : public InProject {
+class Shards : public WithCode {
  public:
   Shards() {
     std::string config =
@@ -139,8 +139,72 @@ TEST_F(Shards, ALanesShardsFromOtherCheckoutsBecomeEvidenceHere) {
   EXPECT_THAT(Must("assay evidence --out $OUTSIDE/body; cat $OUTSIDE/body"),
               AllOf(HasSubstr("`speed`"), HasSubstr("`rate`")));
   EXPECT_THAT(Said(Verify()), Is("fresh"));
-  EXPECT_THAT(Run("grep -vE 'kind.:.(speed|rate)' past/l/*.jsonl | assay records validate -"), Exits(0, "7 records"));
+  EXPECT_THAT(Run("assay records validate past/l/*.jsonl"),
+              AllOf(Exits(0, "7 records"), Exits(0, "2 records were not checked"), Exits(0, "kind: rate, speed")));
   EXPECT_THAT(Run("echo 1 >>v; assay merge here; assay evidence 2>&1"), Exits(0, "g is stale"));
+}
+
+TEST_F(Shards, ValidatingKnowsEveryKindThatHasASchemaAndPassesNoOtherAlone) {
+  for (const std::string& schema : ListFolder(gates::SourceFolder() / "records/schemas")) {
+    Write("r", fmt::format(R"({{"kind":"{}","version":999}})", fs::path(schema).stem().string()));
+    EXPECT_THAT(Run("assay records validate r"), Exits(2, "r:1: ")) << schema;
+  }
+  Write("r", R"({"kind":"gate_reslut","version":1})");
+  EXPECT_THAT(Run("assay records validate r"), Exits(3, "no such kind: gate_reslut"));
+}
+
+TEST_F(Shards, ASecondRunReplacesTheRecordsOfTheFirst) {
+  const Ran second = Run("assay run --out o.jsonl >/dev/null; assay run b --out o.jsonl --json");
+  EXPECT_EQ(second.Only<GateResult>().gate, "b");
+  EXPECT_EQ(Read("o.jsonl"), second.out);
+}
+
+TEST_F(Shards, FilesLeftFromOtherContentPassOnlyAsANamedRun) {
+  Gate(Plain("grep -q 1 v; touch made; echo ok"));
+  Make("shard 1/1 run --run-id 7");
+  EXPECT_THAT(Merging(), Is("pass"));
+  Make("echo 2 >v; shard 1/1 run misspelt");
+  EXPECT_THAT(Merging(), Is("not_measured"));
+  EXPECT_THAT(Run("assay merge $OUTSIDE/s"), Exits(3, "other content than this checkout's"));
+  EXPECT_THAT(Merging("--run-id 7"), Is("pass"));
+  EXPECT_EQ(Run("cd $OUTSIDE; assay merge s").code, 0);
+}
+
+TEST_F(Shards, GeneratedMutantsMergeToTheCampaignOfOneProcess) {
+  Program("c", "int F(int a) { return a + 1; }\n", "int F(int);\nint main(void) { return F(0) != 1; }\n");
+  const auto three = [&](const char* first, const char* last) {
+    WriteDevicePlan(
+        "src/a.c",
+        {{"a + 1", first, Form::kRebuild}, {"a + 1", "a +", Form::kRebuild}, {"a + 1", last, Form::kRebuild}});
+    Make("for k in 1 2 3; do shard $k/3 mutate --generate --plan $OUTSIDE/plan; done");
+  };
+  three("1 - a", "a - 1");
+  const Ran merged = Run("assay merge $OUTSIDE/s --json");
+  EXPECT_EQ(merged.code, 1);
+  const auto summary = merged.Only<GeneratedSummary>();
+  EXPECT_THAT((std::array{summary.survived, summary.not_built, summary.killed}), ElementsAre(1, 1, 1));
+  EXPECT_THAT(Run("assay run; assay evidence"),
+              AllOf(Exits(0, "Generated mutants: 1 survived"), Exits(0, "1 - a"), Exits(0, "`--plan plan`: 1 killed")));
+  EXPECT_EQ(Outcomes(merged), Outcomes(Generate("--plan $OUTSIDE/plan")));
+  EXPECT_EQ(Run("assay merge $OUTSIDE/s/[23].jsonl --json").Only<GeneratedSummary>().not_measured, 1);
+
+  three("a -", "a *");
+  EXPECT_THAT(Run("assay merge $OUTSIDE/s"), Exits(3, "no mutant compiles"));
+  three("a + 2", "a - 1");
+  EXPECT_THAT(Merging(), Is("pass"));
+  Must(R"(sed -i '/generated_summary/s/"digest":"/&0/' $OUTSIDE/s/3.jsonl)");
+  EXPECT_EQ(Merging(), "not_measured: 1=whole 2=whole 3=missing 3=foreign");
+}
+
+TEST_F(Shards, AHistoryThatGrowsWhileSlurmsShardsWaitDividesThemNoDifferently) {
+  Write(outside() / "other", records::Write(GateResult{.gate = "d", .verdict = Verdict::kPass, .seconds = 9}) + "\n" +
+                                 records::Write(GateResult{.gate = "b", .verdict = Verdict::kPass, .seconds = 1}));
+  Script(outside() / "bin/sbatch",
+         "shift 4; SLURM_ARRAY_TASK_ID=1 bash \"$@\"; cp $OUTSIDE/other $OUTSIDE/past/other.jsonl\n"
+         "SLURM_ARRAY_TASK_ID=2 bash \"$@\"");
+  EXPECT_THAT(
+      Run(ShellQuote((gates::SourceFolder() / "ci/slurm/submit").native()) + " --history $OUTSIDE/past 2 -- run"),
+      Exits(0, "4 items: 4 pass"));
 }
 
 TEST_F(Shards, AResultFromAFastClockOutranksNoLaterFailure) {

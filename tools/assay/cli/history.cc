@@ -23,6 +23,8 @@ class HistoryCommand : public Subcommand {
     const std::int64_t now_us = NowMicroseconds();
     Past past = ReadPast(folder_);
     DropFuture(past, now_us);
+    const std::vector<records::FlakyGate> flaky_gates = FlakyGates(past);
+    DropAmbiguous(past, config.lanes);
     if (out_ && Stat(*out_).value_or(FileStat()).regular() && !ReadPast(*out_).results.empty())
       throw Refused(fmt::format("--out would overwrite the results in {}", *out_));
     KeepRecords(workspace, out_, console);
@@ -45,7 +47,7 @@ class HistoryCommand : public Subcommand {
       console.Row(row, widths, late ? row.front() : "", Verdict::kFail);
     }
 
-    for (const records::FlakyGate& flaky : FlakyGates(past)) {
+    for (const records::FlakyGate& flaky : flaky_gates) {
       if (!Has(gates, flaky.gate)) continue;
       console.Emit(flaky);
       console.Say(fmt::format("flaky: {} passed {} and failed {} on the same inputs{}, last {} ago: {}", flaky.gate,

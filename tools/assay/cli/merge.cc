@@ -38,17 +38,20 @@ class MergeCommand : public Subcommand {
     if (paths_.empty()) throw Refused("name the files or folders that hold the shards' records");
     const std::optional<Workspace> workspace = FindRoot() ? std::optional(Workspace::Open()) : std::nullopt;
     if (workspace && expected_.lane) workspace->config().LaneNamed(*expected_.lane);
-    const Merged merged = Merge(ReadShards(workspace, console), expected_, NowMicroseconds());
+    Merged merged = Merge(ReadShards(workspace, console), expected_, NowMicroseconds());
 
-    if (workspace) junit_.Exclude(*workspace);
-    const Strings lines = merged.Lines();
     std::vector<fs::path> files;
     if (out_) files.emplace_back(*out_);
     if (keep_) files.push_back(KeptFile(*keep_, merged.run));
-    for (const fs::path& file : files) {
-      if (workspace) workspace->NoteWritten(file);
-      WriteAtomic(file, Join(lines, "\n") + "\n");
+    std::optional<Snapshot> snapshot;
+    if (workspace) {
+      junit_.Exclude(*workspace);
+      for (const fs::path& file : files) workspace->NoteWritten(file);
+      snapshot = workspace->Snap();
+      if (merged.run.shards > 0 && !RanOn(merged, *workspace, *snapshot)) OtherContent(merged, console);
     }
+    const Strings lines = merged.Lines();
+    for (const fs::path& file : files) WriteAtomic(file, Join(lines, "\n") + "\n");
     for (const std::string& line : lines) console.EmitLine(line);
     std::vector<JunitCase> cases = {{"assay", "merge", merged.run.verdict, merged.run.reason}};
     for (const Finding& finding : merged.findings) cases.push_back(CaseOf(finding.result));
@@ -56,12 +59,18 @@ class MergeCommand : public Subcommand {
 
     Show(merged, console);
     if (keep_) console.Say("kept in " + files.back().native());
-    if (workspace && merged.run.shards > 0 && !Adopt(merged, *workspace))
-      console.Remark("note: the shards ran on other content than this checkout's, so its evidence may be stale");
+    if (workspace && snapshot) Adopt(merged, *workspace, *snapshot);
     return ExitCode(merged.run.verdict);
   }
 
  private:
+  // Shards that were refused or never started leave an earlier run's files, which agree with each other.
+  void OtherContent(Merged& merged, Console& console) const {
+    const std::string other = "the shards ran on other content than this checkout's";
+    if (expected_.run) return console.Remark("note: " + other + ", so its evidence may be stale");
+    merged.Doubt(other + "; if that is meant, name their run with --run-id, or merge outside the project");
+  }
+
   // A path that is absent is a shard that never started, and no slip in the command.
   std::vector<RecordFile> ReadShards(const std::optional<Workspace>& workspace, Console& console) const {
     std::vector<RecordFile> files;

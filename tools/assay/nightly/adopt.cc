@@ -15,9 +15,17 @@ bool IsDigest(std::string_view text) {
 
 }  // namespace
 
-bool Adopt(const Merged& merged, const Workspace& workspace) {
+bool RanOn(const Merged& merged, const Workspace& workspace, const Snapshot& snapshot) {
+  if (TreeId(snapshot.tree) == merged.run.tree) return true;
+  const auto then = IsDigest(merged.run.tree) ? Store(workspace.state()).FindTree(merged.run.tree) : std::nullopt;
+  const Strings created = workspace.Created();
+  return then && std::ranges::all_of(Differences(*then, snapshot.tree), [&](const Entry& entry) {
+           return Has(created, entry.path) && FindEntry(*then, entry.path) == nullptr;
+         });
+}
+
+void Adopt(const Merged& merged, const Workspace& workspace, const Snapshot& snapshot) {
   const Store store(workspace.state());
-  const Snapshot snapshot = workspace.Snap();
   const bool same = store.AddTree(snapshot.tree) == merged.run.tree;
   const std::vector<Patch> patches = ReadPatches(workspace, snapshot);
   std::map<std::string, std::string> probes;
@@ -40,7 +48,10 @@ bool Adopt(const Merged& merged, const Workspace& workspace) {
     }
   }
   for (const auto& [name, text] : probes) store.AddProbe(merged.run.tree, name, text);
-  return same;
+  if (!merged.generated) return;
+  const records::GeneratedSummary& summary = merged.generated->summary;
+  if (IsDigest(summary.digest) && summary.digest == DigestOfGates(workspace.config(), snapshot.tree, summary.gates))
+    StoreCampaign(workspace, *merged.generated);
 }
 
 }  // namespace assay

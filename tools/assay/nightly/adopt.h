@@ -6,8 +6,10 @@
 
 namespace assay {
 
-// Takes the results of the gates and curated mutants that this project has. Each stays bound to the content that it ran
-// on. Returns whether that is the working tree.
-bool Adopt(const Merged& merged, const Workspace& workspace);
+// Whether the shards ran on the working tree, apart from the files that runs here have created.
+bool RanOn(const Merged& merged, const Workspace& workspace, const Snapshot& snapshot);
+
+// Takes the results of the gates and mutants that this project has. Each stays bound to the content that it ran on.
+void Adopt(const Merged& merged, const Workspace& workspace, const Snapshot& snapshot);
 
 }  // namespace assay

@@ -57,6 +57,25 @@ void DropFuture(Past& past, std::int64_t now_us) {
   }
 }
 
+void DropAmbiguous(Past& past, const std::vector<Lane>& lanes) {
+  std::map<std::string, std::set<std::string>> lanes_of;
+  for (const Lane& lane : lanes) {
+    if (!lane.max_age_s) continue;
+    for (const std::string& gate : lane.gates) lanes_of[GateItem(gate)].insert(lane.name);
+  }
+  std::set<std::string> dropped;
+  std::erase_if(past.results, [&](const PastResult& then) {
+    if (!then.lane.empty() || lanes_of[ItemOf(then.result)].size() < 2) return false;
+    dropped.insert(ItemOf(then.result));
+    return true;
+  });
+  if (dropped.empty()) return;
+  past.problems.push_back(
+      fmt::format("results of no lane are left out for {}, which several lanes have; record them with `assay nightly "
+                  "L` or `assay run --lane L --shard 1/1`",
+                  Some({dropped.begin(), dropped.end()})));
+}
+
 records::LaneStatus StatusOfLane(const Lane& lane, const Past& past, std::int64_t now_us) {
   records::LaneStatus status{.lane = lane.name, .max_age_s = lane.max_age_s.value_or(0)};
   const std::map<std::string, Latest> latest = LatestResults(lane, past);

@@ -9,6 +9,10 @@ namespace assay {
 // Removes what is dated after `now_us`, which would look recent for too long, and says so among the problems.
 void DropFuture(Past& past, std::int64_t now_us);
 
+// Removes the results of no lane for gates that several lanes with a `max_age` have, and says so among the problems.
+// Nothing shows on which lane's machines they ran.
+void DropAmbiguous(Past& past, const std::vector<Lane>& lanes);
+
 // A lane is as old as the gate or probe that has gone longest without a measurement.
 records::LaneStatus StatusOfLane(const Lane& lane, const Past& past, std::int64_t now_us);
 

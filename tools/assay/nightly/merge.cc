@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tools/assay/generate/count.h"
+
 namespace assay {
 namespace {
 
@@ -55,6 +57,34 @@ std::optional<ShardPlan> AgreedPlan(std::vector<ShardRecords>& shards, const Exp
     }
   }
   return plan;
+}
+
+// A plan names generated mutants and not the gates that they are tried against, which only a summary shows.
+std::optional<records::GeneratedSummary> AgreedCampaign(std::vector<ShardRecords>& shards) {
+  std::optional<records::GeneratedSummary> all;
+  for (ShardRecords& shard : shards) {
+    if (!Usable(shard) || !shard.generated) continue;
+    const records::GeneratedSummary& one = *shard.generated;
+    if (!all) {
+      all = {.gates = one.gates,
+             .digest = one.digest,
+             .scope = std::string(Trim(ReplaceAll(one.scope, kOneShard, ""))),
+             .equivalent = one.equivalent,
+             .in_macros = one.in_macros};
+    }
+    if (one.digest != all->digest) {
+      shard.Flag(ShardState::kForeign, "its mutants met other gates; give every shard the same command");
+      continue;
+    }
+    all->seconds += one.seconds;
+    all->finished_us = std::max(all->finished_us, one.finished_us);
+  }
+  return all;
+}
+
+// Such a campaign is not measured, but that is for the whole run to say and not for a shard of it.
+bool NoneBuilt(const records::GeneratedSummary& summary, std::size_t mutants) {
+  return mutants > 0 && std::cmp_equal(summary.not_built, mutants);
 }
 
 // Of a repeated shard only a failure is believed, or running it until it passes would hide one.
@@ -120,6 +150,7 @@ Merged Merge(const std::vector<RecordFile>& files, const Expected& expected, std
                  .started_us = plan.started_us,
                  .finished_us = now_us}};
 
+  const std::optional<records::GeneratedSummary> campaign = AgreedCampaign(shards);
   std::map<std::int64_t, std::vector<ShardRecords*>> copies;
   for (ShardRecords& shard : shards) {
     if (Usable(shard)) copies[shard.plan->shard].push_back(&shard);
@@ -131,7 +162,8 @@ Merged Merge(const std::vector<RecordFile>& files, const Expected& expected, std
     for (ShardRecords* shard : found) {
       if (found.size() > 1) shard->Flag(ShardState::kRepeated, fmt::format("it is here {} times", found.size()));
       for (const records::UnprovenTests& tests : shard->unproven) AddUnproven(tests, merged.unproven);
-      if (shard->end && shard->end->exit_code != records::kExitPass)
+      const bool unbuilt = shard->generated && NoneBuilt(*shard->generated, shard->findings.size());
+      if (shard->end && shard->end->exit_code != (unbuilt ? records::kExitNotMeasured : records::kExitPass))
         exits = Worst(exits, shard->end->exit_code == records::kExitFail ? Verdict::kFail : Verdict::kNotMeasured);
     }
   }
@@ -140,7 +172,19 @@ Merged Merge(const std::vector<RecordFile>& files, const Expected& expected, std
   for (std::size_t i = 0; i < plan.items.size(); ++i)
     merged.findings.push_back(FindingOf(plan.items[i], plan.owners[i], copies[plan.owners[i]], now_us));
   Conclude(merged, exits);
+  if (!campaign) return merged;
+  std::vector<records::MutantResult> mutants;
+  for (const Finding& finding : merged.findings) {
+    if (const auto* mutant = std::get_if<records::MutantResult>(&finding.result)) mutants.push_back(*mutant);
+  }
+  merged.generated = CountCampaign(*campaign, mutants);
+  if (NoneBuilt(merged.generated->summary, mutants.size())) merged.Doubt("no mutant compiles");
   return merged;
+}
+
+void Merged::Doubt(const std::string& reason) {
+  run.verdict = Worst(run.verdict, Verdict::kNotMeasured);
+  run.reason += (run.reason.empty() ? "" : "; ") + reason;
 }
 
 Strings Merged::Lines() const {
@@ -151,6 +195,7 @@ Strings Merged::Lines() const {
     lines.insert(lines.end(), finding.handed.begin(), finding.handed.end());
   }
   for (const records::UnprovenTests& tests : unproven) lines.push_back(records::Write(tests));
+  if (generated) lines.push_back(records::Write(generated->summary));
   return lines;
 }
 

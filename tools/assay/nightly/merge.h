@@ -2,6 +2,7 @@
 // passes.
 #pragma once
 
+#include "tools/assay/generate/stored.h"
 #include "tools/assay/nightly/shard_records.h"
 
 namespace assay {
@@ -16,6 +17,10 @@ struct Merged {
   std::vector<records::ShardStatus> shards;
   std::vector<Finding> findings;  // One for each item of the plan, in its order.
   std::vector<records::UnprovenTests> unproven;
+  std::optional<GeneratedCampaign> generated;  // Of all shards, when they ran generated mutants.
+
+  // Makes the run not_measured, unless it failed.
+  void Doubt(const std::string& reason);
 
   Strings Lines() const;
 };

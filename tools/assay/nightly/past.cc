@@ -4,8 +4,7 @@ namespace assay {
 
 void Past::Add(RecordFile file) {
   std::string lane, run;
-  // The first line is the one that names the lane.
-  bool known = file.lines.empty() || !std::holds_alternative<BadLine>(file.lines.front());
+  bool known = true;
   for (Line& line : file.lines) {
     const auto open = [&](const auto& record) {
       lane = record.lane;
@@ -18,7 +17,8 @@ void Past::Add(RecordFile file) {
     } else if (const auto* plan = std::get_if<records::ShardPlan>(&line)) {
       open(*plan);
     } else if (const auto* bad = std::get_if<BadLine>(&line)) {
-      problems.push_back(bad->why + (known ? "" : "; the file's lane is unknown, so its results are left out"));
+      known = false;  // It may have been the line that opens another lane's run.
+      problems.push_back(bad->why + (&line == &file.lines.back() ? "" : "; the rest of its run is left out"));
     } else if (auto* result = std::get_if<Result>(&line); result != nullptr && known) {
       results.push_back({lane, run, std::move(*result)});
     }

@@ -20,6 +20,7 @@ Line ParseLine(std::string_view line) {
   if (kind == records::ShardEnd::kKind.name) return records::Read<records::ShardEnd>(line);
   if (kind == records::MergedRun::kKind.name) return records::Read<records::MergedRun>(line);
   if (kind == records::UnprovenTests::kKind.name) return records::Read<records::UnprovenTests>(line);
+  if (kind == records::GeneratedSummary::kKind.name) return records::Read<records::GeneratedSummary>(line);
   return OtherRecord{std::string(line)};
 }
 

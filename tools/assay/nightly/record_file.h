@@ -3,6 +3,7 @@
 
 #include <variant>
 
+#include "records/generated_kinds.h"
 #include "records/harness_kinds.h"
 #include "records/nightly_kinds.h"
 #include "tools/assay/base/files.h"
@@ -38,7 +39,7 @@ struct BadLine {
   std::string why;  // Starts with "FILE:LINE: ".
 };
 using Line = std::variant<Result, records::ShardPlan, records::ShardEnd, records::MergedRun, records::UnprovenTests,
-                          OtherRecord, BadLine>;
+                          records::GeneratedSummary, OtherRecord, BadLine>;
 
 struct RecordFile {
   std::string name;

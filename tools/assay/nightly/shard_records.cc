@@ -63,6 +63,7 @@ class Reader {
 
   void operator()(const records::MergedRun&) { Open().Flag(ShardState::kForeign, "it is a merge, not a shard"); }
   void operator()(const records::UnprovenTests& tests) { Current().unproven.push_back(tests); }
+  void operator()(const records::GeneratedSummary& summary) { Current().generated = summary; }
   void operator()(const BadLine& line) { Current().Flag(ShardState::kTorn, line.why); }
   void operator()(const OtherRecord& record) {
     if (latest_ != nullptr && MayBeHanded(record.line)) latest_->handed.push_back(record.line);

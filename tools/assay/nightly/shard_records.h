@@ -18,6 +18,7 @@ struct ShardRecords {
   std::optional<records::ShardEnd> end;
   std::map<std::string, Finding> findings;  // By item.
   std::vector<records::UnprovenTests> unproven;
+  std::optional<records::GeneratedSummary> generated;
 
   // The first cause stands, except that foreign outranks the others: none of such a shard's results are used.
   void Flag(records::ShardState state, const std::string& reason);
