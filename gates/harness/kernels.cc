@@ -13,11 +13,12 @@ constexpr const char* kSource = R"(
 __device__ int first[4] = {5, 6, 7, 8}, second[4] = {1, 2, 3, 4};
 __constant__ float weights[4] = {1, 2, 3, 4};
 namespace {
+__constant__ float bias;
 struct Cell { int x; };
 template <class T> __global__ void Scale(T* p) { p[threadIdx.x] *= 3; }
 __global__ void Lookup(Cell* p) { p->x = first[p->x]; }
 }
-static __global__ void Weigh(float* p) { *p = weights[threadIdx.x]; }
+static __global__ void Weigh(float* p) { *p = weights[threadIdx.x] + bias; }
 __global__ void Wide(double* p) { *p *= 1.23456789012345; }
 extern "C" __global__ void Plain(int* p) { *p = 1; }
 void* kept[] = {(void*)Scale<int>, (void*)Scale<float>, (void*)Lookup, (void*)Weigh};
@@ -96,6 +97,12 @@ TEST_F(Kernels, AChangeOutsideTheInstructionsIsSeen) {
   EXPECT_EQ(Edited({{"first[p", "second[p"}}), "changed Lookup");
 }
 
+TEST_F(Kernels, ReadingAnotherConstantAtTheSamePlaceIsAChange) {
+  Build("base", "__constant__ int scale, bias; __global__ void Read(int* p) { *p = scale; }");
+  Build("edited", "__constant__ int bias, scale; __global__ void Read(int* p) { *p = bias; }");
+  EXPECT_EQ(Differences("base", "edited"), "changed Read");
+}
+
 TEST_F(Kernels, SpillsAreTheCompilersAndOnlyFall) {
   Write("assay.toml", "[audit]\nratchets = ['spills.toml']\n[gate.g]\n" + Plain("echo ok"));
   const std::string log = Build("base", kSpilling, "-cubin -arch=sm_80 -DSIZE=32 -Xptxas -v");
@@ -128,6 +135,10 @@ TEST_F(Kernels, WhatHasNoMachineCodeIsNotMeasured) {
   Build("ptx", "__global__ void Late() {}", "-c -gencode arch=compute_80,code=compute_80");
   Build("base", "__global__ void Early() {}", "-c -arch=sm_80");
   EXPECT_THAT(Run("cd build; ar qc k.a base/k.o ptx/k.o; assay kernels k.a k.a"), Exits(3, "only PTX for Late()"));
+  Build("lto", "__global__ void Linked() {}", "-dc -gencode arch=compute_80,code=lto_80");
+  EXPECT_THAT(Run("cd build; ar qc l.a base/k.o lto/k.o; assay kernels l.a l.a"), Exits(3, "only LTO IR in k.o"));
+  EXPECT_THAT(Run("cd build; assay kernels l.a base/k.o"), Exits(3, "the base has only LTO IR"));
+  EXPECT_THAT(Run("assay kernels /bin/true build/base/k.o"), Exits(0, "the base has no device code"));
   EXPECT_THAT(Run("assay kernels /bin/true /bin/true"), Exits(3, "no device code"));
   EXPECT_THAT(Run("assay kernels .gitignore"), Exits(2, "cannot read .gitignore"));
   EXPECT_THAT(Run("PATH=/none $(type -P assay) kernels build/k.a"), Exits(3, "cuobjdump is not on the PATH"));

@@ -20,7 +20,20 @@ bool Notable(const KernelStatus& kernel) {
          (kernel.status == KernelChange::kListed ? kernel.spills > 0 : kernel.status != KernelChange::kIdentical);
 }
 
-KernelSummary Summarise(const std::vector<KernelStatus>& kernels, bool compared, const Strings& ptx_only) {
+// Why these are not all the kernels; empty when they are.
+std::string Unseen(const std::optional<DeviceCode>& base, const DeviceCode& code) {
+  for (const DeviceCode* side : {&code, base ? &*base : &code}) {
+    const char* holder = side == &code ? "there is" : "the base has";
+    if (!side->lto_only.empty())
+      return fmt::format("{} only LTO IR in {}, so name the linked program", holder, Some(side->lto_only));
+    Strings names;
+    std::ranges::transform(side->ptx_only, std::back_inserter(names), Demangle);
+    if (!names.empty()) return fmt::format("{} only PTX for {}, so build with code=sm_NN", holder, Some(names));
+  }
+  return code.kernels.empty() ? "the binary has no device code" : "";
+}
+
+KernelSummary Summarise(const std::vector<KernelStatus>& kernels, bool compared, const std::string& unseen) {
   const auto count = [&](KernelChange status) { return std::ranges::count(kernels, status, &KernelStatus::status); };
   KernelSummary sum{.verdict = Verdict::kPass,
                     .kernels = std::ssize(kernels) - count(KernelChange::kMissing),
@@ -33,10 +46,10 @@ KernelSummary Summarise(const std::vector<KernelStatus>& kernels, bool compared,
                                       sum.added, sum.missing)
                         : Count(sum.kernels, "kernel");
   sum.reason += "; " + Count(sum.spills, "spill");
-  if (!ptx_only.empty() || sum.kernels == 0) {
+  if (compared && sum.added > 0 && sum.added == std::ssize(kernels)) sum.reason += "; the base has no device code";
+  if (!unseen.empty()) {
     sum.verdict = Verdict::kNotMeasured;
-    sum.reason += ptx_only.empty() ? "; the binary has no device code"
-                                   : "; there is only PTX for " + Some(ptx_only) + ", so build with code=sm_NN";
+    sum.reason += "; " + unseen;
   }
   if (const auto over = std::ranges::count(kernels, true, &KernelStatus::over_ratchet); over > 0) {
     sum.verdict = Verdict::kFail;
@@ -65,21 +78,17 @@ class KernelsCommand : public Subcommand {
     const std::optional<DeviceCode> base =
         binaries_.size() == 2 ? std::optional(ReadDeviceCode(binaries_.front())) : std::nullopt;
     const DeviceCode code = ReadDeviceCode(binaries_.back());
-    Strings ptx_only;
-    for (const DeviceCode* side : {&code, base ? &*base : &code}) {
-      for (const std::string& symbol : side->ptx_only) {
-        if (!Has(ptx_only, Demangle(symbol))) ptx_only.push_back(Demangle(symbol));
-      }
-    }
+    const std::string unseen = Unseen(base, code);
 
     std::vector<KernelStatus> kernels = CompareKernels(base, code);
-    if (update_ && ptx_only.empty() && !code.kernels.empty()) {
+    if (update_ && unseen.empty()) {
       ratchet.Update(kernels);
       WriteAtomic(*ratchet_, ratchet.Text());
     }
+    if (update_ && !unseen.empty()) console.Remark("note: the ratchet is not updated, since some kernels are not seen");
     if (ratchet_ && ratchet.Mark(kernels))
       console.Remark("note: some kernels spill less than they may; --update lowers the ratchet");
-    KernelSummary summary = Summarise(kernels, base.has_value(), ptx_only);
+    KernelSummary summary = Summarise(kernels, base.has_value(), unseen);
     if (ratchet_ && summary.verdict == Verdict::kPass) summary.reason += ", within the ratchet";
     summary.binary = fs::path(binaries_.back()).filename();
     summary.sha256 = Hasher().AddFile(binaries_.back()).Hex();

@@ -32,6 +32,23 @@ std::vector<Kernel> ReadCubin(const fs::path& file) {
   return kernels;
 }
 
+// By cuobjdump's headings: the binary itself, or members of an archive.
+Strings LtoOnly(const fs::path& binary) {
+  const Captured listed = Cuobjdump({fs::absolute(binary)}, ".");
+  std::vector<std::pair<std::string, int>> files = {{binary.filename(), 0}};  // With their IR less their machine code.
+  for (std::string_view line : Split(listed.out, '\n')) {
+    files.back().second += line.starts_with("Fatbin nvvm code") ? 1 : line.starts_with("Fatbin elf code") ? -1 : 0;
+    if (!Consume(line, "member ")) continue;
+    line = Trim(line, ":");
+    files.emplace_back(line.substr(line.rfind(':') + 1), 0);
+  }
+  Strings names;
+  for (const auto& [name, surplus] : files) {
+    if (surplus > 0) names.push_back(Printable(name));
+  }
+  return names;
+}
+
 // Several files may each hold a kernel of one name. Equal copies are one kernel; unequal ones count together.
 Kernel Merged(std::vector<Kernel> copies) {
   std::ranges::sort(copies, {}, &Kernel::sha256);
@@ -81,7 +98,7 @@ DeviceCode ReadDeviceCode(const fs::path& binary) {
       ptx_only.erase(kernel.symbol);
     }
   }
-  DeviceCode code{{}, {ptx_only.begin(), ptx_only.end()}};
+  DeviceCode code{{}, {ptx_only.begin(), ptx_only.end()}, LtoOnly(binary)};
   for (auto& [key, same] : copies) code.kernels[key] = Merged(std::move(same));
   return code;
 }

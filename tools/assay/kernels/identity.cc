@@ -13,7 +13,7 @@ namespace {
 constexpr std::uint8_t kParamBank = 0x0a, kExterns = 0x0f, kFrameSize = 0x11, kMinStackSize = 0x12, kRegisters = 0x2f,
                        kAnnotations = 0x55;
 constexpr std::uint32_t kSpillOrRefill = 1;
-constexpr std::string_view kText = ".text.";
+constexpr std::string_view kText = ".text.", kUserConstants = ".nv.constant3";
 constexpr std::uint64_t kSlotBytes = 8;  // Of an address, and of the part of an instruction that names one.
 
 // An instruction that reads a bank which all kernels of the cubin share.
@@ -40,6 +40,11 @@ BankReads FindBankReads(const Cubin& cubin, const std::string& sass) {
     if (!read.Group(4).empty() || !read.Group(5).empty()) current->back().offset = read.Group(4).empty() ? 0 : hex(4);
   }
   return reads;
+}
+
+// Literals have numbers for names, which move with other edits.
+std::string_view NameOf(const Cubin::Symbol& symbol) {
+  return symbol.name.starts_with("$str") || symbol.name.starts_with("__unnamed_") ? "" : symbol.name;
 }
 
 // Bytes of the cubin. `own` says what they are without saying where anything lies; `uses` are the parts that they name.
@@ -80,8 +85,7 @@ class Graph {
     const Cubin::Symbol& symbol = cubin_.symbols[relocation.symbol];
     const Cubin::Section& section = cubin_.sections[symbol.section];
     if (section.name.starts_with(kText)) return Whole(section);
-    const bool numbered = symbol.name.starts_with("$str") || symbol.name.starts_with("__unnamed_");  // Literals.
-    return Of(&symbol, section, numbered ? "" : symbol.name, symbol.offset, symbol.size);
+    return Of(&symbol, section, NameOf(symbol), symbol.offset, symbol.size);
   }
 
   const Part* Of(const void* key, const Cubin::Section& section, std::string_view name, std::uint64_t offset,
@@ -108,7 +112,19 @@ class Graph {
     for (auto it = first; it != section.relocations.end() && it->offset - offset < size; ++it)
       Use(*it, it->offset - offset, hasher, part);
     if (section.name.starts_with(kText)) ReadCode(std::string(section.name.substr(kText.size())), bytes, hasher, part);
+    if (name == kUserConstants) hasher.Add(Layout(section));
     part.own = hasher.Add(bytes).Hex();
+  }
+
+  // The host fills __constant__ variables by name, so equal instructions read other data once two of them trade places.
+  std::string Layout(const Cubin::Section& bank) const {
+    Strings variables;
+    for (const Cubin::Symbol& symbol : cubin_.symbols) {
+      if (&cubin_.sections[symbol.section] == &bank)
+        variables.push_back(fmt::format("{} {}", symbol.offset, StableSymbol(NameOf(symbol))));
+    }
+    std::ranges::sort(variables);
+    return Join(variables);
   }
 
   void ReadCode(const std::string& function, std::string& bytes, Hasher& hasher, Part& part) {
