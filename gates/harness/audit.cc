@@ -71,16 +71,18 @@ TEST_F(Audit, FindsALaneThatMayGrowOlder) {
 }
 
 TEST_F(Audit, FindsMoreSignersOrLessOfTheirWord) {
-  const std::string keys = "echo 'bot namespaces=\"assay-evidence\" ssh-ed25519 AAAAb\nlead ssh-ed25519 AAAAl' >keys";
+  const std::string keys =
+      "echo 'bot namespaces=\"assay-evidence\" ssh-ed25519 AAAAAmtrAAAAAgAb\nlead ssh-ed25519 AAAAAmtrAAAAAgAl' >keys";
   EXPECT_EQ(Of(keys + "; printf 'signers = \"keys\"\nrequire_signature = true\nquorum = 2\n' >>assay.toml"),
             "3 needs_review signer_added bot needs_review signer_added lead");
   Must("git branch -f main");
   EXPECT_EQ(Of("sed -i 's/quorum = 2/quorum = 1/' assay.toml"), "1 loosened quorum_lowered quorum");
   EXPECT_EQ(Of("sed -i /require_signature/d assay.toml"), "1 loosened requirement_dropped require_signature");
   EXPECT_THAT(Of("sed -i '/^signers/,$d' assay.toml"), HasSubstr("loosened requirement_dropped signers"));
-  EXPECT_EQ(Of("echo 'guest ssh-rsa AAAAg' >>keys"), "1 loosened signer_added guest");
-  EXPECT_EQ(Of("echo 'guest ssh-rsa AAAAg' >>keys", "PIN(2026-01-05): guest joins"), "3 pinned signer_added guest");
-  EXPECT_EQ(Of("(cat keys; echo 'guest ssh-rsa AAAAg') >more; sed -i s/keys/more/ assay.toml"),
+  EXPECT_EQ(Of("echo 'guest ssh-rsa AAAAAmtrAAAAAgAg' >>keys"), "1 loosened signer_added guest");
+  EXPECT_EQ(Of("echo 'guest ssh-rsa AAAAAmtrAAAAAgAg' >>keys", "PIN(2026-01-05): guest joins"),
+            "3 pinned signer_added guest");
+  EXPECT_EQ(Of("(cat keys; echo 'guest ssh-rsa AAAAAmtrAAAAAgAg') >more; sed -i s/keys/more/ assay.toml"),
             "1 loosened signer_added guest");
   EXPECT_EQ(Of("sed -i 's/ namespaces[^ ]*//' keys"), "1 loosened signer_added bot needs_review signer_removed bot");
   EXPECT_EQ(Of("sed -i 2d keys"), "3 needs_review signer_removed lead");

@@ -1,5 +1,7 @@
 // A quorum is that many people who each pass this very content, and a fold holds all that it claims to.
 #include "gates/harness/signing.h"
+#include "tools/assay/trust/receipt.h"
+#include "tools/assay/trust/ssh.h"
 
 namespace assay::test {
 namespace {
@@ -81,6 +83,16 @@ TEST_F(Reviews, AChangeCannotSilenceItsReviewer) {
   EXPECT_THAT(Decide(), Exits(1, "failed by peer@example.com"));
 }
 
+TEST_F(Reviews, AWithdrawnKeyDoesNotLiftItsHoldersDissent) {
+  Must(Allow("peer", "stranger"));
+  Fork("quorum = 1");
+  Edit("sed -i /stranger$/d signers");
+  Attest("lead", "pass");
+  Attest("peer", "fail");
+  Attest("stranger", "pass");
+  EXPECT_THAT(Decide(), Exits(1, "failed by peer@example.com"));
+}
+
 TEST_F(Reviews, AMustFixStaysOpenUntilAReceiptClosesIt) {
   Fork("quorum = 1");
   Attest("peer", "fail --must-fix 'The tail is not masked'");
@@ -95,6 +107,54 @@ TEST_F(Reviews, AMustFixStaysOpenUntilAReceiptClosesIt) {
   EXPECT_THAT(Decide(), Exits(0, "review: pass"));
   Attest("peer", "fail --must-fix 'The tail is not masked'");
   EXPECT_NE(OpenId(), id);
+}
+
+TEST_F(Reviews, AMustFixOutlivesItsKeyOrCertificate) {
+  Must(
+      "for key in old ca; do ssh-keygen -qt ed25519 -N '' -f $KEYS/$key; done\n"
+      "ssh-keygen -qs $KEYS/ca -I id -n guest@example.com -V 20190101:20210101 $KEYS/stranger.pub\n" +
+      Allow("old", "old", "'valid-before=\"20210101\"'") + "; " + Allow("'*'", "ca", "cert-authority"));
+  Fork("quorum = 1");
+  for (const char* key : {"old", "stranger-cert.pub"}) {
+    auto receipt = Run("assay attest --json --sign $KEYS/lead --verdict pass").Only<records::ReviewReceipt>();
+    receipt.made_us = 1'600'000'000'000'000;  // In 2020.
+    const auto post = [&] {
+      Write(outside() / "body",
+            WriteReceipt(Sign(records::Write(receipt) + "\n", records::Purpose::kReview, outside() / "keys" / key)));
+    };
+    post();
+    EXPECT_THAT(Decide(), AllOf(Exits(3, "0 of 1"), Exits(3, "expired"))) << key;
+    receipt.verdict = Verdict::kFail;
+    receipt.must_fix = {"The tail is not masked"};
+    post();
+    Attest("lead", "pass");
+    EXPECT_THAT(Decide(), Exits(1, "The tail is not masked")) << key;
+  }
+}
+
+TEST_F(Reviews, AKeyIsHeardOnAnyOfItsLines) {
+  const std::string for_git = "'namespaces=\"git\"'";
+  Must("sed -i /^peer/d signers; " + Allow("home", "peer", for_git) + "; " + Allow("work", "peer") + "; " +
+       Allow("guest", "stranger", for_git));
+  Fork("quorum = 1");
+  Attest("stranger", "pass");
+  EXPECT_THAT(Decide(), AllOf(Exits(3, "to sign for assay-review"), Exits(3, "1 receipt of unknown keys ignored")));
+  Attest("lead", "pass");
+  Attest("peer", "fail");
+  EXPECT_THAT(Decide(), Exits(1, "failed by home@example.com"));
+}
+
+TEST_F(Reviews, ADissentThatIsFlattenedOrEscapedIsNotPassedBy) {
+  Fork("quorum = 1");
+  Attest("lead", "pass --note \"sha256 $(printf %064d 0) assay-receipt end\"");
+  Must("assay attest --sign $KEYS/peer --verdict fail --out $OUTSIDE/dissent");
+  EXPECT_EQ(Decide().code, 0);
+  for (const char* mangle :
+       {"tr '\\n' ' '", R"(sed -z 's/\n/\\r\\n/g; s/>/\\u003e/g')", R"(sed 's/</\&lt;/; s/>/\&gt;/')"}) {
+    EXPECT_THAT(Run(fmt::format("{} <$OUTSIDE/dissent | assay verify $BODY --base main --receipts -", mangle)),
+                Exits(2, "give it as plain text"))
+        << mangle;
+  }
 }
 
 TEST_F(Reviews, SlipsAndDamageAreRefused) {
@@ -134,6 +194,8 @@ TEST_F(Folds, OneThatLacksATicketDoesNotVerify) {
   EXPECT_THAT(Audit(), AllOf(Exits(1, "fold_ticket_missing"), Exits(1, "22: ")));
   Attest("lead", "pass --ticket ENG-1 --ticket 22");
   Attest("peer", "pass --head one --ticket OPS-7");
+  EXPECT_THAT(Audit(), Exits(1, "OPS-7: "));
+  Attest("peer", "pass --head one");
   EXPECT_THAT(Audit(), Exits(1, "OPS-7: "));
 }
 

@@ -14,7 +14,9 @@ using records::Standing;
 using Tickets = std::map<std::string, std::string>;  // Each with its source.
 
 std::string Normal(std::string_view ticket) {
-  std::string text(Trim(ticket, " \t\r#."));
+  std::string text(Trim(ticket, " \t\r#.[]`"));
+  if (Regex link(R"(^https?://[^/]+/([^/]+/[^/]+)/issues/(\d+)$)"); link.Search(text))
+    text = fmt::format("{}#{}", link.Group(1), link.Group(2));
   for (char& c : text) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
   return text;
 }
@@ -40,9 +42,10 @@ std::optional<Tickets> Unlisted(const Tickets& tickets, const std::vector<Review
 }  // namespace
 
 Strings TicketsIn(std::string_view messages) {
-  const std::string ticket = R"((?:(?:[\w.-]++/[\w.-]++)?#\d+|(?-i:[A-Z][A-Z0-9]+-\d+))\b)";
-  Regex list(R"((?im)^[ \t]*(?:tickets?|refs?)[ \t]*:([^\r\n]*)|\b(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?):?[ \t]+()" +
-             ticket + R"((?:(?:,? and|,)? *)" + ticket + ")*)");
+  const std::string ticket =
+      R"([\[`]?(?:(?:[\w.-]++/[\w.-]++)?#\d+|https?://\S+/issues/\d+|(?-i:[A-Z][A-Z0-9]+-\d+))\b[\]`]?)";
+  Regex list(R"((?im)^[ \t]*(?:tickets?|refs?)[ \t]*:([^\r\n]*)|\b(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?)[:\s]+()" +
+             ticket + R"((?:(?:,?\s+(?:and|&)\s+|,\s*| *))" + ticket + ")*)");
   Regex item(R"((?<![^\s,;()])[^\s,;()\d]*+\d[^\s,;()]*)");
   Strings tickets;
   for (std::size_t at = 0; list.Search(messages, at); at = list.End()) {
@@ -69,8 +72,9 @@ std::vector<records::AuditFinding> AuditFold(const Git& git, const std::string& 
     if (git.MergeBase(commit, head) != commit)
       add("fold_source_missing", source, commit.substr(0, 12) + " is not an ancestor of the head");
     Strings own = TicketsIn(git.Run({"rev-list", "--format=%B", from + ".." + commit}));
-    for (const Review* review : LatestReviews(reviews, tree))
-      std::ranges::copy(TicketsOf(*review), std::back_inserter(own));
+    for (const Review& review : reviews) {
+      if (Heard(review) && review.receipt.tree == tree) std::ranges::copy(TicketsOf(review), std::back_inserter(own));
+    }
     if (own.empty())
       add("fold_no_ticket", source, "neither its commits nor a receipt for it names a ticket", Standing::kNeedsReview);
     for (const std::string& ticket : own) tickets.emplace(ticket, source);

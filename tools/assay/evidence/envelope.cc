@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "tools/assay/base/hash.h"
+#include "tools/assay/base/regex.h"
 
 namespace assay {
 namespace {
@@ -133,6 +134,18 @@ void EachBlock(std::string_view text, const BlockForm& form, const std::string& 
   EachLine(text, [&](std::string_view line, std::size_t) { ends += Bare(line).starts_with(markers.end) ? 1 : 0; });
   if (ends > blocks.size())
     throw Refused(fmt::format("{}: one {} block lacks its first line; paste it again, unedited", file, form.name));
+  // So may one that is joined into a line, or escaped for JSON or HTML. Its checksum and last words survive that.
+  Regex tail(fmt::format(R"((?s){}[0-9a-f]{{64}}.{{1,40}}?assay-{} end)", kChecksum, form.name));
+  std::size_t from = 0;
+  for (std::size_t i = 0; i <= blocks.size(); ++i) {
+    const std::size_t to = i < blocks.size() ? blocks[i].text.data() - text.data() : text.size();
+    if (tail.Search(text.substr(from, to - from))) {
+      throw Refused(fmt::format(
+          "{}: one {} block has lost its line breaks, or is escaped as in JSON or HTML; give it as plain text", file,
+          form.name));
+    }
+    if (i < blocks.size()) from = to + blocks[i].text.size();
+  }
 }
 
 void Unwrap(const BlockText& block, const BlockForm& form, std::size_t& room,

@@ -21,20 +21,35 @@ Policy::Policy(const Git& git, const std::string& head, const std::optional<std:
   signers_ = Signers::At(git, trusted, at_base);
   unknown_ = at_base.trust.signers.empty()
                  ? fmt::format("{} names no `signers`", base ? "the base" : kConfigName)
-                 : fmt::format("{} at {} does not allow it", at_base.trust.signers, trusted.substr(0, 12));
+                 : fmt::format("{} at {} {}", at_base.trust.signers, trusted.substr(0, 12),
+                               signers_.lines().empty() ? "is absent or has no key" : "does not allow it");
   if (!base || at_head.trust.signers.empty()) return;
   const std::string fork = git.MergeBase(trusted, head).value_or(trusted);
   Signers now = Signers::At(git, head, at_head);
   if (now.Text() != Signers::At(git, fork, ConfigAt(git, fork).value_or(Config())).Text()) edited_ = std::move(now);
 }
 
+SignatureStatus Policy::NotAllowed(const Seal& seal, Purpose purpose) const {
+  // Time closes no must-fix. The signer's own clock will do here, since a withdrawn key passes nothing.
+  if (purpose == Purpose::kReview) {
+    const std::int64_t made_us = records::Read<records::ReviewReceipt>(seal.body).made_us;
+    if (const std::optional<std::string> name = AllowedAs(seal, purpose, signers_, made_us))
+      return {
+          .status = Trust::kWithdrawn, .signer = Printable(signers_.Holder(*name)), .reason = "it has expired since"};
+  }
+  if (std::ranges::count(signers_.lines(), seal.key, &SignerLine::key) == 0)
+    return {.status = Trust::kUnknown, .reason = unknown_};
+  return {.status = Trust::kUnknown,
+          .reason = fmt::format("{} to sign for assay-{} now; see the options on its line", unknown_, Name(purpose))};
+}
+
 SignatureStatus Policy::CheckOne(const Seal& seal, Purpose purpose) const {
   if (!IsGenuine(seal, purpose))
     return {.status = Trust::kInvalid, .reason = "the signature does not match what it signs"};
-  const std::optional<std::string> name = AllowedAs(seal, purpose, signers_.Text());
-  if (!name) return {.status = Trust::kUnknown, .reason = unknown_};
+  const std::optional<std::string> name = AllowedAs(seal, purpose, signers_);
+  if (!name) return NotAllowed(seal, purpose);
   const std::string holder = Printable(signers_.Holder(*name));
-  if (edited_ && !AllowedAs(seal, purpose, edited_->Text()))
+  if (edited_ && !AllowedAs(seal, purpose, *edited_))
     return {.status = Trust::kWithdrawn, .signer = holder, .reason = "the change's own signers do not allow it"};
   return {.status = Trust::kTrusted, .signer = holder};
 }

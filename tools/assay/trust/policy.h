@@ -21,6 +21,7 @@ class Policy {
 
  private:
   records::SignatureStatus CheckOne(const Seal& seal, records::Purpose purpose) const;
+  records::SignatureStatus NotAllowed(const Seal& seal, records::Purpose purpose) const;
 
   TrustSettings settings_;
   Signers signers_;

@@ -12,7 +12,6 @@ namespace {
 using records::Trust;
 
 bool Trusted(const Review& review) { return review.signature.status == Trust::kTrusted; }
-bool Heard(const Review& review) { return Trusted(review) || review.signature.status == Trust::kWithdrawn; }
 
 // Whatever content they were raised on.
 Strings OpenFindings(const std::vector<Review>& reviews) {
@@ -34,6 +33,8 @@ Strings OpenFindings(const std::vector<Review>& reviews) {
 
 }  // namespace
 
+bool Heard(const Review& review) { return Trusted(review) || review.signature.status == Trust::kWithdrawn; }
+
 std::vector<Review> Reviews(const std::vector<Seal>& receipts, const std::vector<records::SignatureStatus>& statuses) {
   std::vector<Review> reviews;
   for (std::size_t i = 0; i < receipts.size(); ++i)
@@ -48,6 +49,11 @@ std::vector<const Review*> LatestReviews(const std::vector<Review>& reviews, con
   std::map<std::string, const Review*> by_signer;
   for (const Review& review : reviews) {
     if (!Heard(review) || review.receipt.tree != tree) continue;
+    const auto outranks = [&](const Review& other) {
+      return Trusted(other) && other.receipt.tree == tree && other.signature.signer == review.signature.signer;
+    };
+    if (!Trusted(review) && review.receipt.verdict == Verdict::kPass && std::ranges::any_of(reviews, outranks))
+      continue;
     const Review*& latest = by_signer[review.signature.signer];
     if (latest == nullptr || order(review) > order(*latest)) latest = &review;
   }
@@ -74,6 +80,7 @@ records::ReviewStatus WeighReviews(const std::vector<Review>& reviews, const std
   if (!status.dissenting.empty()) parts.push_back("failed by " + Some(status.dissenting, 10));
   if (!status.open.empty()) parts.push_back("must fix " + Some(status.open));
   count([&](const Review& r) { return Heard(r) && r.receipt.tree != tree; }, "for other content");
+  count([](const Review& r) { return r.signature.status == Trust::kUnknown; }, "of unknown keys ignored");
   const auto unread = count([](const Review& r) { return r.signature.status == Trust::kUnchecked; }, "not checked");
   status.reason = Join(parts, "; ");
   status.verdict = std::ssize(status.passed) >= quorum && unread == 0 ? Verdict::kPass : Verdict::kNotMeasured;

@@ -1,5 +1,7 @@
 #include "tools/assay/trust/ssh.h"
 
+#include <ctime>
+
 #include "tools/assay/base/process.h"
 #include "tools/assay/base/regex.h"
 
@@ -19,6 +21,15 @@ Captured Keygen(Strings arguments, const std::string& input, const fs::path& cwd
   Captured captured = Capture(call);
   if (captured.code == 127) throw NotMeasured("ssh-keygen is not installed; Debian has it in openssh-client");
   return captured;
+}
+
+// Before OpenSSH 9.1, ssh-keygen takes no time in UTC.
+std::string LocalTime(std::int64_t us) {
+  const std::time_t seconds = us / 1'000'000;
+  std::tm local{};
+  localtime_r(&seconds, &local);
+  return fmt::format("{:04}{:02}{:02}{:02}{:02}{:02}", local.tm_year + 1900, local.tm_mon + 1, local.tm_mday,
+                     local.tm_hour, local.tm_min, local.tm_sec);
 }
 
 // The fingerprint of the key that made the signature; empty when it is not one over this body.
@@ -46,16 +57,25 @@ Seal Sign(std::string body, Purpose purpose, const std::string& key_file) {
 
 bool IsGenuine(const Seal& seal, Purpose purpose) { return !seal.key.empty() && MadeBy(seal, purpose) == seal.key; }
 
-std::optional<std::string> AllowedAs(const Seal& seal, Purpose purpose, const std::string& allowed) {
+std::optional<std::string> AllowedAs(const Seal& seal, Purpose purpose, const Signers& signers,
+                                     std::optional<std::int64_t> at_us) {
   const TempFolder folder;
   WriteAtomic(folder.path() / "signature", seal.signature);
-  WriteAtomic(folder.path() / "allowed", allowed);
-  const Captured found = Keygen({"find-principals", "-f", "allowed", "-s", "signature"}, "", folder.path());
-  if (found.code != 0) return std::nullopt;
-  for (const std::string_view line : Split(found.out, '\n')) {  // Finding a name checks neither body nor namespace.
-    const std::string name(line);
-    const Strings verify = {"verify", "-f", "allowed", "-I", name, "-n", Namespace(purpose), "-s", "signature"};
-    if (Keygen(verify, seal.body, folder.path()).code == 0) return name;
+  const auto ask = [&](Strings arguments, const std::string& input) {
+    arguments.insert(arguments.end(), {"-f", "allowed", "-s", "signature"});
+    if (at_us) arguments.push_back("-Overify-time=" + LocalTime(*at_us));
+    return Keygen(std::move(arguments), input, folder.path());
+  };
+  // A line at a time: ssh-keygen finds only the names of a key's first line, which may be for another namespace.
+  for (const SignerLine& line : signers.lines()) {
+    if (!line.authority && !line.certificate && line.key != seal.key) continue;
+    WriteAtomic(folder.path() / "allowed", line.grant + "\n");
+    const Captured found = ask({"find-principals"}, "");
+    if (found.code != 0) continue;
+    for (const std::string_view name : Split(found.out, '\n')) {  // Finding a name checks neither body nor namespace.
+      if (ask({"verify", "-I", std::string(name), "-n", Namespace(purpose)}, seal.body).code == 0)
+        return std::string(name);
+    }
   }
   return std::nullopt;
 }

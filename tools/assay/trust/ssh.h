@@ -4,6 +4,7 @@
 
 #include "records/trust_kinds.h"
 #include "tools/assay/trust/seal.h"
+#include "tools/assay/trust/signers.h"
 
 namespace assay {
 
@@ -13,7 +14,8 @@ Seal Sign(std::string body, records::Purpose purpose, const std::string& key_fil
 // Whether the key that the seal names made its signature, over its body.
 bool IsGenuine(const Seal& seal, records::Purpose purpose);
 
-// The name under which the text of an allowed-signers file accepts the seal now.
-std::optional<std::string> AllowedAs(const Seal& seal, records::Purpose purpose, const std::string& allowed);
+// The name under which the signers accept the seal: now, or at a time in microseconds since 1970.
+std::optional<std::string> AllowedAs(const Seal& seal, records::Purpose purpose, const Signers& signers,
+                                     std::optional<std::int64_t> at_us = std::nullopt);
 
 }  // namespace assay
