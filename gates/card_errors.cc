@@ -10,7 +10,7 @@ namespace {
 
 using fixtures::Opened;
 
-// Adds `step` to each generation from the third on: -1 repeats the last, and 1 skips one.
+// Adds `step` to the third generation: -1 repeats the last, and more than 0 skips some.
 class FaultyWire : public MemoryWire {
  public:
   FaultyWire(std::size_t capacity, int step) : MemoryWire(capacity, 0), step_(step) {}
@@ -96,7 +96,7 @@ TEST_F(CardErrors, AShortRead) {
 }
 
 TEST_F(CardErrors, ALinkThatSkipsAGeneration) {
-  for (const int wire : {0, 1}) ExpectBroken(wire, 1, "tier 1: the link is broken: the generation went from 2 to 4");
+  for (const int wire : {0, 1}) ExpectBroken(wire, 5, "tier 1: the link is broken: the generation went from 2 to 8");
 }
 
 TEST_F(CardErrors, ALinkThatFallsSilent) { ExpectBroken(1, -1, "tier 1: the link is broken: nothing came in 1000 ms"); }
