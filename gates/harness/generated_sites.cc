@@ -66,8 +66,10 @@ TEST_F(Sites, MacroBodiesAreCountedAndTheirArgumentsMutated) {
 TEST_F(Sites, LoggingAndErrorTextAreLeftAlone) {
   EXPECT_THAT(
       Of("#include <assert.h>\n#include <stdio.h>\n#define LOG_INFO(x) printf(\"%d\", x)\n[[noreturn]] void Die(int);\n"
-         "double log(double);\nvoid Login();\nvoid f(int a) {\n  assert(a > 1);\n  LOG_INFO(a + 1);\n"
-         "  fprintf(stderr, \"%d\", a + 2);\n  double l = log(a + 3);\n  Login();\n  Die(a + 4);\n  throw a + 5;\n}\n"),
+         "double log(double);\nvoid Login();\ntemplate <class... T> [[noreturn]] void Refuse(T...) { Die(1); }\nvoid "
+         "f(int a) {\n  assert(a > 1);\n  LOG_INFO(a + 1);\n"
+         "  fprintf(stderr, \"%d\", a + 2);\n  double l = log(a + 3);\n  Login();\n  Refuse(a + 6);\n  Die(a + 4);\n  "
+         "throw a + 5;\n}\n"),
       UnorderedElementsAre("a + 3 => a - 3", "Login() => (void)0"));
 }
 

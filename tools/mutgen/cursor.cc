@@ -70,6 +70,20 @@ bool Declares(CXCursor declaration, std::string_view word) {
   return false;
 }
 
+// clang prints no attribute of a template, so its token is read.
+bool NeverReturns(CXCursor function) {
+  const CXCursor pattern = clang_getSpecializedCursorTemplate(function);
+  CXTranslationUnit unit = clang_Cursor_getTranslationUnit(function);
+  return Declares(function, "noreturn") ||
+         std::ranges::any_of(Children(IsFunction(pattern) ? pattern : function), [unit](CXCursor child) {
+           CXToken* token =
+               clang_isAttribute(child.kind) != 0 ? clang_getToken(unit, clang_getCursorLocation(child)) : nullptr;
+           const bool said = token != nullptr && Take(clang_getTokenSpelling(unit, *token)) == "noreturn";
+           clang_disposeTokens(unit, token, 1);
+           return said;
+         });
+}
+
 bool LooksConstant(CXCursor expression) { return LooksConstant(expression, 0); }
 
 }  // namespace assay::mutgen

@@ -33,6 +33,8 @@ inline bool IsAddress(CXType type) {
 // Whether a declaration, as clang prints it without its body, has this keyword or attribute.
 bool Declares(CXCursor declaration, std::string_view word);
 
+bool NeverReturns(CXCursor function);
+
 // Whether an expression reads nothing that is known only at run time.
 bool LooksConstant(CXCursor expression);
 

@@ -81,7 +81,7 @@ class Walker {
     if (node.cursor.kind != CXCursor_CallExpr) return false;
     if (node.role == Role::kStatement && logging_.Search(node.Code(node.range).substr(0, 200))) return true;
     const CXCursor callee = clang_getCursorReferenced(node.cursor);
-    return IsFunction(callee) && TypeOf(node.cursor).kind == CXType_Void && Declares(callee, "noreturn");
+    return IsFunction(callee) && TypeOf(node.cursor).kind == CXType_Void && NeverReturns(callee);
   }
 
   void Enter(CXCursor cursor, const Cursors& children, Context& context) const {

@@ -9,6 +9,7 @@ using records::Outcome;
 
 bool Caught(const Trial& trial) { return trial.outcome == Outcome::kKilled || trial.outcome == Outcome::kTimeout; }
 
+constexpr int kMostSlowGroups = 4;
 constexpr std::uint64_t kFewestInALoop = 1000, kTimesMoreInALoop = 20, kEndless = 1'000'000;
 
 // How often the site runs without a mutant. The survey stops counting early, so a hot site takes one more run.
@@ -60,18 +61,19 @@ std::vector<Hunter::Candidate> Hunter::Order(const std::vector<Survey>& surveys,
 }
 
 // The first limit is tight. Passing it shows nothing by itself, unless the site's count says why.
-Attempt Hunter::Try(Rig& rig, Candidate candidate, Slot slot, bool device, int worker) const {
+std::optional<Attempt> Hunter::Try(Rig& rig, Candidate candidate, Slot slot, bool device, int worker,
+                                   double& spent) const {
   const auto& [survey, selection] = candidate;
   Request request{survey->gate, selection->tests, survey->limits,
                   Board::Blank(survey->whole.board.words.size(), slot, device && survey->on_cards()), survey->alone};
   request.limits.seconds = std::min(request.limits.seconds, settings_.timeout_factor * selection->seconds + 0.25);
   std::optional<std::uint64_t> before;
   bool confirming = false;
-  for (double spent = 0;;) {
+  while (true) {
     Attempt attempt = rig.Run(request, worker);
     const bool too_slow =
         attempt.outcome == Outcome::kTimeout && attempt.execution.finished.seconds >= request.limits.seconds;
-    spent = attempt.execution.finished.seconds += spent;
+    spent += attempt.execution.finished.seconds;
     if (!too_slow || confirming) return attempt;
     // A site that runs this much more often than in the baseline is in a loop that is slow whatever the machine's load.
     const std::uint32_t hits = slot >= kFirstSlot ? attempt.board.Hits(slot) : 0;
@@ -83,6 +85,7 @@ Attempt Hunter::Try(Rig& rig, Candidate candidate, Slot slot, bool device, int w
     }
     request.limits.seconds *= 4;
     confirming = !looping || request.limits.seconds >= survey->limits.seconds;
+    if (confirming && !selection->tests.empty()) return std::nullopt;
     if (confirming) request.limits.seconds = survey->limits.seconds * Slowdown();
     request.alone = request.alone || confirming;
   }
@@ -92,14 +95,20 @@ std::optional<Finding> Hunter::Switched(Rig& rig, const std::vector<Survey>& sur
                                         int worker) {
   Finding finding{{.outcome = Outcome::kNotReached, .reason = "no gate executes it"}};
   bool ever_on = false;
+  int slow_groups = 0;
   for (const Candidate& candidate : Order(surveys, site, slot)) {
-    const Attempt attempt = Try(rig, candidate, slot, site.device, worker);
-    finding.seconds += attempt.execution.finished.seconds;
+    const bool whole = candidate.selection->tests.empty();
+    if (!whole && slow_groups >= kMostSlowGroups) continue;
+    const std::optional<Attempt> tried = Try(rig, candidate, slot, site.device, worker, finding.seconds);
+    if (!tried) {
+      ++slow_groups;
+      continue;
+    }
+    const Attempt& attempt = *tried;
     const Board& board = attempt.board;
     const bool on_card = site.device && candidate.survey->on_cards();
     const bool was_on = on_card ? (Caught(attempt) ? board.armed() : board.read_back()) : board.Hits(slot) > 0;
     ever_on = ever_on || was_on;
-    const bool whole = candidate.selection->tests.empty();
     if (!was_on && (Caught(attempt) || (whole && candidate.selection->board.Hits(slot) > 0))) return std::nullopt;
     if (whole || Caught(attempt)) Absorb(finding, attempt, *candidate.survey->gate);
     const std::scoped_lock lock(mutex_);
@@ -115,8 +124,7 @@ std::optional<Finding> Hunter::Switched(Rig& rig, const std::vector<Survey>& sur
 Finding Hunter::Built(Rig& rig, const std::vector<const Survey*>& surveys, int worker) const {
   Finding finding{{.outcome = Outcome::kNotReached, .reason = "it is an input of no gate"}};
   for (const Survey* survey : surveys) {
-    const Attempt attempt = Try(rig, {survey, &survey->whole}, kAllOff, false, worker);
-    finding.seconds += attempt.execution.finished.seconds;
+    const Attempt attempt = Try(rig, {survey, &survey->whole}, kAllOff, false, worker, finding.seconds).value();
     Absorb(finding, attempt, *survey->gate);
     if (Caught(attempt)) break;
   }

@@ -34,7 +34,8 @@ class Hunter {
   };
 
   std::vector<Candidate> Order(const std::vector<Survey>& surveys, const Site& site, Slot slot);
-  Attempt Try(Rig& rig, Candidate candidate, Slot slot, bool device, int worker) const;
+  // Nothing for a group that was too slow with no sign of why: another group may kill sooner than that is confirmed.
+  std::optional<Attempt> Try(Rig& rig, Candidate candidate, Slot slot, bool device, int worker, double& spent) const;
 
   const MutantSettings& settings_;
   std::mutex mutex_;
