@@ -36,14 +36,21 @@ TEST_F(T, Adds) { EXPECT_EQ(Add(1), 2); }
   const MutantResult add = ran.All<MutantResult>().at(1);
   EXPECT_THAT(add.killed_by, ElementsAre("T.Adds"));
   EXPECT_THAT(ReadFile(add.log), Not(HasSubstr("T.Works")));
+  EXPECT_THAT(ReadFile(Generate("--confirm").All<MutantResult>().at(1).log), HasSubstr("T.Works"));
 }
 
-TEST_F(Runs, AnEndlessLoopIsKnownByItsCountWithoutTheLongWait) {
-  Program("c", "int f(int a) {\n  int n = 20000;\n  while (n) --n;\n  return a - 2;\n}\n", kCallsF, "build/t; echo ok",
-          "min_timeout = 200");
-  const auto result = Generate("--operator drop_assignment").Only<MutantResult>();
-  EXPECT_EQ(Name(result.outcome), "timeout");
-  EXPECT_THAT(result.reason, HasSubstr("and 20000 in the baseline"));
+TEST_F(Runs, AFlakyFailureIsNoConfirmedKill) {
+  Program("c", "int f(int a) { return 0 * a; }\n", kCallsF,
+          "build/t; echo >>\"$OUTSIDE/runs\"; test $(wc -l <\"$OUTSIDE/runs\") != 2; echo ok");
+  EXPECT_EQ(Fate(Generate("-j1 --confirm --operator arithmetic"), "0 / a"), "not_measured");
+}
+
+TEST_F(Runs, AGateThatReadsTheSourceKillsNothingByOurAdditions) {
+  Program("c", "// Licence\nint f(int a) { return 0 * a; }\n", kCallsF,
+          "head -1 src/a.c | grep Licence; build/t; echo ok");
+  const Ran ran = Generate();
+  EXPECT_EQ(Fate(ran, "0 / a"), "survived rebuilt");
+  EXPECT_EQ(Fate(ran, "becomes `0`"), "not_measured rebuilt");  // Its unused parameter is an error.
 }
 
 TEST_F(Runs, ARunThatIsMerelySlowGetsItsTrueVerdict) {
@@ -51,7 +58,7 @@ TEST_F(Runs, ARunThatIsMerelySlowGetsItsTrueVerdict) {
           "status=0; build/t || status=1; if test -e \"$OUTSIDE/ran\"; then sleep 1; fi; touch \"$OUTSIDE/ran\"; test "
           "$status = 0; echo ok",
           "min_timeout = 200");
-  const Ran ran = Generate("-j1 --operator arithmetic");
+  const Ran ran = Generate("-j2 --operator arithmetic");
   EXPECT_EQ(Fate(ran, "`a + 2`"), "killed");
   EXPECT_EQ(Fate(ran, "/ 1`"), "survived");
 }

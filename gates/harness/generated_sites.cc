@@ -66,11 +66,13 @@ TEST_F(Sites, MacroBodiesAreCountedAndTheirArgumentsMutated) {
 TEST_F(Sites, LoggingAndErrorTextAreLeftAlone) {
   EXPECT_THAT(
       Of("#include <assert.h>\n#include <stdio.h>\n#define LOG_INFO(x) printf(\"%d\", x)\n[[noreturn]] void Die(int);\n"
-         "double log(double);\nvoid Login();\ntemplate <class... T> [[noreturn]] void Refuse(T...) { Die(1); }\nvoid "
+         "double log(double);\nvoid Login(), log_softmax(), LogInfo(int);\ntemplate <class... T> [[noreturn]] void "
+         "Refuse(T...) { Die(1); }\nvoid "
          "f(int a) {\n  assert(a > 1);\n  LOG_INFO(a + 1);\n"
-         "  fprintf(stderr, \"%d\", a + 2);\n  double l = log(a + 3);\n  Login();\n  Refuse(a + 6);\n  Die(a + 4);\n  "
+         "  fprintf(stderr, \"%d\", a + 2);\n  double l = log(a + 3);\n  Login();\n  log_softmax();\n  LogInfo(a + "
+         "7);\n  Refuse(a + 6);\n  Die(a + 4);\n  "
          "throw a + 5;\n}\n"),
-      UnorderedElementsAre("a + 3 => a - 3", "Login() => (void)0"));
+      UnorderedElementsAre("a + 3 => a - 3", "Login() => (void)0", "log_softmax() => (void)0"));
 }
 
 TEST_F(Sites, AHeaderHasItsSitesOnceAndAFileOutsideTheDatabaseHasThemToo) {
@@ -110,6 +112,20 @@ TEST_F(Sites, SinceTakesOneMutantOnEachChangedLineFromAnyFolder) {
               ElementsAre(HasSubstr("src/a.cc:2  logical"), HasSubstr("src/new name.cc:5  arithmetic")))
       << ran;
   EXPECT_THAT(Split(Run("cd src; assay mutate --generate --list --since HEAD a.cc").out, '\n'), testing::SizeIs(1));
+}
+
+TEST_F(Sites, SinceMissesNoChangeInSilence) {
+  Write("src/w.h", "");
+  Write("src/on.inc", "#define WIDE 1\n");
+  Of("#include \"on.inc\"\n#include \"w.h\"\n");
+  Commit();
+  Write("src/w.h", "#if WIDE\nint w(int a) { return a; }\n#endif\n");
+  const Ran ran = Run("assay mutate --generate --since HEAD --plan \"$OUTSIDE/plan\"");
+  EXPECT_THAT(ran, Exits(0, "no mutant for 2 changed lines: src/w.h:1, src/w.h:3\nwrote 1 site"));
+  Write("src/on.inc", "");
+  EXPECT_THAT(Generate("--list --since HEAD").All<MutantSite>(), IsEmpty());
+  Write("src/k.cc", "int k;\n");
+  EXPECT_THAT(Generate("--since HEAD --plan \"$OUTSIDE/plan\""), Exits(2, "src/k.cc has changed"));
 }
 
 TEST_F(Sites, ASampleDependsOnItsSeedAlone) {

@@ -31,7 +31,7 @@ Strings Kept(const Strings& words) {
   Regex paired("^-(?:[IDU]|isystem|iquote|idirafter|include|isysroot|-sysroot)$");
   Regex joined(
       R"(^-(?:[IDU].|isystem|iquote|-sysroot=|-?std=|O[0-3s]$|pthread$|march=|m(?:no-)?(?:avx|sse|ssse|fma|f16c|bmi))"
-      R"(|f(?:no-)?(?:exceptions|rtti|char8_t|(?:un)?signed-char)$))");
+      R"(|f(?:no-)?(?:openmp|exceptions|rtti|char8_t|(?:un)?signed-char)$))");
   for (std::size_t i = 1; i < words.size(); ++i) {
     if (paired.Search(words[i]) && i + 1 < words.size()) {
       flags.insert(flags.end(), {words[i], words[i + 1]});

@@ -189,8 +189,8 @@ class Walker {
   Visited& in_;
   Regex logging_{
       R"(^(?:\w+(?:::|\.|->))*(?:c(?:err|log)\b|(?:perror|qDebug|qWarning)\s*\(|(?:fprintf|print|println)\s*\(\s*stderr)"
-      R"(|(?:spdlog::\w+|(?:\w+_)?(?:[DV]?LOG|[Ll]og|DEBUG|TRACE|WARN|ASSERT|assert|DCHECK)(?:_\w+|[A-Z]\w*)?|\w+ASSERT))"
-      R"(\s*\())"};
+      R"(|(?:spdlog::\w+|(?:\w+_)?(?:[DV]?LOG|DEBUG|TRACE|WARN|DCHECK)(?:_[A-Z_]+)?|\w*ASSERT\w*|assert)"
+      R"(|(?:\w+_)?[Ll]og_?(?i:info|debug|warn|warning|error|trace|printf|message)?)\s*\())"};
 };
 
 // Namespaces are opened again in many files, so what is in them is sorted by file one by one.

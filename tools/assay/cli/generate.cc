@@ -2,22 +2,13 @@
 
 #include <algorithm>
 
-#include "tools/assay/generate/stored.h"
+#include "tools/assay/generate/count.h"
 #include "tools/assay/mutate/new_patch.h"
 
 namespace assay {
 namespace {
 
 using records::GeneratedSummary;
-
-std::int64_t& CountOf(GeneratedSummary& summary, Outcome outcome) {
-  const std::map<Outcome, std::int64_t*> counts = {{Outcome::kKilled, &summary.killed},
-                                                   {Outcome::kTimeout, &summary.timeout},
-                                                   {Outcome::kSurvived, &summary.survived},
-                                                   {Outcome::kNotReached, &summary.not_reached},
-                                                   {Outcome::kNotBuilt, &summary.not_built}};
-  return counts.contains(outcome) ? *counts.at(outcome) : summary.not_measured;
-}
 
 void ShowMutant(std::string_view word, const MutantResult& result, Console& console) {
   console.Row(
@@ -57,6 +48,7 @@ void GenerateFlags::Declare(Options& options) {
   options.Flag("--rebuild", rebuild_, "With --generate: build each mutant by itself");
   options.Optional("--plan", "FILE", plan_,
                    "With --generate: write the sites to a new file, or run those of an existing one");
+  options.Flag("--confirm", confirm_, "With --generate: a kill needs the whole gate to fail twice; --since implies it");
   options.Repeated("--operator", "OP", operators_, "With --generate: only this operator's mutants");
   options.Flag("--switchable", switchable_, "With --generate: only mutants that can switch at run time");
   options.Repeated("--id", "ID", ids_, "With --generate: only this mutant");
@@ -69,11 +61,17 @@ void GenerateFlags::Declare(Options& options) {
 }
 
 bool GenerateFlags::given() const {
-  const std::map<std::string, bool> flags = {
-      {"--rebuild", rebuild_}, {"--plan", plan_.has_value()}, {"--operator", !operators_.empty()},
-      {"--id", !ids_.empty()}, {"--switchable", switchable_}, {"--sample", sample_.has_value()},
-      {"--list", list_},       {"--export", export_},         {"--report", report_.has_value()},
-      {"--github", github_}};
+  const std::map<std::string, bool> flags = {{"--rebuild", rebuild_},
+                                             {"--confirm", confirm_},
+                                             {"--plan", plan_.has_value()},
+                                             {"--operator", !operators_.empty()},
+                                             {"--id", !ids_.empty()},
+                                             {"--switchable", switchable_},
+                                             {"--sample", sample_.has_value()},
+                                             {"--list", list_},
+                                             {"--export", export_},
+                                             {"--report", report_.has_value()},
+                                             {"--github", github_}};
   for (const auto& [name, used] : flags) {
     if (used && !generate_) throw Refused(name + " goes with --generate");
   }
@@ -90,15 +88,27 @@ Plan GenerateFlags::Choose(const Workspace& workspace, const Snapshot& snapshot,
   Strings files;
   if (from_file) plan = ParsePlan(ReadText(*plan_, kMaxPlanBytes), *plan_, workspace, snapshot);
   for (const auto& item : plan.files) files.push_back(item.first);
-  if (!from_file || !common.paths.empty()) files = FilesToMutate(workspace, snapshot, common.paths);
+  if (!from_file || !common.paths.empty() || common.since) files = FilesToMutate(workspace, snapshot, common.paths);
   ChangedLines changed;
   if (common.since) {
     changed = LinesChangedSince(workspace, snapshot, *common.since, files);
-    std::erase_if(files, [&](const std::string& file) { return !changed.contains(file); });
+    // A header is read as its units include it, changed or not.
+    std::erase_if(files, [&](const std::string& file) {
+      const std::string text = from_file || IsHeader(file) ? "" : ReadFile(workspace.root() / file);
+      return !changed.contains(file) && std::ranges::none_of(changed, [&](const auto& item) {
+        return IsHeader(item.first) && Contains(text, fs::path(item.first).filename().native());
+      });
+    });
+    for (const std::string& file : files) {
+      if (from_file && !plan.files.contains(file))
+        throw Refused(Printable(
+            fmt::format("{} has changed, and {} lacks it; remove the plan and write it again", file, *plan_)));
+    }
   }
   if (!from_file)
-    plan = ParsePlan(ListSites(workspace, snapshot, files, common.gates, console.Activity()), "the listing", workspace,
-                     snapshot);
+    plan = ParsePlan(ListSites(workspace, snapshot, files, common.gates, common.options.fresh, console.Activity()),
+                     "the listing", workspace, snapshot);
+  if (common.since) std::erase_if(files, [&](const std::string& file) { return !changed.contains(file); });
   const NameSet wanted(files.begin(), files.end());
   std::erase_if(plan.files, [&](const auto& item) { return !wanted.contains(item.first); });
   std::erase_if(plan.sites, [&](const Site& site) {
@@ -113,6 +123,8 @@ Plan GenerateFlags::Choose(const Workspace& workspace, const Snapshot& snapshot,
   for (const auto& [path, file] : plan.files) {
     if (!file.record.problem.empty()) console.Remark(path + " may lack sites: " + Cut(file.record.problem, 300));
   }
+  if (const Strings bare = LinesWithoutSites(plan, changed); !bare.empty())
+    console.Remark(fmt::format("no mutant for {}: {}", Count(std::ssize(bare), "changed line"), Some(bare, 20)));
   excused = TakeEquivalent(plan);
   if (common.since) KeepOneALine(plan.sites, changed);
   if (sample_) KeepSample(plan.sites, *sample_, seed_.value_or(0));
@@ -128,7 +140,7 @@ std::string GenerateFlags::Scope(const Workspace& workspace, const Common& commo
   for (const std::string& id : ids_) words.push_back("--id " + id);
   if (switchable_) words.emplace_back("--switchable");
   if (sample_) words.push_back(fmt::format("--sample {} --seed {}", *sample_, seed_.value_or(0)));
-  if (common.shard.given()) words.emplace_back("(one shard)");
+  if (common.shard.given()) words.emplace_back(kOneShard);
   return Join(words, " ");
 }
 
@@ -148,6 +160,7 @@ int GenerateFlags::Run(const Workspace& workspace, Common common, Console& conso
   if (common.gates.empty()) throw Refused("there is no gate to try mutants against");
   const bool from_file = plan_ && Stat(*plan_).value_or(FileStat()).size > 0;
   if (plan_) workspace.NoteWritten(*plan_);
+  if (report_ && fs::is_directory(*report_)) throw Refused("--report names a folder, not a file");
   if (report_) workspace.NoteWritten(*report_);
   const Snapshot snapshot = workspace.Snap();
   std::vector<Excused> excused;
@@ -166,9 +179,8 @@ int GenerateFlags::Run(const Workspace& workspace, Common common, Console& conso
     throw NotMeasured("no mutant was found in " + Count(std::ssize(plan.files), "file"));
   common.shard.Keep(Shard::Of::kMutants, plan.sites, &Site::mutant, workspace, snapshot, console);
 
-  GeneratedCampaign campaign{
-      {.gates = NamesOf(common.gates), .scope = Scope(workspace, common), .equivalent = std::ssize(excused)}};
-  GeneratedSummary& summary = campaign.summary;
+  GeneratedSummary summary{
+      .gates = NamesOf(common.gates), .scope = Scope(workspace, common), .equivalent = std::ssize(excused)};
   summary.digest = DigestOfGates(workspace.config(), snapshot.tree, summary.gates);
   for (const auto& item : plan.files) summary.in_macros += item.second.record.in_macros;
   std::vector<MutantResult> results;
@@ -176,21 +188,18 @@ int GenerateFlags::Run(const Workspace& workspace, Common common, Console& conso
   Tally tally;
   Lab lab{workspace, snapshot, common.wait_s, console.Remarks(), console.Activity()};
   common.options.rebuild = rebuild_;
+  common.options.confirm = confirm_ || common.since;
   RunGenerated(lab, plan, common.gates, common.options, [&](const MutantResult& result) {
     console.Emit(results.emplace_back(result));
-    ++CountOf(summary, result.outcome);
-    if (result.build_seconds > 0) ++summary.rebuilt;
     const Verdict verdict = result.outcome == Outcome::kNotBuilt ? Verdict::kPass : VerdictOf(result.outcome);
     tally.Add(Name(result.outcome), verdict);
     if (verdict == Verdict::kNotMeasured) ++unmeasured[result.reason];
-    if (verdict != Verdict::kFail) return;
-    campaign.survivors.push_back(result);
-    ShowMutant(Name(result.outcome), result, console);
+    if (verdict == Verdict::kFail) ShowMutant(Name(result.outcome), result, console);
   });
-  std::ranges::sort(campaign.survivors, {},
-                    [](const MutantResult& m) { return std::tie(m.outcome, m.file, m.line, m.mutant); });
   summary.finished_us = NowMicroseconds();
   summary.seconds = static_cast<double>(summary.finished_us - start_us) / 1e6;
+  const GeneratedCampaign campaign = CountCampaign(summary, results);
+  summary = campaign.summary;
   StoreCampaign(workspace, campaign);
   console.Emit(summary);
   if (report_) WriteAtomic(*report_, ElementsReport(plan, results, excused));

@@ -32,7 +32,8 @@ class GenerateFlags {
   std::string Scope(const Workspace& workspace, const Common& common) const;
   int Export(const Workspace& workspace, const Plan& plan, const Common& common, Console& console) const;
 
-  bool generate_ = false, rebuild_ = false, switchable_ = false, list_ = false, export_ = false, github_ = false;
+  bool generate_ = false, rebuild_ = false, confirm_ = false, switchable_ = false, list_ = false, export_ = false,
+       github_ = false;
   std::optional<std::string> plan_, report_;
   std::optional<int> sample_, seed_;
   Strings ids_, operators_;

@@ -6,9 +6,7 @@ namespace assay {
 namespace {
 
 // The header, as the run time below indexes it.
-enum Word { kChosen, kMost, kArm, kUnarmed, kUnread };
-
-constexpr std::uint32_t kMostOfOne = 1U << 31;
+enum Word { kChosen, kArm = 2, kUnarmed, kUnread };
 
 constexpr const char* kGccWarnings =
     "pragmas unused unused-value unused-variable unused-but-set-variable unused-parameter unused-but-set-parameter "
@@ -51,10 +49,9 @@ __attribute__((constructor)) static void assay_start(void) { assay_board(); }
 ASSAY_SHARED __attribute__((nothrow, noinline)) int assay_hit(unsigned slot) {
   unsigned* board = assay_board();
   const int on = board[0] == slot;
-  if ((on || board[0] == 0) && __atomic_load_n(board + slot, __ATOMIC_RELAXED) < board[1])
-    __atomic_fetch_add(board + slot, 1, __ATOMIC_RELAXED);
-  else if (!on)
-    __atomic_store_n(assay_quiet + slot, 1, __ATOMIC_RELAXED);
+  if ((on || board[0] == 0) && !__atomic_load_n(board + slot, __ATOMIC_RELAXED))
+    __atomic_store_n(board + slot, 1, __ATOMIC_RELAXED);
+  if (!on) __atomic_store_n(assay_quiet + slot, 1, __ATOMIC_RELAXED);
   return on;
 }
 #define ASSAY_HOST(slot) (!__atomic_load_n(assay_quiet + slot, __ATOMIC_RELAXED) && assay_hit(slot))
@@ -164,16 +161,7 @@ std::string Literal(const std::string& text) {
 Board Board::Blank(Slot slots, Slot chosen, bool arm) {
   Board board{std::vector<std::uint32_t>(slots)};
   board.words[kChosen] = chosen;
-  board.words[kMost] = chosen == kCountAll ? kMostCounted : kMostOfOne;
   board.words[kArm] = arm ? 1 : 0;
-  return board;
-}
-
-Board Board::CountingOne(Slot slots, Slot counted) {
-  Board board = Blank(slots, kCountAll, false);
-  board.words[kMost] = kMostOfOne;
-  std::fill(board.words.begin() + kFirstSlot, board.words.end(), kMostOfOne);
-  board.words[counted] = 0;
   return board;
 }
 

@@ -1,5 +1,5 @@
 // The board: a small file that every process of an instrumented program maps. The harness writes into it which mutant
-// is on, and reads from it how often each site was executed. Counts are there however the process ends.
+// is on, and reads from it which sites were executed. The marks are there however the process ends.
 #pragma once
 
 #include "tools/assay/base/files.h"
@@ -8,19 +8,15 @@ namespace assay {
 
 inline constexpr const char* kBoardVariable = "ASSAY_BOARD";
 
-// A site's slot is the index of its count. The words before the first are the board's header.
+// A site's slot is the index of its mark. The words before the first are the board's header.
 using Slot = std::uint32_t;
 inline constexpr Slot kCountAll = 0, kAllOff = 1, kFirstSlot = 8;
-
-// With kCountAll, a site's count stops here, so that hot loops run at nearly their own speed.
-inline constexpr std::uint32_t kMostCounted = 1 << 14;
 
 struct Board {
   std::vector<std::uint32_t> words;
 
   // `arm` has the choice copied to the cards before main.
   static Board Blank(Slot slots, Slot chosen, bool arm);
-  static Board CountingOne(Slot slots, Slot counted);  // With no mutant on, and no early stop.
   static Board Read(const fs::path& file, Slot slots);
   void Write(const fs::path& file) const;
 

@@ -82,6 +82,19 @@ void KeepOneALine(std::vector<Site>& sites, const ChangedLines& changed) {
   for (const auto& item : best) sites.push_back(item.second);
 }
 
+Strings LinesWithoutSites(const Plan& plan, ChangedLines changed) {
+  for (const Site& site : plan.sites) changed[site.file].erase(site.line);
+  Strings bare;
+  for (const auto& [path, file] : plan.files) {
+    const std::string blanked = Blanked(file.text);
+    for (const std::int64_t line : changed[path]) {
+      if (std::ranges::any_of(blanked.substr(file.lines.Start(line), file.lines.Text(line).size()), IsWordCharacter))
+        bare.push_back(fmt::format("{}:{}", path, line));
+    }
+  }
+  return bare;
+}
+
 void KeepSample(std::vector<Site>& sites, std::size_t size, int seed) {
   if (sites.size() <= size) return;
   const auto lot = [seed](const Site& site) { return Sha256(fmt::format("{} {}", seed, site.mutant)); };

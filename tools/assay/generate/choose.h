@@ -18,6 +18,9 @@ std::vector<Excused> TakeEquivalent(Plan& plan);
 // At most one site on each changed line: one that can switch if there is any, and then by the operators' order.
 void KeepOneALine(std::vector<Site>& sites, const ChangedLines& changed);
 
+// As "FILE:LINE", those that hold more than comments and brackets.
+Strings LinesWithoutSites(const Plan& plan, ChangedLines changed);
+
 // A sample that depends on the seed and the ids alone. It holds every smaller sample of the same seed.
 void KeepSample(std::vector<Site>& sites, std::size_t size, int seed);
 

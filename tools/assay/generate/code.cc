@@ -38,10 +38,12 @@ std::size_t EndOfLiteral(std::string_view code, std::size_t at) {
 
 }  // namespace
 
-bool IsHeader(std::string_view path) { return Has({".h", ".hh", ".hpp", ".hxx", ".cuh", ".inl"}, Extension(path)); }
+bool IsHeader(std::string_view path) {
+  return Has({".h", ".hh", ".hpp", ".hxx", ".cuh", ".inl", ".ipp", ".tpp", ".tcc"}, Extension(path));
+}
 
 bool IsCode(std::string_view path) {
-  return IsHeader(path) || Has({".c", ".cc", ".cpp", ".cxx", ".cu"}, Extension(path));
+  return IsHeader(path) || Has({".c", ".cc", ".cpp", ".cxx", ".c++", ".cu"}, Extension(path));
 }
 
 std::string Blanked(std::string_view code) {

@@ -30,7 +30,8 @@ class Campaign {
       : lab_(lab), plan_(plan), options_(options), done_(done) {
     digest_ = DigestOfGates(workspace_.config(), lab.snapshot.tree, NamesOf(gates));
     for (const Gate* gate : gates) Admit(*gate);
-    kept_.emplace(workspace_, fmt::format("{} {} {} {}", digest_, Join(files_), Join(cards_), options.rebuild));
+    kept_.emplace(workspace_,
+                  fmt::format("{} {} {} {} {}", digest_, Join(files_), Join(cards_), options.rebuild, options.confirm));
   }
 
   void Run() {
@@ -82,7 +83,8 @@ class Campaign {
   }
 
   // The file may be an input of no gate, and so be missing from the digest.
-  bool Matches(const MutantResult& then, const Site& site) const { return then.change == ShortDiff(plan_, site); }
+  bool Matches(const MutantResult& then, const Site& site) const { return Has(then.files, Source(site)); }
+  std::string Source(const Site& site) const { return plan_.FileOf(site).record.sha256 + " " + site.file; }
 
   std::vector<const Site*> Open() const {
     std::vector<const Site*> sites;
@@ -131,6 +133,7 @@ class Campaign {
                         .line = site.line,
                         .mutator = site.mutator,
                         .change = ShortDiff(plan_, site)};
+    result.files.push_back(Source(site));
     if (trial.outcome == Outcome::kKilled) result.killed_by = First(trial.execution.judgement.failed_tests, 100);
     if (trial.outcome == Outcome::kSurvived) {
       const bool race = site.mutator == "drop_barrier" || site.mutator == "drop_wait" || site.mutator == "plain_atomic";

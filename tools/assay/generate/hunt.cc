@@ -9,16 +9,7 @@ using records::Outcome;
 
 bool Caught(const Trial& trial) { return trial.outcome == Outcome::kKilled || trial.outcome == Outcome::kTimeout; }
 
-constexpr int kMostSlowGroups = 4;
-constexpr std::uint64_t kFewestInALoop = 1000, kTimesMoreInALoop = 20, kEndless = 1'000'000;
-
-// How often the site runs without a mutant. The survey stops counting early, so a hot site takes one more run.
-std::uint64_t ExactHits(Rig& rig, Request request, const Selection& selection, Slot slot, int worker) {
-  if (selection.board.Hits(slot) < kMostCounted) return selection.board.Hits(slot);
-  request.board = Board::CountingOne(selection.board.words.size(), slot);
-  const Attempt control = rig.Run(request, worker);
-  return control.execution.finished.ending.kind == Ending::Kind::kExited ? control.board.Hits(slot) : UINT32_MAX;
-}
+constexpr int kMostSlowGroups = 2;
 
 // A kill outranks a gate that measured nothing, and that outranks a pass.
 void Absorb(Finding& finding, const Attempt& attempt, const Gate& gate) {
@@ -60,35 +51,39 @@ std::vector<Hunter::Candidate> Hunter::Order(const std::vector<Survey>& surveys,
   return order;
 }
 
-// The first limit is tight. Passing it shows nothing by itself, unless the site's count says why.
+// The first limit is tight, and passing it shows nothing: only the gate's own limit, met alone, makes a timeout.
 std::optional<Attempt> Hunter::Try(Rig& rig, Candidate candidate, Slot slot, bool device, int worker,
                                    double& spent) const {
   const auto& [survey, selection] = candidate;
+  const bool whole = selection->tests.empty();
   Request request{survey->gate, selection->tests, survey->limits,
                   Board::Blank(survey->whole.board.words.size(), slot, device && survey->on_cards()), survey->alone};
-  request.limits.seconds = std::min(request.limits.seconds, settings_.timeout_factor * selection->seconds + 0.25);
-  std::optional<std::uint64_t> before;
-  bool confirming = false;
-  while (true) {
+  const auto run = [&] {
     Attempt attempt = rig.Run(request, worker);
-    const bool too_slow =
-        attempt.outcome == Outcome::kTimeout && attempt.execution.finished.seconds >= request.limits.seconds;
     spent += attempt.execution.finished.seconds;
-    if (!too_slow || confirming) return attempt;
-    // A site that runs this much more often than in the baseline is in a loop that is slow whatever the machine's load.
-    const std::uint32_t hits = slot >= kFirstSlot ? attempt.board.Hits(slot) : 0;
-    if (!before && hits > kFewestInALoop) before = ExactHits(rig, request, *selection, slot, worker);
-    const bool looping = before && hits > kTimesMoreInALoop * *before;
-    if (looping && hits >= kEndless) {
-      attempt.reason += fmt::format("; its site ran {} times, and {} in the baseline", hits, *before);
-      return attempt;
-    }
-    request.limits.seconds *= 4;
-    confirming = !looping || request.limits.seconds >= survey->limits.seconds;
-    if (confirming && !selection->tests.empty()) return std::nullopt;
-    if (confirming) request.limits.seconds = survey->limits.seconds * Slowdown();
-    request.alone = request.alone || confirming;
+    return attempt;
+  };
+  std::optional<Attempt> attempt;
+  if (!whole || options_.jobs > 1) {
+    request.limits.seconds = std::min(request.limits.seconds, settings_.timeout_factor * selection->seconds + 0.25);
+    attempt = run();
+    if (attempt->outcome == Outcome::kTimeout && attempt->execution.finished.seconds >= request.limits.seconds)
+      attempt.reset();
   }
+  request.limits.seconds = survey->limits.seconds * Slowdown();
+  if (!attempt && !whole) return std::nullopt;
+  if (!attempt) {
+    request.alone = true;
+    attempt = run();
+  }
+  if (attempt->outcome != Outcome::kKilled) return attempt;
+  if (!whole) attempt->reason += fmt::format("; in a run of {} alone", Count(std::ssize(selection->tests), "test"));
+  if (!options_.confirm) return attempt;
+  Attempt again = run();
+  if (again.outcome != Outcome::kSurvived) return again;
+  again.outcome = Outcome::kNotMeasured;
+  again.reason = fmt::format("{} failed once and then passed: {}", survey->gate->name, attempt->reason);
+  return again;
 }
 
 std::optional<Finding> Hunter::Switched(Rig& rig, const std::vector<Survey>& surveys, const Site& site, Slot slot,

@@ -6,6 +6,13 @@
 
 namespace assay {
 
+struct GenerateOptions {
+  int jobs = 1;
+  bool fresh = false;
+  bool rebuild = false;  // Switch nothing.
+  bool confirm = false;  // Only a whole gate kills, and it must do so twice.
+};
+
 struct Finding {
   Trial trial;
   std::string gate;
@@ -14,7 +21,7 @@ struct Finding {
 
 class Hunter {
  public:
-  explicit Hunter(const MutantSettings& settings) : settings_(settings) {}
+  Hunter(const MutantSettings& settings, const GenerateOptions& options) : settings_(settings), options_(options) {}
 
   // Groups of tests only hasten a kill: a survivor has passed the whole of each gate that reaches it. Nothing is
   // returned when a run did not show that the mutant was on; then it needs a build of its own.
@@ -34,10 +41,11 @@ class Hunter {
   };
 
   std::vector<Candidate> Order(const std::vector<Survey>& surveys, const Site& site, Slot slot);
-  // Nothing for a group that was too slow with no sign of why: another group may kill sooner than that is confirmed.
+  // Nothing for a group that was too slow: another group may kill sooner than that is confirmed.
   std::optional<Attempt> Try(Rig& rig, Candidate candidate, Slot slot, bool device, int worker, double& spent) const;
 
   const MutantSettings& settings_;
+  const GenerateOptions& options_;
   std::mutex mutex_;
   std::map<std::pair<const Selection*, std::string>, Score> scores_;  // In a file, and in a function of it.
 };

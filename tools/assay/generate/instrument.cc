@@ -8,10 +8,6 @@
 namespace assay {
 namespace {
 
-OverlayFile After(const std::string& prologue, std::string_view text, const DiskFile& original) {
-  return {original.stat.executable() ? kModeExecutable : kModeFile, prologue + std::string(WithoutBom(text))};
-}
-
 std::string Opening(Slot slot, const Site& site) {
   const char* cast = site.form == Form::kStatement ? "(void)" : site.form == Form::kCondition ? "!!" : "";
   return fmt::format("(ASSAY_ON({0}) ? {1}({2}) : {1}(", slot, cast,
@@ -54,8 +50,9 @@ Overlay Instrument(const Plan& plan, const Snapshot& snapshot, const Switches& s
   return overlay;
 }
 
-Overlay Patched(const Plan& plan, const Snapshot& snapshot, const Site& site) {
-  return {{site.file, After(QuietPrologue(), plan.Mutated(site), snapshot.files.at(site.file))}};
+OverlayFile After(const std::string& prologue, std::string_view text, const DiskFile& original) {
+  return {original.stat.executable() ? kModeExecutable : kModeFile,
+          prologue + std::string(prologue.empty() ? text : WithoutBom(text))};
 }
 
 std::vector<Slot> Blame(const Plan& plan, const Switches& switches, std::string_view log) {

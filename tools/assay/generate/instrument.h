@@ -15,8 +15,7 @@ using Switches = std::map<Slot, const Site*>;
 // The files of these sites, each after the prologue.
 Overlay Instrument(const Plan& plan, const Snapshot& snapshot, const Switches& switches, const std::string& prologue);
 
-// The site's file with that one mutant in it for good.
-Overlay Patched(const Plan& plan, const Snapshot& snapshot, const Site& site);
+OverlayFile After(const std::string& prologue, std::string_view text, const DiskFile& original);
 
 // The sites that a failed build's log points at, as narrowly as it allows. None when it names none of their files.
 std::vector<Slot> Blame(const Plan& plan, const Switches& switches, std::string_view log);

@@ -115,7 +115,7 @@ Strings FilesToMutate(const Workspace& workspace, const Snapshot& snapshot, cons
 }
 
 std::string ListSites(const Workspace& workspace, const Snapshot& snapshot, const Strings& files,
-                      const std::vector<const Gate*>& gates, const Progress& progress) {
+                      const std::vector<const Gate*>& gates, bool fresh, const Progress& progress) {
   if (files.empty()) return "";
   const std::string& setting = workspace.config().mutants.compile_commands;
   const fs::path database = setting.empty() ? fs::path("build") / kDatabaseName : fs::path(setting);
@@ -124,11 +124,9 @@ std::string ListSites(const Workspace& workspace, const Snapshot& snapshot, cons
   const fs::path mutgen = FindMutgen(), kept = GeneratedFolder(workspace) / "listing";
   Hasher inputs;
   inputs.Add(Stat(mutgen).value().Text()).Add(ReadIfPresent(workspace.root() / database)).Add(Join(files));
-  for (const auto& [path, file] : snapshot.files) {
-    if (IsCode(path) || IsBuildFile(path) || path == kConfigName) inputs.Add(path + file.raw_id);
-  }
+  for (const auto& [path, file] : snapshot.files) inputs.Add(path + file.raw_id);
   const std::string key = inputs.Hex();
-  if (const std::string last = ReadIfPresent(kept); last.starts_with(key)) return last.substr(key.size());
+  if (const std::string last = ReadIfPresent(kept); !fresh && last.starts_with(key)) return last.substr(key.size());
 
   progress("listing the sites of " + Count(std::ssize(files), "file"));
   const auto list = [&](const fs::path& root) { return RunMutgen(mutgen, root, database, files); };

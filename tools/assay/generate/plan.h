@@ -40,7 +40,7 @@ Strings FilesToMutate(const Workspace& workspace, const Snapshot& snapshot, cons
 // Runs assay-mutgen, unless its last listing was of the same files in the same tree. Without a compilation database in
 // the working tree, the gates' build makes one in a scratch copy.
 std::string ListSites(const Workspace& workspace, const Snapshot& snapshot, const Strings& files,
-                      const std::vector<const Gate*>& gates, const Progress& progress);
+                      const std::vector<const Gate*>& gates, bool fresh, const Progress& progress);
 
 // Throws Refused, as "NAME:LINE: cause", for a listing that is damaged or is of other sources than the tree's.
 Plan ParsePlan(std::string_view listing, const std::string& name, const Workspace& workspace, const Snapshot& snapshot);

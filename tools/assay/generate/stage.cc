@@ -57,7 +57,8 @@ class Stage {
   void SurveyAll(Rig& rig, Ground& ground, bool device) {
     for (const Gate* gate : gates_) {
       if (plain_ && std::ranges::count(plain_->failed, gate, &Survey::gate) > 0) continue;
-      Survey survey = SurveyGate(lab_, rig, *gate, {ground.slots, device, rig.shared ? options_.jobs : 1});
+      Survey survey =
+          SurveyGate(lab_, rig, *gate, {ground.slots, device, rig.shared ? options_.jobs : 1, !options_.confirm});
       (survey.problem.empty() ? ground.surveys : ground.failed).push_back(std::move(survey));
     }
     std::ranges::stable_sort(ground.surveys, {}, [](const Survey& survey) { return survey.whole.seconds; });
@@ -166,7 +167,7 @@ class Stage {
 
   void Hunt(const Switches& batch, const Ground& ground) {
     const std::vector<std::pair<Slot, const Site*>> queue(batch.begin(), batch.end());
-    Hunter hunter(lab_.workspace.config().mutants);
+    Hunter hunter(lab_.workspace.config().mutants, options_);
     std::vector<char> doubted(queue.size());
     ParallelFor(queue.size(), options_.jobs, [&](std::size_t i, int worker) {
       const auto& [slot, site] = queue[i];
@@ -189,7 +190,7 @@ class Stage {
     const int workers = std::clamp(static_cast<int>(rebuilds_.size() / 4), 1, options_.jobs);
     std::deque<std::optional<Rig>> rigs(workers);
     std::vector<Ground> grounds(workers, first);
-    const Hunter hunter(lab_.workspace.config().mutants);
+    const Hunter hunter(lab_.workspace.config().mutants, options_);
     ParallelFor(rebuilds_.size(), workers, [&](std::size_t i, int worker) {
       const Site& site = *rebuilds_[i];
       if (first.surveys.empty()) return Report(site, {{.outcome = Outcome::kNotReached}});
@@ -201,17 +202,34 @@ class Stage {
       }
       Rig& rig = worker == 0 ? rig_ : *rigs[worker];
       lab_.working(fmt::format("rebuilding mutant {} of {}", i + 1, rebuilds_.size()));
-      Overlay overlay = Patched(plan_, lab_.snapshot, site);
+      Report(site, Rebuilt(rig, ground, hunter, site));
+    });
+  }
+
+  // The bare edit comes first. Only if that does not compile are its warnings silenced, and since a gate may read the
+  // source, a kill then counts only if the silencing alone kills nothing.
+  Finding Rebuilt(Rig& rig, const Ground& ground, const Hunter& hunter, const Site& site) const {
+    std::vector<const Survey*> surveys;
+    for (const Survey& survey : ground.surveys) {
+      if (IsInput(site, *survey.gate)) surveys.push_back(&survey);
+    }
+    double build_seconds = 0;
+    const auto with = [&](const std::string& prologue, const std::string& text, int logs) {
+      Overlay overlay = {{site.file, After(prologue, text, lab_.snapshot.files.at(site.file))}};
       overlay.insert(ground.overlay.begin(), ground.overlay.end());
       const Trial build = rig.Build(overlay, *gates_.front());
-      std::vector<const Survey*> surveys;
-      for (const Survey& survey : ground.surveys) {
-        if (IsInput(site, *survey.gate)) surveys.push_back(&survey);
-      }
-      Finding finding = build.outcome == Outcome::kNotBuilt ? Finding{build} : hunter.Built(rig, surveys, 0);
-      finding.trial.build_seconds = build.build_seconds;
-      Report(site, finding);
-    });
+      build_seconds += build.build_seconds;
+      return build.outcome == Outcome::kNotBuilt ? Finding{build} : hunter.Built(rig, surveys, logs);
+    };
+    Finding finding = with("", plan_.Mutated(site), 0);
+    if (finding.trial.outcome == Outcome::kNotBuilt) {
+      finding = with(QuietPrologue(), plan_.Mutated(site), 0);
+      if (finding.trial.outcome == Outcome::kKilled &&
+          with(QuietPrologue(), plan_.FileOf(site).text, 1).trial.outcome != Outcome::kSurvived)
+        finding.trial = {.reason = "it compiles only with its warnings silenced, and that alone fails " + finding.gate};
+    }
+    finding.trial.build_seconds = build_seconds;
+    return finding;
   }
 
   Lab& lab_;

@@ -5,12 +5,6 @@
 
 namespace assay {
 
-struct GenerateOptions {
-  int jobs = 1;
-  bool fresh = false;
-  bool rebuild = false;  // Switch nothing.
-};
-
 // Calls `found` once for each site, from any worker, while the log of its finding is still there. Throws NotMeasured
 // when it cannot go on.
 void RunStage(Lab& lab, const Plan& plan, const std::vector<const Gate*>& gates, const std::vector<const Site*>& sites,

@@ -56,7 +56,7 @@ Survey SurveyGate(Lab& lab, Rig& rig, const Gate& gate, const SurveyOptions& opt
     });
     survey.alone = clash;
   }
-  if (reached < 4 || !CanSelectTests(gate)) return survey;
+  if (!options.groups || reached < 4 || !CanSelectTests(gate)) return survey;
   const double start_seconds =
       survey.on_cards() ? kCardStartSeconds : run({"no test"}, survey.limits, 0).execution.finished.seconds + 0.005;
   survey.groups = Groups(whole.execution.judgement.passed_tests, survey.whole.seconds, start_seconds);

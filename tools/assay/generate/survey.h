@@ -29,6 +29,7 @@ struct SurveyOptions {
   Slot slots = kFirstSlot;
   bool device = false;  // The build has sites in device code.
   int jobs = 1;
+  bool groups = true;
 };
 
 Survey SurveyGate(Lab& lab, Rig& rig, const Gate& gate, const SurveyOptions& options);
