@@ -50,6 +50,8 @@ TEST(LoneSigns, OfGoogleTest) {
       {"gtest", passes + kEnd + "[  FAILED  ] 0 tests, listed below:\n", Report(), "fail .*outside any test"},
       {"gtest", kStart + kRun + "t.cc:3: Failure\n", "", "fail 0/1/0 1 test failed: A.b"},
       {"gtest", kStart + kRun + "[   note   ] t.cc:3: Failure\n", "", "fail 0/1/0 1 test failed: A.b"},
+      {"gtest", ReplaceAll(passes, "1 test from", "2 tests from") + ReplaceAll(kRun + kOk, "A.b", "A.c") + kEnd,
+       Report(), "not_measured .*A.c is in no report"},
       {"gtest", kStart + kRun, "", "not_measured 0/0/0 A.b started and gave no result"},
       {"gtest", kStart + kRun + "SKIP: no model\n" + kOk + kEnd, Report(),
        "not_measured 0/0/1 skipped: A.b .SKIP: no model."},
@@ -107,9 +109,12 @@ TEST(LoneSigns, OfPytest) {
 }
 
 TEST(LoneSigns, InAnyOutput) {
-  ExpectSaid({{"plain", "ok\nFAIL" + std::string(4 * kMiB, '.'), "", "fail .*FAIL.*"}});
+  ExpectSaid({{"plain", "ok\nFAIL" + std::string(4 * kMiB, '.'), "", "fail .*FAIL.*"},
+              {"plain", "1: ok\n", "", "pass .*"},
+              {"plain", "ok\nFAIL in a long line. then: Z and more\n", "", "fail .*"}});
   const char* unloadable = "t: error while loading shared libraries: libx.so: cannot open shared object file\n";
   EXPECT_TRUE(JudgementOf({"plain", unloadable, "", "", 1}).never_ran);
+  EXPECT_TRUE(JudgementOf({"gtest", "a.cc:1:1: error: no\n", "", "", 1}).compile_error);
   EXPECT_FALSE(JudgementOf({"plain", "wrong\n", "", "", 1}).never_ran);
 }
 
