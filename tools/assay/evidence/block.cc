@@ -8,11 +8,19 @@
 namespace assay {
 namespace {
 
+std::string TableOf(int version, const Evidence& evidence, const std::string& key) {
+  if (version == 1) return RenderTable(evidence);
+  return version == 2 ? RenderTableTwo(evidence, key) : RenderTableThree(evidence, key);
+}
+
+// Of the oldest version that has the newest one's table, so that an older assay reads all that it can.
 std::string WriteSealed(const Seal& seal) {
   Evidence as_read;  // Writing may mend text that is not UTF-8.
   as_read.AddPayload(seal.body);
-  const std::string table = RenderTableTwo(as_read, seal.key);
-  return Wrap(kEvidenceForm, table == RenderTable(as_read) ? 1 : 2, table, seal.Payload());
+  const std::string table = TableOf(kEvidenceForm.newest, as_read, seal.key);
+  int version = 1;
+  while (TableOf(version, as_read, seal.key) != table) ++version;
+  return Wrap(kEvidenceForm, version, table, seal.Payload());
 }
 
 }  // namespace
@@ -33,7 +41,7 @@ Evidence BlockReader::Read(const BlockText& block) {
     const Seal seal = version == 1 ? Seal{payload} : Seal::Of(payload);
     evidence.AddPayload(seal.body);
     if (!seal.key.empty()) evidence.seals.push_back(seal);
-    return version == 1 ? RenderTable(evidence) : RenderTableTwo(evidence, seal.key);
+    return TableOf(version, evidence, seal.key);
   });
   return evidence;
 }

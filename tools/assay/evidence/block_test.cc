@@ -130,7 +130,7 @@ TEST(Block, NoLostLineOrChangedCharacterGoesUnnoticed) {
 
 TEST(Block, ABombAndANewerVersionAreRefusedByName) {
   EXPECT_THAT(Read(WriteBlock("", std::string(kMaxPayloadBytes + 1, ' '))), HasSubstr("limit of 8 MiB"));
-  EXPECT_THAT(Read(ReplaceAll(WriteBlock(Sample()), "begin 1", "begin 3")), HasSubstr("version 3"));
+  EXPECT_THAT(Read(ReplaceAll(WriteBlock(Sample()), "begin 1", "begin 4")), HasSubstr("version 4"));
   EXPECT_THAT(Read(WriteBlock("", R"({"kind":"gate_result","version":2})")), HasSubstr("version 2"));
 }
 

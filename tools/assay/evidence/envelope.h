@@ -13,7 +13,7 @@ struct BlockForm {
   std::string_view name;  // In its markers.
   int newest;             // Version.
 };
-inline constexpr BlockForm kEvidenceForm{"evidence", 2}, kReceiptForm{"receipt", 1};
+inline constexpr BlockForm kEvidenceForm{"evidence", 3}, kReceiptForm{"receipt", 1};
 
 std::string Wrap(const BlockForm& form, int version, const std::string& table, const std::string& payload);
 

@@ -104,5 +104,24 @@ Signed with the key `SHA256:k`. `assay verify` checks that, and says whose it is
   EXPECT_EQ(Read(WriteBlock(RenderTable(evidence), evidence.Payload())).Payload(), evidence.Payload());
 }
 
+TEST(Stored, TheHeadingOfVersionThreeHidesNothingThatIsOpen) {
+  for (const auto& [summary, heading, version] : std::vector<std::tuple<records::GeneratedSummary, std::string, int>>{
+           {{.killed = 1, .not_built = 1}, "0 survived", 2},
+           {{.timeout = 1}, "0 survived", 2},
+           {{.survived = 2}, "2 survived", 2},
+           {{.killed = 1, .not_reached = 1}, "1 not reached", 3},
+           {{.killed = 1, .not_measured = 4}, "4 not measured", 3},
+           {{.survived = 1, .not_reached = 2, .not_measured = 3}, "1 survived, 2 not reached, 3 not measured", 3},
+           {{.not_built = 1}, "none compiled", 3},
+           {{.equivalent = 1}, "none tried", 3}}) {
+    const Evidence evidence = {.measurements = {records::Write(summary)}};
+    const std::string block = WriteBlock(evidence);
+    EXPECT_THAT(block, testing::HasSubstr("<summary>Generated mutants: " + heading + "</summary>"));
+    EXPECT_THAT(block, testing::StartsWith(fmt::format("<!-- assay-evidence begin {} -->", version)));
+    for (const std::string& text : {block, Wrap(kEvidenceForm, 2, RenderTableTwo(evidence, ""), evidence.Payload())})
+      EXPECT_EQ(Read(text).Payload(), evidence.Payload());
+  }
+}
+
 }  // namespace
 }  // namespace assay

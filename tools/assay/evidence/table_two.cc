@@ -1,4 +1,4 @@
-// What version 2 of the block adds to the table. Like that table, it must never change by a byte.
+// What versions 2 and 3 of the block add to the table. Like that table, it must never change by a byte.
 #include "records/generated_kinds.h"
 #include "records/trust_kinds.h"
 #include "tools/assay/evidence/markdown.h"
@@ -23,13 +23,25 @@ std::string Section(const std::string& heading, const std::string& text) {
   return Folded(heading, text.empty() ? "" : std::string(Trim(text)) + "\n\n");
 }
 
+// "0 survived" only when something was caught and nothing is open.
+std::string Headline(const records::GeneratedSummary& sum) {
+  Strings open;
+  if (sum.survived != 0) open.push_back(fmt::format("{} survived", sum.survived));
+  if (sum.not_reached != 0) open.push_back(fmt::format("{} not reached", sum.not_reached));
+  if (sum.not_measured != 0) open.push_back(fmt::format("{} not measured", sum.not_measured));
+  if (!open.empty()) return Join(open);
+  if (sum.killed > 0 || sum.timeout > 0) return "0 survived";
+  return sum.not_built > 0 ? "none compiled" : "none tried";
+}
+
 // Each line of a diff is a code span, where no source text can pass for a block's marker.
-std::string Generated(Strings& measurements) {
+std::string Generated(Strings& measurements, int version) {
   const auto survivors = Take<records::GeneratedSurvivor>(measurements);
   std::string text, heading;
   double unshown = -static_cast<double>(survivors.size());  // A block's counts may be of any size.
   for (const auto& sum : Take<records::GeneratedSummary>(measurements)) {
-    heading = fmt::format(": {} survived", sum.survived);
+    if (version == 2) heading = fmt::format(": {} survived", sum.survived);
+    if (version > 2) heading += (heading.empty() ? ": " : "; ") + Headline(sum);
     text += fmt::format(
         "Against {}{}: {} killed, {} timed out, {} survived, {} not reached, {} equivalent, {} not built, {} not "
         "measured.\n\n",
@@ -65,11 +77,15 @@ std::string Kernels(Strings& measurements) {
   return Section("Kernels", text);
 }
 
-}  // namespace
-
-std::string RenderTableTwo(Evidence evidence, const std::string& key) {
-  const std::string generated = Generated(evidence.measurements), kernels = Kernels(evidence.measurements);
+std::string WithSections(Evidence& evidence, const std::string& key, int version) {
+  const std::string generated = Generated(evidence.measurements, version), kernels = Kernels(evidence.measurements);
   return RenderTable(evidence) + generated + kernels + SignedLine(key);
 }
+
+}  // namespace
+
+std::string RenderTableTwo(Evidence evidence, const std::string& key) { return WithSections(evidence, key, 2); }
+
+std::string RenderTableThree(Evidence evidence, const std::string& key) { return WithSections(evidence, key, 3); }
 
 }  // namespace assay
