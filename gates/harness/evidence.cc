@@ -1,5 +1,6 @@
 // Evidence speaks for the content that it ran on, and for no other.
 #include "gates/harness/support.h"
+#include "records/gate_summary.h"
 #include "tools/assay/generate/stored.h"
 
 namespace assay::test {
@@ -165,6 +166,27 @@ TEST_F(Evidence, UpdateKeepsAnotherMachinesFailureAndMutants) {
   EXPECT_THAT(Said(Verify()), Is("fresh"));
 }
 
+TEST_F(Evidence, UpdateDropsMutantsOfOtherInputs) {
+  Gate(Plain("grep -q 1 kernels/a.cu; echo ok"));
+  WriteMutant(*this, "m", "echo 2 >kernels/a.cu");
+  Must("assay run; assay mutate; assay evidence >$OUTSIDE/body; grep '1 of 1 killed' $OUTSIDE/body");
+  Must("echo 3 >kernels/b.cu; assay run; assay evidence --update $OUTSIDE/body");
+  EXPECT_EQ(Must("grep -c 'evidence begin' $OUTSIDE/body"), "1\n");
+}
+
+TEST_F(Evidence, OnlyTheDecidingRunsMeasurementsShow) {
+  Gate(Plain("cat $OUTSIDE/handed >>$ASSAY_RECORDS; test -z \"${FAIL-}\"; echo ok"));
+  Write(outside() / "handed", R"({"kind":"of_failure","version":1})"
+                              "\n");
+  Must("! FAIL=1 assay run");
+  Write(outside() / "handed", R"({"kind":"of_pass","version":1})"
+                              "\n" +
+                                  records::Write(records::GateSummary{"g", 1}) + "\n");
+  EXPECT_THAT(Must("assay run >&2; assay evidence"),
+              AllOf(HasSubstr("1 earlier failure"), HasSubstr("of_pass"), Not(HasSubstr("of_failure")),
+                    Not(HasSubstr("gate_summary"))));
+}
+
 TEST_F(Evidence, GeneratedMutantsShowAndStandInForNoCuratedOne) {
   Write("assay.toml", Read("assay.toml") + "require_mutants = true\n");
   Commit();
@@ -189,6 +211,14 @@ TEST_F(Evidence, ABlockCommittedBesideTheCodeDoesNotVoidItself) {
     EXPECT_THAT(Run("assay verify *.md"), Exits(0, "fresh")) << write;
   }
   Must("cp second.md $OUTSIDE/body; echo 'int x;' >evidence.md; git commit -qam 'now it is source'");
+  EXPECT_THAT(Said(Verify()), Is("stale", "evidence.md"));
+}
+
+TEST_F(Evidence, ABlocksFileMayBeAbsentButNotAProgram) {
+  Must("assay run; assay evidence --out evidence.md; mv evidence.md $OUTSIDE/body");
+  EXPECT_THAT(Said(Verify()), Is("fresh"));
+  Must("cp $OUTSIDE/body evidence.md; chmod +x evidence.md");
+  Commit();
   EXPECT_THAT(Said(Verify()), Is("stale", "evidence.md"));
 }
 
@@ -265,6 +295,19 @@ TEST_F(Base, AHeadThatIgnoresTheSourcesDoesNotVerify) {
   EXPECT_THAT(After("true"), Is("fresh"));
   EXPECT_THAT(After("echo 2 >docs/a.md"), Is("carried"));
   EXPECT_THAT(After("echo 10 >kernels/a.cu"), Is("stale", "kernels/a.cu"));
+}
+
+TEST_F(Base, AHeadThatCallsASourceAnOutputDoesNotVerify) {
+  AddKeys("outputs = ['kernels/a.cu']");
+  MakeEvidence();
+  EXPECT_THAT(After("true"), Is("fresh"));
+  EXPECT_THAT(After("echo 9 >kernels/a.cu"), Is("stale", "kernels/a.cu"));
+}
+
+TEST_F(Base, APinInAFileRetiresAGateInAShallowCloneToo) {
+  EXPECT_THAT(After("printf 'version = 1\\n# PIN(2026-01-05): g is obsolete\\n' >assay.toml"), Is("retired"));
+  Must("git clone -q --depth 1 --no-single-branch file://$PWD $OUTSIDE/c");
+  EXPECT_THAT(Run("cd $OUTSIDE/c; assay verify ../body --base origin/main").out, HasSubstr("removed under PIN"));
 }
 
 TEST_F(Base, AHeadThatDropsAGateDoesNotVerify) {
