@@ -128,6 +128,19 @@ TEST_F(Sites, SinceMissesNoChangeInSilence) {
   EXPECT_THAT(Generate("--since HEAD --plan \"$OUTSIDE/plan\""), Exits(2, "src/k.cc has changed"));
 }
 
+TEST_F(Sites, SinceNamesEveryChangedLineWithoutAMutant) {
+  const std::string start = "void Put(int, int);\nvoid f(int a, int b) {\n  Put(a,\n";
+  Of(start + "      a);\n}\n");
+  Commit();
+  std::string code = start + "      -\n      b);\n}\n#if !defined(__clang__)\n";
+  for (int i = 0; i < 25; ++i) code += fmt::format("int h{}(int a) {{ return a < 3; }}\n", i);
+  Write("src/a.cc", code + "#endif\n// A comment.\nnamespace n {\n}\n");
+  Strings lines = {"src/a.cc:4", "src/a.cc:5"};
+  for (int line = 7; line <= 33; ++line) lines.push_back(fmt::format("src/a.cc:{}", line));
+  EXPECT_THAT(Run("assay mutate --generate --since HEAD"),
+              Exits(0, "no mutant for 30 changed lines: " + Join(lines) + ", src/a.cc:35\n"));
+}
+
 TEST_F(Sites, ASampleDependsOnItsSeedAlone) {
   const Strings all = Of("int f(int a) { return a + 1 + 2 + 3 + 4 + 5 + 6 + 7 + 8 + 9; }\n");
   const Strings three = WithCode::Sites("--sample 3");

@@ -78,6 +78,24 @@ TEST_F(Verdicts, AConstantIsReallyChangedAndAnInvalidMutantSpoilsNoOther) {
   EXPECT_EQ(Fate(ran, "`a - 1`"), "killed");
 }
 
+TEST_F(Verdicts, AChangedLineWhoseMutantDoesNotCompileGetsAnotherOrIsNotMeasured) {
+  Program("cc",
+          "template <class T> long Gap(T p, T q) {\n  return 0;\n}\nint Next(int a) {\n  return a;\n}\n"
+          "long One(char* p) { return Gap(p, p + 1); }\n",
+          "int Next(int);\nlong One(char*);\nint main() { char b[2]; One(b); return Next(3) != 4; }\n");
+  Commit();
+  Replace("src/a.cc", "return 0", "return q - p");
+  Replace("src/a.cc", "return a", "return a + 1");
+  const Ran ran = Generate("--since HEAD --report $OUTSIDE/report");
+  EXPECT_EQ(ran.code, 1) << ran;
+  EXPECT_EQ(Fate(ran, "q + p"), "not_built rebuilt");
+  EXPECT_EQ(Fate(ran, "`q - p` becomes `0`"), "survived");
+  EXPECT_EQ(ran.All<MutantResult>().size(), 3U);
+  EXPECT_EQ(nlohmann::json::parse(ReadFile(outside() / "report"))["files"]["src/a.cc"]["mutants"].size(), 3U);
+  for (const std::string flags : {"--operator arithmetic", "--shard 1/1"})
+    EXPECT_THAT(Run("assay mutate --generate --since HEAD " + flags), Exits(3, "changed line src/a.cc:2")) << flags;
+}
+
 TEST_F(Verdicts, LinesBytesAndBranchesStayAsTheyWere) {
   Program("c",
           "\xEF\xBB\xBFint Line(int a) {\r\n  if (a) a = (unsigned char)\"\xE9\"[0] // Latin-1 \"\r\n    + 0;\r\n  "

@@ -1,6 +1,7 @@
 #include "tools/assay/cli/generate.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "tools/assay/generate/count.h"
 #include "tools/assay/mutate/new_patch.h"
@@ -29,6 +30,18 @@ void ShowSummary(const GeneratedSummary& summary, const Tally& tally, Console& c
   }
   if (summary.survived + summary.not_reached > 0)
     console.Say("next: add a test that fails on each, or mark its line `// assay-equivalent: why it changes nothing`");
+}
+
+// For a changed line whose mutant does not compile: it gets another, or it is not measured.
+void RetryLine(MutantResult& result, const std::vector<Site>& spares, ChangedLines& again) {
+  if (std::ranges::any_of(spares,
+                          [&](const Site& site) { return site.file == result.file && site.line == result.line; })) {
+    again[result.file].insert(result.line);
+    return;
+  }
+  result.outcome = Outcome::kNotMeasured;
+  result.reason = Printable(fmt::format("no mutant that was tried on the changed line {}:{} compiles; the last was {}",
+                                        result.file, result.line, result.mutator));
 }
 
 int List(const Plan& plan, Console& console) {
@@ -80,7 +93,7 @@ bool GenerateFlags::given() const {
 }
 
 Plan GenerateFlags::Choose(const Workspace& workspace, const Snapshot& snapshot, const Common& common, bool from_file,
-                           std::vector<Excused>& excused, Console& console) const {
+                           std::vector<Excused>& excused, std::vector<Site>& spares, Console& console) const {
   for (const std::string& name : operators_) {
     if (!Has(OperatorNames(), name)) throw Refused(Unknown("operator", name, OperatorNames()));
   }
@@ -124,9 +137,9 @@ Plan GenerateFlags::Choose(const Workspace& workspace, const Snapshot& snapshot,
     if (!file.record.problem.empty()) console.Remark(path + " may lack sites: " + Cut(file.record.problem, 300));
   }
   if (const Strings bare = LinesWithoutSites(plan, changed); !bare.empty())
-    console.Remark(fmt::format("no mutant for {}: {}", Count(std::ssize(bare), "changed line"), Some(bare, 20)));
+    console.Remark(fmt::format("no mutant for {}: {}", Count(std::ssize(bare), "changed line"), Join(bare)));
   excused = TakeEquivalent(plan);
-  if (common.since) KeepOneALine(plan.sites, changed);
+  if (common.since) spares = KeepOneALine(plan.sites, changed);
   if (sample_) KeepSample(plan.sites, *sample_, seed_.value_or(0));
   return plan;
 }
@@ -164,7 +177,8 @@ int GenerateFlags::Run(const Workspace& workspace, Common common, Console& conso
   if (report_) workspace.NoteWritten(*report_);
   const Snapshot snapshot = workspace.Snap();
   std::vector<Excused> excused;
-  Plan plan = Choose(workspace, snapshot, common, from_file, excused, console);
+  std::vector<Site> spares;
+  Plan plan = Choose(workspace, snapshot, common, from_file, excused, spares, console);
   if (export_) return Export(workspace, plan, common, console);
   if (list_) return List(plan, console);
   if (plan_ && !from_file) {
@@ -178,6 +192,7 @@ int GenerateFlags::Run(const Workspace& workspace, Common common, Console& conso
   if (plan.sites.empty() && (unread || (!common.since && excused.empty())))
     throw NotMeasured("no mutant was found in " + Count(std::ssize(plan.files), "file"));
   common.shard.Keep(Shard::Of::kMutants, plan.sites, &Site::mutant, workspace, snapshot, console);
+  if (common.shard.given()) spares.clear();  // A merge takes only the mutants of the shards' plan.
 
   GeneratedSummary summary{
       .gates = NamesOf(common.gates), .scope = Scope(workspace, common), .equivalent = std::ssize(excused)};
@@ -189,13 +204,23 @@ int GenerateFlags::Run(const Workspace& workspace, Common common, Console& conso
   Lab lab{workspace, snapshot, common.wait_s, console.Remarks(), console.Activity()};
   common.options.rebuild = rebuild_;
   common.options.confirm = confirm_ || common.since;
-  RunGenerated(lab, plan, common.gates, common.options, [&](const MutantResult& result) {
+  ChangedLines again;
+  const auto take = [&](MutantResult result) {
+    if (common.since && result.outcome == Outcome::kNotBuilt) RetryLine(result, spares, again);
     console.Emit(results.emplace_back(result));
     const Verdict verdict = result.outcome == Outcome::kNotBuilt ? Verdict::kPass : VerdictOf(result.outcome);
     tally.Add(Name(result.outcome), verdict);
     if (verdict == Verdict::kNotMeasured) ++unmeasured[result.reason];
     if (verdict == Verdict::kFail) ShowMutant(Name(result.outcome), result, console);
-  });
+  };
+  std::vector<Site> tried;
+  do {
+    RunGenerated(lab, plan, common.gates, common.options, take);
+    std::ranges::move(plan.sites, std::back_inserter(tried));
+    plan.sites = std::move(spares);
+    spares = KeepOneALine(plan.sites, std::exchange(again, {}));
+  } while (!plan.sites.empty());
+  plan.sites = std::move(tried);
   summary.finished_us = NowMicroseconds();
   summary.seconds = static_cast<double>(summary.finished_us - start_us) / 1e6;
   const GeneratedCampaign campaign = CountCampaign(summary, results);

@@ -28,7 +28,7 @@ class GenerateFlags {
 
  private:
   Plan Choose(const Workspace& workspace, const Snapshot& snapshot, const Common& common, bool from_file,
-              std::vector<Excused>& excused, Console& console) const;
+              std::vector<Excused>& excused, std::vector<Site>& spares, Console& console) const;
   std::string Scope(const Workspace& workspace, const Common& common) const;
   int Export(const Workspace& workspace, const Plan& plan, const Common& common, Console& console) const;
 

@@ -1,6 +1,7 @@
 #include "tools/assay/generate/choose.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "tools/assay/base/regex.h"
 
@@ -68,27 +69,30 @@ std::vector<Excused> TakeEquivalent(Plan& plan) {
   return excused;
 }
 
-void KeepOneALine(std::vector<Site>& sites, const ChangedLines& changed) {
+std::vector<Site> KeepOneALine(std::vector<Site>& sites, const ChangedLines& changed) {
   const auto rank = [](const Site& site) {
     return std::pair(site.form == Form::kRebuild, std::ranges::find(OperatorNames(), site.mutator));
   };
   std::map<std::pair<std::string, std::int64_t>, Site> best;
+  std::vector<Site> others;
   for (const Site& site : sites) {
     if (!changed.contains(site.file) || !changed.at(site.file).contains(site.line)) continue;
-    Site& kept = best.try_emplace({site.file, site.line}, site).first->second;
-    if (rank(site) < rank(kept)) kept = site;
+    const auto [kept, first] = best.try_emplace({site.file, site.line}, site);
+    if (!first) others.push_back(rank(site) < rank(kept->second) ? std::exchange(kept->second, site) : site);
   }
   sites.clear();
   for (const auto& item : best) sites.push_back(item.second);
+  return others;
 }
 
 Strings LinesWithoutSites(const Plan& plan, ChangedLines changed) {
   for (const Site& site : plan.sites) changed[site.file].erase(site.line);
+  const auto is_code = [](char c) { return IsWordCharacter(c) || Contains("+-*/%<>=!&|^~?:.,\"'", {&c, 1}); };
   Strings bare;
   for (const auto& [path, file] : plan.files) {
     const std::string blanked = Blanked(file.text);
     for (const std::int64_t line : changed[path]) {
-      if (std::ranges::any_of(blanked.substr(file.lines.Start(line), file.lines.Text(line).size()), IsWordCharacter))
+      if (std::ranges::any_of(blanked.substr(file.lines.Start(line), file.lines.Text(line).size()), is_code))
         bare.push_back(fmt::format("{}:{}", path, line));
     }
   }

@@ -16,9 +16,10 @@ struct Excused {
 std::vector<Excused> TakeEquivalent(Plan& plan);
 
 // At most one site on each changed line: one that can switch if there is any, and then by the operators' order.
-void KeepOneALine(std::vector<Site>& sites, const ChangedLines& changed);
+// Returns the other sites of those lines.
+std::vector<Site> KeepOneALine(std::vector<Site>& sites, const ChangedLines& changed);
 
-// As "FILE:LINE", those that hold more than comments and brackets.
+// As "FILE:LINE", those that hold more than comments, brackets and semicolons.
 Strings LinesWithoutSites(const Plan& plan, ChangedLines changed);
 
 // A sample that depends on the seed and the ids alone. It holds every smaller sample of the same seed.
