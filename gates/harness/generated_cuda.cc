@@ -34,15 +34,16 @@ void Launch(float* data, int n, cudaStream_t stream) {
   Write("build/compile_commands.json",
         fmt::format(R"([{{"directory": "{}", "file": "k.cu", "command": "{}"}}])", root().string(), command));
   Gate("build = '" + command + "'\n" + Plain("echo ok"));
+  const std::string plain_atomic =
+      "atomicAdd(data, part[0] * v) => [](auto* p, auto v) { auto old = *p; *p = old + v; return old; "
+      "}(data, part[0] * v)";
   EXPECT_THAT(Sites(),
               testing::IsSupersetOf(Strings{
                   "N / 32 => N * 32 (rebuild)", "blockIdx.x => (blockIdx.x + 1)", "threadIdx.y => blockIdx.y",
                   "__shfl_down_sync(~0U, data[blockIdx.x], 1) => __shfl_down_sync(~0U, data[blockIdx.x], 1, 16)",
                   "__shfl_xor_sync(~0U, 1.F, 1, 8) => __shfl_xor_sync(~0U, 1.F, 1, (8) / 2)",
                   "__syncthreads() => (void)0", "Twice(v) - 1 => Twice(v) + 1", "x + x => x - x",
-                  "dim3(2, 3) => [](dim3 grid) { return --grid.x, grid; }(dim3(2, 3))",
-                  "atomicAdd(data, part[0] * v) => [](auto* p, auto v) { auto old = *p; *p = old + v; return old; "
-                  "}(data, part[0] * v)",
+                  "dim3(2, 3) => [](dim3 grid) { return --grid.x, grid; }(dim3(2, 3))", plain_atomic,
                   "n / 64 => [](dim3 grid) { return --grid.x, grid; }(n / 64)",
                   "cudaMemcpyAsync(&n, data, 4, cudaMemcpyDeviceToHost, stream) => cudaSuccess",
                   "cudaStreamSynchronize(stream) => (void)0"}));
