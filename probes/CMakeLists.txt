@@ -1,4 +1,4 @@
-assay_library(probe SOURCES probe.cc pattern.cc LIBS measure engine)
+assay_library(probe SOURCES card_arms.cc pattern.cc probe.cc LIBS measure engine)
 target_link_libraries(probe PRIVATE CLI11::CLI11)
 set_source_files_properties(probe.cc PROPERTIES COMPILE_OPTIONS -O0) # CLI11 takes long to optimise, and runs once.
 set_source_files_properties(pattern.cc PROPERTIES COMPILE_OPTIONS -O3)

@@ -4,10 +4,9 @@
 #include <deque>
 #include <optional>
 
-#include "engine/cuda/card.h"
 #include "engine/io/pages.h"
+#include "probes/card_arms.h"
 #include "probes/pattern.h"
-#include "probes/probe.h"
 
 namespace probes {
 namespace {
@@ -24,8 +23,8 @@ struct Settings {
 
 class Copies {
  public:
-  Copies(Probe& probe, std::uint64_t bytes, int card)
-      : probe_(probe), bytes_(bytes), card_(engine::cuda::OpenCard(card)) {
+  Copies(Probe& probe, std::uint64_t bytes, const std::string& card)
+      : probe_(probe), bytes_(bytes), card_(OpenCard(card)) {
     WritePattern(pinned_.span(), workers_);
   }
 
@@ -57,7 +56,7 @@ class Copies {
     const auto add = [&](const std::string& name, const std::function<std::span<std::byte>()>& destination) {
       const auto target = std::make_shared<std::span<std::byte>>();
       probe_.Add(
-          Described(readbacks_.emplace_back(), name, bytes_), [=] { *target = destination(); },
+          Described(readbacks_.emplace_back(), *card_, name, bytes_), [=] { *target = destination(); },
           [this, source, target] { card_->Download(source, *target); },
           [this, target] { return CheckPattern(*target, workers_); }, "readback " + name);
     };
@@ -83,18 +82,10 @@ class Copies {
     return bytes;
   }
 
-  template <class R>
-  R& Described(R& result, const std::string& name, std::uint64_t bytes) const {
-    result.arm = name;
-    result.bytes = static_cast<std::int64_t>(bytes);
-    result.card = card_->Info().name;
-    return result;
-  }
-
   records::H2dCopy& AddUpload(const char* name, std::size_t copies, const std::function<void(const Buffer&)>& upload) {
     std::vector<Buffer> targets;
     while (targets.size() < copies) targets.push_back(card_->Allocate(bytes_));
-    records::H2dCopy& result = Described(uploads_.emplace_back(), name, bytes_ * copies);
+    records::H2dCopy& result = Described(uploads_.emplace_back(), *card_, name, bytes_ * copies);
     const auto spoil = [this, targets] {
       for (const Buffer& target : targets) card_->Fill(target, kPoison);
     };
@@ -131,7 +122,7 @@ int Run(Probe& probe, const Settings& settings) {
   const std::uint64_t threads = Amount("--threads", settings.threads, 1, 256),
                       chunk = Amount("--chunk-bytes", settings.chunk, 4096, 64 * kMiB);
   const std::uint64_t bytes = Amount("--bytes", settings.bytes, 8, 8192 * kMiB);
-  Copies copies(probe, bytes, CardIndex(settings.card));
+  Copies copies(probe, bytes, settings.card);
   for (const std::string& arm : arms) {
     if (arm == "pinned") copies.AddPinned("pinned", 1);
     if (arm == "pageable") copies.AddPageable();

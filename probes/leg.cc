@@ -1,13 +1,10 @@
 // One token after another through a card's expert leg, beside a plain read of the card's memory.
-#include "engine/spread/leg.h"
-
 #include <algorithm>
 #include <numeric>
 
-#include "engine/parity/compare.h"
 #include "fixtures/models.h"
 #include "fixtures/weights.h"
-#include "probes/probe.h"
+#include "probes/card_arms.h"
 
 namespace probes {
 namespace {
@@ -43,14 +40,14 @@ std::vector<Geometry> Geometries() {
 
 class Legs {
  public:
-  Legs(Probe& probe, std::uint64_t rotation, int card)
-      : probe_(probe), rotation_(rotation), card_(engine::cuda::OpenCard(card)) {}
+  Legs(Probe& probe, std::uint64_t rotation, const std::string& card)
+      : probe_(probe), rotation_(rotation), card_(OpenCard(card)) {}
 
   void AddRead() {
     std::vector<std::uint32_t> words(rotation_ / sizeof(std::uint32_t));
     std::ranges::generate(words, std::mt19937());
     const Buffer data = card_->Allocate(rotation_), sum = card_->Allocate(sizeof(std::uint32_t));
-    ring_->Upload(std::as_bytes(std::span(words)), data);
+    card_->Upload(std::as_bytes(std::span(words)), data);
     const auto passes = static_cast<std::uint32_t>(engine::DivideUp(kSampleBytes, rotation_));
     const auto read = [=, this] {
       for (std::uint32_t i = 0; i < passes; ++i)
@@ -63,7 +60,9 @@ class Legs {
       card_->Download(sum, std::as_writable_bytes(std::span(&got, 1)));
       return got == wanted ? "" : "the sum of the words is wrong";
     };
-    probe_.Add(Described("read", passes * rotation_), [this, sum] { card_->Fill(sum, 0); }, read, check);
+    probe_.Add(
+        Described(results_.emplace_back(), *card_, "read", passes * rotation_), [this, sum] { card_->Fill(sum, 0); },
+        read, check);
   }
 
   // The token uses all of a layer's experts, and each layer is a copy of its own on the card.
@@ -75,28 +74,11 @@ class Legs {
                                           RandomExperts(geometry.gate_up, hidden, width, used, weights[1]),
                                           RandomExperts(geometry.down, width, hidden, used, weights[2])};
     const std::uint64_t token_bytes = layer.Bytes() * used, layers = engine::DivideUp(rotation_, token_bytes);
-    const std::uint64_t tokens = engine::RoundUp(engine::DivideUp(kSampleBytes, token_bytes), layers);
-    engine::spread::Leg& leg =
-        legs_.emplace_back(*card_, engine::spread::Experts{std::vector(layers, layer), used, used},
-                           engine::spread::Share(layers, {0, used}), 1);
-    leg.Load(*ring_);
-
-    const engine::Floats x = fixtures::RandomFloats(hidden, -1, random_);
-    std::vector<std::int32_t> chosen(used);
-    std::iota(chosen.rbegin(), chosen.rend(), 0);
-    card_->Upload(std::as_bytes(std::span(x)), leg.x());
-    card_->Upload(std::as_bytes(std::span(chosen)), leg.chosen());
-    const auto run = [this, &leg, tokens, layers] {
-      for (std::uint64_t token = 0; token < tokens; ++token) leg.Start(token % layers, 1);
-      card_->Finish();
-    };
-    const auto check = [this, &leg, wanted = engine::Array<float>{{used, hidden}, host_->ExpertLeg(layer, x, chosen)}] {
-      engine::Array<float> rows = wanted;
-      card_->ReadBack(leg.rows(), {0, rows.shape[0], rows.shape[1]}, rows.values);
-      return CompareLogits(rows, wanted, engine::FindBudget("leg")).breach;
-    };
-    probe_.Add(
-        Described(geometry.name, tokens * token_bytes), [this, &leg] { card_->Fill(leg.rows(), 0xFF); }, run, check);
+    legs_
+        .emplace_back(*card_, engine::spread::Experts{std::vector(layers, layer), used, used},
+                      fixtures::RandomFloats(hidden, -1, random_), *host_)
+        .AddTo(probe_, results_.emplace_back(), geometry.name, engine::DivideUp(kSampleBytes, layers * token_bytes),
+               engine::FindBudget("leg"));
   }
 
   int Run() {
@@ -126,21 +108,12 @@ class Legs {
     return matrix;
   }
 
-  records::LegRate& Described(const std::string& name, std::uint64_t bytes) {
-    records::LegRate& result = results_.emplace_back();
-    result.arm = name;
-    result.bytes = static_cast<std::int64_t>(bytes);
-    result.card = card_->Info().name;
-    return result;
-  }
-
   Probe& probe_;
   const std::uint64_t rotation_;
   const std::unique_ptr<engine::cuda::Card> card_;
-  const std::unique_ptr<engine::cuda::Ring> ring_ = card_->MakeRing();
   const std::unique_ptr<engine::Backend> host_ = engine::CpuBackend(engine::AvailableThreads());
   std::mt19937_64 random_;
-  std::deque<engine::spread::Leg> legs_;
+  std::deque<TimedLeg> legs_;
   std::deque<records::LegRate> results_;
 };
 
@@ -149,8 +122,7 @@ int Run(Probe& probe, const Settings& settings) {
   std::vector<std::string> names;
   std::ranges::transform(geometries, std::back_inserter(names), &Geometry::name);
   const std::vector<std::string> arms = probe.Arms(names, fixtures::RealGeometries().size());
-  Legs legs(probe, Amount("--rotate-bytes", settings.rotation, 256 * engine::kMiB, 16 * engine::kGiB),
-            CardIndex(settings.card));
+  Legs legs(probe, Amount("--rotate-bytes", settings.rotation, 256 * engine::kMiB, 16 * engine::kGiB), settings.card);
   legs.AddRead();
   for (const std::string& arm : arms) legs.AddLeg(*std::ranges::find(geometries, arm, &Geometry::name));
   return legs.Run();

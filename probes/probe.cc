@@ -18,8 +18,6 @@ std::uint64_t Amount(const char* flag, const std::string& text, std::uint64_t le
                             least > 1 ? fmt::format(", and a multiple of {}", least) : ""));
 }
 
-int CardIndex(const std::string& text) { return text == "0" ? 0 : static_cast<int>(Amount("--card", text, 1, 63)); }
-
 std::vector<std::string> Probe::Arms(std::vector<std::string> known, std::size_t usual) const {
   std::vector<std::string> names;
   std::istringstream list(arm_list_);

@@ -56,9 +56,6 @@ class Probe {
   std::vector<std::function<std::string(const records::Witness&)>> writers_;
 };
 
-// The card that a --card flag names.
-int CardIndex(const std::string& text);
-
 // A size or a count that a flag holds, from `least` to `most` and a multiple of `least`.
 std::uint64_t Amount(const char* flag, const std::string& text, std::uint64_t least, std::uint64_t most);
 

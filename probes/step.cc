@@ -5,10 +5,10 @@
 #include <numeric>
 #include <random>
 
-#include "engine/parity/compare.h"
+#include "engine/run/session.h"
 #include "engine/spread/card_pass.h"
+#include "probes/card_arms.h"
 #include "probes/measure/witness.h"
-#include "probes/probe.h"
 #include "records/engine_kinds.h"
 
 namespace probes {
@@ -78,30 +78,12 @@ class Parts {
         shallow_(file_, deep_.model.layers.size() / 2),
         context_(Amount("--context", settings.context, 1, deep_.model.context)),
         threads_(Amount("--threads", settings.threads, 1, 1024)),
-        card_(engine::cuda::OpenCard(CardIndex(settings.card))) {
+        card_(OpenCard(settings.card)) {
     std::ranges::generate(x_, [&] { return std::normal_distribution<float>()(random_); });
   }
 
-  // One token in each layer, which uses all of the few experts that are loaded.
   void AddCard() {
-    leg_.emplace(*card_, experts_, Share(layers_, {0, used_}), 1).Load(*card_->MakeRing());
-    Ids chosen(used_);
-    std::iota(chosen.begin(), chosen.end(), 0);
-    card_->Upload(std::as_bytes(std::span(x_)), leg_->x());
-    card_->Upload(std::as_bytes(std::span(chosen)), leg_->chosen());
-    const auto run = [this] {
-      for (std::size_t i = 0; i < kSteps * layers_; ++i) leg_->Start(i % layers_, 1);
-      card_->Finish();
-    };
-    const auto check = [this, wanted = engine::Array<float>{{used_, x_.size()},
-                                                            checker_->ExpertLeg(experts_.layers.back(), x_, chosen)}] {
-      engine::Array<float> rows = wanted;
-      card_->ReadBack(leg_->rows(), {0, used_, x_.size()}, rows.values);
-      return CompareLogits(rows, wanted, engine::FindBudget("int8")).breach;
-    };
-    probe_.Add(
-        Described(on_card_, "card", kSteps * used_ * ExpertOfEachLayer()), [this] { card_->Fill(leg_->rows(), 0xFF); },
-        run, check);
+    leg_.emplace(*card_, experts_, x_, *checker_).AddTo(probe_, on_card_, "card", kSteps, engine::FindBudget("int8"));
     AddDecoder(shallow_steps_, "shallow", decoders_.emplace_back(shallow_, engine::spread::Cards{card_}, context_));
     AddDecoder(deep_steps_, "deep", decoders_.emplace_back(deep_, engine::spread::Cards{card_}, context_));
   }
@@ -118,7 +100,8 @@ class Parts {
     const auto check = [this, rows] {
       return *rows == checker_->ExpertLeg(experts_.layers.back(), x_, last_) ? "" : "the rows are wrong";
     };
-    probe_.Add(Described(on_host_, "host", SharesBytes()), [rows] { std::ranges::fill(*rows, NAN); }, run, check);
+    probe_.Add(
+        Described(on_host_, *card_, "host", SharesBytes()), [rows] { std::ranges::fill(*rows, NAN); }, run, check);
     on_host_.threads = static_cast<std::int64_t>(threads_);
   }
 
@@ -139,7 +122,7 @@ class Parts {
                  ? ""
                  : "the bytes are wrong";
     };
-    probe_.Add(Described(on_drive_, "nvme", SharesBytes()), [] {}, run, check);
+    probe_.Add(Described(on_drive_, *card_, "nvme", SharesBytes()), [] {}, run, check);
   }
 
   int Run() {
@@ -156,7 +139,7 @@ class Parts {
   void AddDecoder(StepPart& result, const char* name, Decoder& decoder) {
     const double bytes = decoder.ComputeNs(1'000'000'000);  // At a byte a nanosecond.
     probe_.Add(
-        Described(result, name, kSteps * static_cast<std::uint64_t>(bytes)), [&] { decoder.chosen.clear(); },
+        Described(result, *card_, name, kSteps * static_cast<std::uint64_t>(bytes)), [&] { decoder.chosen.clear(); },
         [&] { decoder.Run(); },
         [&] { return decoder.chosen == decoder.first ? "" : "the same steps chose other tokens"; });
   }
@@ -174,12 +157,11 @@ class Parts {
     }
   }
 
-  std::uint64_t ExpertOfEachLayer() const {
-    return std::accumulate(experts_.layers.begin(), experts_.layers.end(), std::uint64_t{0},
-                           [](std::uint64_t sum, const FeedForward& layer) { return sum + layer.Bytes(); });
+  std::uint64_t SharesBytes() const {
+    std::uint64_t bytes = 0;
+    for (const FeedForward& layer : experts_.layers) bytes += used_ * (used_ + 1) / 2 * layer.Bytes();
+    return bytes;
   }
-
-  std::uint64_t SharesBytes() const { return used_ * (used_ + 1) / 2 * ExpertOfEachLayer(); }
 
   // What the bytes do not account for is overhead. Two depths tell the layers' part from the step's.
   records::StepRates Rates() const {
@@ -197,13 +179,6 @@ class Parts {
             .processor = measure::Processor()};
   }
 
-  StepPart& Described(StepPart& result, const char* name, std::uint64_t bytes) const {
-    result.arm = name;
-    result.bytes = static_cast<std::int64_t>(bytes);
-    result.card = card_->Info().name;
-    return result;
-  }
-
   Probe& probe_;
   const engine::gguf::ModelFile file_;
   const Cut deep_, shallow_;
@@ -215,7 +190,7 @@ class Parts {
   std::mt19937_64 random_;
   engine::Floats x_ = engine::Floats(experts_.hidden());
   Ids last_;
-  std::optional<engine::spread::Leg> leg_;
+  std::optional<TimedLeg> leg_;
   std::deque<Decoder> decoders_;
   std::optional<engine::spread::HostLeg> host_;
   std::optional<engine::spread::Drive> drive_;
