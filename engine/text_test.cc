@@ -23,6 +23,13 @@ TEST(ParseSize, RefusesTheRest) {
   EXPECT_REFUSED(kOverLimit, "8192 TiB", ParseSize("99999999999999999999G"));
 }
 
+TEST(FormatSize, ChangesItsUnitAtEachPower) {
+  EXPECT_EQ(FormatSize(kKiB - 1), "1023 B");
+  EXPECT_EQ(FormatSize(kKiB), "1.00 KiB");
+  EXPECT_EQ(FormatSize(3 * kMiB / 2), "1.50 MiB");
+  EXPECT_EQ(FormatSize(kGiB), "1.00 GiB");
+}
+
 TEST(ParseIds, TakesAListAsPeopleSaveIt) {
   for (const char* text :
        {"1 20 300", "1\r\n20\r\n300\r\n", "\uFEFF1,20,300\n\n", "[1, 20, 300]", "[[  1\t 20 300]]"}) {

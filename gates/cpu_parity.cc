@@ -127,6 +127,15 @@ TEST_F(CpuParity, AForcedRoutingIsUsedAndTheRoutersOwnIsReported) {
   EXPECT_REFUSED(kDenseModel, "dense", OnReference(Loaded(Built("llama-dense")), kTokens, &other));
 }
 
+TEST_F(CpuParity, AbsentKeysHaveTheirDefaultsAndOneShardIsAWholeModel) {
+  Draft draft = Built("llama-moe");
+  const Outputs spelled_out = OnReference(Loaded(draft), kTokens);
+  for (const char* key : {key::kKeyLength, key::kValueLength, key::kKvHeads, key::kRopeBase})
+    ASSERT_EQ(draft.metadata.values.erase(std::string("llama") + key), 1U);
+  draft.Set(gguf::kSplitCountKey, Value::Integer(1));
+  EXPECT_TRUE(OnReference(Loaded(draft), kTokens).logits == spelled_out.logits);
+}
+
 TEST_F(CpuParity, DraftLayersTakeNoPart) {
   fixtures::ModelSpec spec = fixtures::FindModel("qwen3-dense");
   spec.draft_layers = 1;
