@@ -1,5 +1,7 @@
 #include "tools/assay/nightly/lane_probe.h"
 
+#include <unistd.h>
+
 #include "records/startup.h"
 #include "tools/assay/run/execute.h"
 
@@ -28,6 +30,7 @@ Finding RunLaneProbe(const std::string& words, const fs::path& root, std::option
                                     ShellQuote(out.native()))};
   Job job{command.Argv(), root, CurrentEnv(), folder.path() / kLogName, {wait + Gate().timeout_s}};
   job.env.erase(records::kRecordsVariable);
+  sync();  // The witness would take the writing back of the lane's builds for another program.
   const Finished finished = Supervise(job);
   const Ending& ending = finished.ending;
 
