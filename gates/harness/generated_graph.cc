@@ -1,17 +1,20 @@
-// Claim: on a card, switched mutants get true verdicts in a kernel that another unit launches, first of all inside a
-// stream capture.
+// Claim: on a card, generated mutants get true verdicts: inside a stream capture, under racecheck, and in a kernel that
+// has no registers to spare.
 #include "gates/harness/generated.h"
 
 namespace assay::test {
 namespace {
 
-using Graph = WithCode;
+class Graph : public WithCode {
+  void SetUp() override {
+    REQUIRE_PROGRAM("nvcc");
+    fs::remove(outside() / "bin/nvidia-smi");
+    if (Run("nvidia-smi -L").code != 0) GTEST_SKIP() << "no card";
+    if (const char* cards = std::getenv("CUDA_VISIBLE_DEVICES")) env["CUDA_VISIBLE_DEVICES"] = cards;
+  }
+};
 
 TEST_F(Graph, AKernelThatIsOnlyEverCapturedHasItsMutantsSwitched) {
-  REQUIRE_PROGRAM("nvcc");
-  fs::remove(outside() / "bin/nvidia-smi");
-  if (Run("nvidia-smi -L").code != 0) GTEST_SKIP() << "no card";
-  if (const char* cards = std::getenv("CUDA_VISIBLE_DEVICES")) env["CUDA_VISIBLE_DEVICES"] = cards;
   Write("kernel.cu", R"(__global__ void Count(int* sums, int n) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (n < 0) sums[1] = n - 1;
@@ -57,6 +60,56 @@ int main() {
   EXPECT_EQ(Fate(ran, "n + 1"), "not_reached");
   EXPECT_EQ(Fate(ran, "old + v"), "killed");
   EXPECT_EQ(Fate(ran, "i / 1"), "survived");
+}
+
+TEST_F(Graph, RacecheckKillsADroppedBarrierThatChangesNoResult) {
+  REQUIRE_PROGRAM("compute-sanitizer");
+  Write("race.cu", R"(__global__ void Pass(int* out) {
+  __shared__ int cells[64];
+  cells[threadIdx.x] = threadIdx.x;
+  __syncthreads();
+  out[threadIdx.x] = cells[63 - threadIdx.x];
+}
+int main() {
+  int* out = nullptr;
+  if (cudaMalloc(&out, 256)) return 2;
+  Pass<<<1, 64>>>(out);
+  return cudaDeviceSynchronize();
+}
+)");
+  WriteDevicePlan("race.cu", {{"__syncthreads()", "(void)0", Form::kStatement}});
+  const auto under = [&](const std::string& tool) {
+    Gate("gpus = 1\nbuild = 'nvcc -arch=native -o race race.cu'\n" + Plain(tool + " ./race; echo ok"));
+    return Generate("--run-plan \"$OUTSIDE/plan\"");
+  };
+  EXPECT_EQ(Fate(under(""), "__syncthreads"), "survived");
+  if (Contains(Run("nvcc -arch=native -o \"$OUTSIDE/race\" race.cu && compute-sanitizer \"$OUTSIDE/race\"").out,
+               "Device not supported"))
+    GTEST_SKIP() << "compute-sanitizer does not support this machine";
+  const Ran ran = under("compute-sanitizer --tool racecheck --error-exitcode 9");
+  ASSERT_EQ(Fate(ran, "__syncthreads"), "killed") << ran;
+  EXPECT_THAT(ReadFile(ran.Only<MutantResult>().log), HasSubstr("Race reported"));
+}
+
+TEST_F(Graph, AKernelWhoseSwitchesTakeTooManyRegistersIsRebuilt) {
+  Write("kernel.cu", "__global__ void Step(int* a) { *a = (*a + 2) * 1; }\n");
+  Write("main.cu", R"(#include "kernel.cu"
+__global__ void Twin(int* a) { *a = *a + 2; }
+int main() {
+  cudaFuncAttributes step, twin;
+  if (cudaFuncGetAttributes(&step, Step) || cudaFuncGetAttributes(&twin, Twin) || step.numRegs > twin.numRegs) return 2;
+  int *a = nullptr, value = 0;
+  if (cudaMalloc(&a, 4) || cudaMemset(a, 0, 4)) return 2;
+  Step<<<1, 1>>>(a);
+  return cudaMemcpy(&value, a, 4, cudaMemcpyDeviceToHost) || value != 2;
+}
+)");
+  Gate("gpus = 1\nbuild = 'nvcc -arch=native -o step main.cu'\n" + Plain("./step; echo ok"));
+  WriteDevicePlan("kernel.cu", {{"*a + 2", "*a - 2", Form::kValue}, {"(*a + 2) * 1", "(*a + 2) / 1", Form::kValue}});
+  const Ran ran = Generate("--run-plan \"$OUTSIDE/plan\"");
+  EXPECT_THAT(ran.err, HasSubstr("fewer in each kernel"));
+  EXPECT_EQ(Fate(ran, "a - 2"), "killed rebuilt");
+  EXPECT_EQ(Fate(ran, "/ 1"), "survived rebuilt");
 }
 
 }  // namespace

@@ -63,6 +63,33 @@ TEST_F(Runs, ARunThatIsMerelySlowGetsItsTrueVerdict) {
   EXPECT_EQ(Fate(ran, "/ 1`"), "survived");
 }
 
+TEST_F(Runs, AnEndlessLoopIsStoppedByItsProcessorTimeAndAWaitIsNot) {
+  Program("c",
+          "#include <unistd.h>\nint f(int a) {\n  while (a > 2) continue;\n  return a < 2 ? (int)sleep(2) : 0;\n}\n",
+          kCallsF, "build/t; echo ok", "min_timeout = 4");
+  const auto reason = [](const Ran& ran) { return ran.All<MutantResult>().at(0).reason; };
+  for (const char* flags : {"", "--rebuild"}) {
+    const Ran ran = Generate(std::string("--operator boundary --fresh ") + flags);
+    EXPECT_THAT(Fate(ran, "a >= 2"), StartsWith("timeout"));
+    EXPECT_THAT(Fate(ran, "a <= 2"), StartsWith("survived"));
+    EXPECT_THAT(ran.out, HasSubstr("timeout after 0.4 s of processor time"));
+  }
+  EXPECT_THAT(reason(Generate("--operator boundary --confirm")),
+              AllOf(HasSubstr("timeout"), Not(HasSubstr("processor"))));
+}
+
+TEST_F(Runs, AGateThatStopsPassingKillsNothing) {
+  Program("c", "int f(int a) {\n  a = a - 2;\n  return a * 1;\n}\n", kCallsF,
+          R"(build/t || touch "$OUTSIDE/spoilt"; test ! -e "$OUTSIDE/spoilt"; echo ok)");
+  for (const char* flags : {"-j1", "-j2", "--confirm", "--rebuild"}) {
+    fs::remove(outside() / "spoilt");
+    const Ran ran = Generate(std::string("--fresh --operator arithmetic ") + flags);
+    EXPECT_THAT(Fate(ran, "a + 2"), StartsWith("not_measured")) << flags;
+    EXPECT_THAT(Fate(ran, "a / 1"), Not(StartsWith("killed"))) << flags;
+    EXPECT_THAT(ran.out, HasSubstr("g no longer passes without a mutant")) << flags;
+  }
+}
+
 TEST_F(Runs, AMutantThatEatsMemoryOrLeavesASpinningSessionIsStopped) {
   Program("c",
           "int Eat(void), Spin(void);\nint f(int a) {\n  if (a > 2) return Eat();\n  if (a < 2) return Spin();\n  "

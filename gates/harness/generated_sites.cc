@@ -129,7 +129,7 @@ TEST_F(Sites, SinceMissesNoChangeInSilence) {
 }
 
 TEST_F(Sites, SinceNamesEveryChangedLineWithoutAMutant) {
-  const std::string start = "void Put(int, int);\nvoid f(int a, int b) {\n  Put(a,\n";
+  const std::string start = "int Put(int, int);\nvoid f(int a, int b) {\n  [[maybe_unused]] int c = Put(a,\n";
   Of(start + "      a);\n}\n");
   Commit();
   std::string code = start + "      -\n      b);\n}\n#if !defined(__clang__)\n";
@@ -139,6 +139,17 @@ TEST_F(Sites, SinceNamesEveryChangedLineWithoutAMutant) {
   for (int line = 7; line <= 33; ++line) lines.push_back(fmt::format("src/a.cc:{}", line));
   EXPECT_THAT(Run("assay mutate --generate --since HEAD"),
               Exits(0, "no mutant for 30 changed lines: " + Join(lines) + ", src/a.cc:35\n"));
+}
+
+TEST_F(Sites, SinceGivesALaterLineOfAStatementItsMutantAndABlockInsideItNone) {
+  Of("void Put(int, int), Run(void (*)());\nvoid f(int a, int b) {\n  Put(a + b,\n      a);\n"
+     "  Run([] {\n    struct Old;\n  });\n}\n");
+  Commit();
+  Replace("src/a.cc", "a);", "b);");
+  EXPECT_THAT(WithCode::Sites("--since HEAD"), ElementsAre(StartsWith("Put(a + b,\n      b) => ")));
+  Commit();
+  Replace("src/a.cc", "Old", "New");
+  EXPECT_THAT(Run("assay mutate --generate --since HEAD"), Exits(0, "no mutant for 1 changed line: src/a.cc:6\n"));
 }
 
 TEST_F(Sites, ASampleDependsOnItsSeedAlone) {
@@ -156,6 +167,7 @@ TEST_F(Sites, APlanIsReadAsPeopleSaveItAndRefusedWhenItIsOfOtherSources) {
   const std::string plan = Read("plan");
   Write("plan", "\xEF\xBB\xBF" + ReplaceAll(plan, "\n", "\r\n\r\n"));
   EXPECT_EQ(WithCode::Sites("--plan plan"), all);
+  EXPECT_EQ(WithCode::Sites("--run-plan plan"), all);
   for (const auto& [text, cause] : std::vector<std::pair<std::string, std::string>>{
            {plan.substr(0, plan.rfind('{')), "cut short"},
            {plan + plan.substr(plan.rfind('{')), "twice"},
@@ -173,13 +185,19 @@ TEST_F(Sites, APlanIsReadAsPeopleSaveItAndRefusedWhenItIsOfOtherSources) {
 
 TEST_F(Sites, SlipsAreRefusedByName) {
   Of("int f(int a) { return a; }\n");
-  for (const auto& [flags, cause] : std::map<std::string, std::string>{{"--generate nowhere", "nowhere holds no"},
-                                                                       {"--generate tests", "not a test"},
-                                                                       {"--generate --operator boundry", "boundary"},
-                                                                       {"--generate --id x", "--list"},
-                                                                       {"--generate --export", "--id"},
-                                                                       {"--generate --check", "curated"},
-                                                                       {"--rebuild", "--generate"}}) {
+  for (const auto& [flags, cause] :
+       std::map<std::string, std::string>{{"--generate nowhere", "nowhere holds no"},
+                                          {"--generate tests", "not a test"},
+                                          {"--generate --operator boundry", "boundary"},
+                                          {"--generate --id x", "--list"},
+                                          {"--generate --export", "--id"},
+                                          {"--generate --check", "curated"},
+                                          {"--generate --run-plan lost", "lost is absent"},
+                                          {"--generate --run-plan a --plan b", "not both"},
+                                          {"--generate --list --shard 1/2", "divides a run"},
+                                          {"--generate --plan new --shard 1/2", "divides a run"},
+                                          {"--check --shard 1/2", "divides a run"},
+                                          {"--rebuild", "--generate"}}) {
     EXPECT_THAT(Run("assay mutate " + flags), Exits(2, cause)) << flags;
   }
   Write("build/compile_commands.json", "[{");

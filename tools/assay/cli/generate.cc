@@ -61,6 +61,7 @@ void GenerateFlags::Declare(Options& options) {
   options.Flag("--rebuild", rebuild_, "With --generate: build each mutant by itself");
   options.Optional("--plan", "FILE", plan_,
                    "With --generate: write the sites to a new file, or run those of an existing one");
+  options.Optional("--run-plan", "FILE", run_plan_, "With --generate: run the sites of a plan, which must exist");
   options.Flag("--confirm", confirm_, "With --generate: a kill needs the whole gate to fail twice; --since implies it");
   options.Repeated("--operator", "OP", operators_, "With --generate: only this operator's mutants");
   options.Flag("--switchable", switchable_, "With --generate: only mutants that can switch at run time");
@@ -77,6 +78,7 @@ bool GenerateFlags::given() const {
   const std::map<std::string, bool> flags = {{"--rebuild", rebuild_},
                                              {"--confirm", confirm_},
                                              {"--plan", plan_.has_value()},
+                                             {"--run-plan", run_plan_.has_value()},
                                              {"--operator", !operators_.empty()},
                                              {"--id", !ids_.empty()},
                                              {"--switchable", switchable_},
@@ -88,6 +90,7 @@ bool GenerateFlags::given() const {
   for (const auto& [name, used] : flags) {
     if (used && !generate_) throw Refused(name + " goes with --generate");
   }
+  if (plan_ && run_plan_) throw Refused("give --plan or --run-plan, not both");
   if (seed_ && !sample_) throw Refused("--seed goes with --sample");
   return generate_;
 }
@@ -99,7 +102,7 @@ Plan GenerateFlags::Choose(const Workspace& workspace, const Snapshot& snapshot,
   }
   Plan plan;
   Strings files;
-  if (from_file) plan = ParsePlan(ReadText(*plan_, kMaxPlanBytes), *plan_, workspace, snapshot);
+  if (from_file) plan = ParsePlan(ReadText(*PlanFile(), kMaxPlanBytes), *PlanFile(), workspace, snapshot);
   for (const auto& item : plan.files) files.push_back(item.first);
   if (!from_file || !common.paths.empty() || common.since) files = FilesToMutate(workspace, snapshot, common.paths);
   ChangedLines changed;
@@ -115,7 +118,7 @@ Plan GenerateFlags::Choose(const Workspace& workspace, const Snapshot& snapshot,
     for (const std::string& file : files) {
       if (from_file && !plan.files.contains(file))
         throw Refused(Printable(
-            fmt::format("{} has changed, and {} lacks it; remove the plan and write it again", file, *plan_)));
+            fmt::format("{} has changed, and {} lacks it; remove the plan and write it again", file, *PlanFile())));
     }
   }
   if (!from_file)
@@ -126,9 +129,9 @@ Plan GenerateFlags::Choose(const Workspace& workspace, const Snapshot& snapshot,
   std::erase_if(plan.files, [&](const auto& item) { return !wanted.contains(item.first); });
   std::erase_if(plan.sites, [&](const Site& site) {
     return !wanted.contains(site.file) || (switchable_ && site.form == Form::kRebuild) ||
-           (!operators_.empty() && !Has(operators_, site.mutator)) || (!ids_.empty() && !Has(ids_, site.mutant)) ||
-           (common.since && !changed.at(site.file).contains(site.line));
+           (!operators_.empty() && !Has(operators_, site.mutator)) || (!ids_.empty() && !Has(ids_, site.mutant));
   });
+  const Strings bare = common.since ? KeepChanged(plan, changed) : Strings();
   for (const std::string& id : ids_) {
     if (std::ranges::count(plan.sites, id, &Site::mutant) == 0)
       throw Refused(fmt::format("no chosen site has the id '{}'; --list shows them", Printable(id)));
@@ -136,7 +139,7 @@ Plan GenerateFlags::Choose(const Workspace& workspace, const Snapshot& snapshot,
   for (const auto& [path, file] : plan.files) {
     if (!file.record.problem.empty()) console.Remark(path + " may lack sites: " + Cut(file.record.problem, 300));
   }
-  if (const Strings bare = LinesWithoutSites(plan, changed); !bare.empty())
+  if (!bare.empty())
     console.Remark(fmt::format("no mutant for {}: {}", Count(std::ssize(bare), "changed line"), Join(bare)));
   excused = TakeEquivalent(plan);
   if (common.since) spares = KeepOneALine(plan.sites, changed);
@@ -148,7 +151,7 @@ std::string GenerateFlags::Scope(const Workspace& workspace, const Common& commo
   Strings words;
   for (const std::string& path : common.paths) words.push_back(workspace.PathOf(path).value_or("."));
   if (common.since) words.push_back("--since " + *common.since);
-  if (plan_) words.push_back("--plan " + fs::path(*plan_).filename().string());
+  if (PlanFile()) words.push_back("--plan " + fs::path(*PlanFile()).filename().string());
   for (const std::string& name : operators_) words.push_back("--operator " + name);
   for (const std::string& id : ids_) words.push_back("--id " + id);
   if (switchable_) words.emplace_back("--switchable");
@@ -171,8 +174,11 @@ int GenerateFlags::Run(const Workspace& workspace, Common common, Console& conso
   const std::int64_t start_us = NowMicroseconds();
   if (export_ && (ids_.empty() || common.gates.size() != 1)) throw Refused("--export takes --id and one --gate");
   if (common.gates.empty()) throw Refused("there is no gate to try mutants against");
-  const bool from_file = plan_ && Stat(*plan_).value_or(FileStat()).size > 0;
-  if (plan_) workspace.NoteWritten(*plan_);
+  const bool from_file = PlanFile() && Stat(*PlanFile()).value_or(FileStat()).size > 0;
+  if (run_plan_ && !from_file) throw Refused(Printable(*run_plan_) + " is absent or empty; --plan writes a plan");
+  if (common.shard.given() && (list_ || export_ || (plan_ && !from_file)))
+    throw Refused("--shard divides a run; it does not go with --list, --export or the writing of a plan");
+  if (PlanFile()) workspace.NoteWritten(*PlanFile());
   if (report_ && fs::is_directory(*report_)) throw Refused("--report names a folder, not a file");
   if (report_) workspace.NoteWritten(*report_);
   const Snapshot snapshot = workspace.Snap();

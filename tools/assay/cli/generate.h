@@ -27,6 +27,7 @@ class GenerateFlags {
   int Run(const Workspace& workspace, Common common, Console& console) const;
 
  private:
+  const std::optional<std::string>& PlanFile() const { return run_plan_ ? run_plan_ : plan_; }
   Plan Choose(const Workspace& workspace, const Snapshot& snapshot, const Common& common, bool from_file,
               std::vector<Excused>& excused, std::vector<Site>& spares, Console& console) const;
   std::string Scope(const Workspace& workspace, const Common& common) const;
@@ -34,7 +35,7 @@ class GenerateFlags {
 
   bool generate_ = false, rebuild_ = false, confirm_ = false, switchable_ = false, list_ = false, export_ = false,
        github_ = false;
-  std::optional<std::string> plan_, report_;
+  std::optional<std::string> plan_, run_plan_, report_;
   std::optional<int> sample_, seed_;
   Strings ids_, operators_;
 };

@@ -35,6 +35,8 @@ class MutateCommand : public Subcommand {
     const Workspace workspace = Workspace::Open();
     if (generate_.given() && (new_ || check_ || campaign_.old_tests))
       throw Refused("--new, --check and --old-tests are for curated mutants, not for --generate");
+    if (shard_.given() && (new_ || check_))
+      throw Refused("--shard divides a run; it does not go with --new or --check");
     if (new_) return New(workspace, console);
     if (defect_ || !kills_.empty() || !paths_.empty()) throw Refused("--defect, --kills and --path go with --new");
     CatchInterrupts();

@@ -28,15 +28,21 @@ std::string ReadProc(pid_t pid, const char* file) {
   return {buffer.data(), n > 0 ? static_cast<std::size_t>(n) : 0};
 }
 
-std::multimap<pid_t, pid_t> ChildrenByParent() {
-  std::multimap<pid_t, pid_t> children;
+std::multimap<pid_t, Descendant> ChildrenByParent() {
+  std::multimap<pid_t, Descendant> children;
   DIR* proc = opendir("/proc");
   while (const dirent* item = proc != nullptr ? readdir(proc) : nullptr) {
     const pid_t pid = std::atoi(item->d_name);
     const std::string stat = pid > 0 ? ReadProc(pid, "stat") : "";
-    const std::size_t name_end = stat.rfind(')');  // "PID (NAME) STATE PARENT ..."
-    if (name_end != std::string::npos && name_end + 4 < stat.size())
-      children.emplace(std::atoi(&stat[name_end + 4]), pid);
+    const std::size_t name_end = stat.rfind(')');  // "PID (NAME) STATE PARENT", nine more, and four times in ticks.
+    if (name_end == std::string::npos) continue;
+    pid_t parent = 0;
+    std::int64_t user = 0, system = 0, children_user = 0, children_system = 0;
+    std::sscanf(&stat[name_end],
+                ") %*c %d %*s %*s %*s %*s %*s %*s %*s %*s %*s %" SCNd64 " %" SCNd64 " %" SCNd64 " %" SCNd64, &parent,
+                &user, &system, &children_user, &children_system);
+    const auto ticks = static_cast<double>(user + system + children_user + children_system);
+    children.emplace(parent, Descendant{pid, 0, ticks / static_cast<double>(sysconf(_SC_CLK_TCK))});
   }
   if (proc != nullptr) closedir(proc);
   return children;
@@ -45,13 +51,14 @@ std::multimap<pid_t, pid_t> ChildrenByParent() {
 }  // namespace
 
 std::vector<Descendant> Descendants() {
-  std::multimap<pid_t, pid_t> children = ChildrenByParent();
+  std::multimap<pid_t, Descendant> children = ChildrenByParent();
   std::vector<Descendant> found = {{getpid()}};
   for (std::size_t i = 0; i < found.size(); ++i) {
     while (const auto child = children.extract(found[i].pid)) {
+      Descendant& process = found.emplace_back(child.mapped());
       std::int64_t resident = 0, shared = 0;
-      std::sscanf(ReadProc(child.mapped(), "statm").c_str(), "%*d %" SCNd64 " %" SCNd64, &resident, &shared);
-      found.push_back({child.mapped(), (resident - shared) * getpagesize()});
+      std::sscanf(ReadProc(process.pid, "statm").c_str(), "%*d %" SCNd64 " %" SCNd64, &resident, &shared);
+      process.private_bytes = (resident - shared) * getpagesize();
     }
   }
   found.erase(found.begin());

@@ -43,6 +43,22 @@ std::multimap<std::int64_t, Excuse> Excuses(const PlannedFile& file) {
   return excuses;
 }
 
+// Code is more than comments, brackets and semicolons.
+ChangedLines CodeWithoutSites(const Plan& plan, ChangedLines changed) {
+  for (const Site& site : plan.sites) changed[site.file].erase(site.line);
+  const auto is_code = [](char c) { return IsWordCharacter(c) || Contains("+-*/%<>=!&|^~?:.,\"'", {&c, 1}); };
+  ChangedLines bare;
+  for (const auto& [path, file] : plan.files) {
+    const std::string blanked = Blanked(file.text);
+    auto& lines = bare[path];
+    for (const std::int64_t line : changed[path]) {
+      if (std::ranges::any_of(blanked.substr(file.lines.Start(line), file.lines.Text(line).size()), is_code))
+        lines.insert(line);
+    }
+  }
+  return bare;
+}
+
 }  // namespace
 
 const Strings& OperatorNames() {
@@ -85,18 +101,25 @@ std::vector<Site> KeepOneALine(std::vector<Site>& sites, const ChangedLines& cha
   return others;
 }
 
-Strings LinesWithoutSites(const Plan& plan, ChangedLines changed) {
-  for (const Site& site : plan.sites) changed[site.file].erase(site.line);
-  const auto is_code = [](char c) { return IsWordCharacter(c) || Contains("+-*/%<>=!&|^~?:.,\"'", {&c, 1}); };
-  Strings bare;
-  for (const auto& [path, file] : plan.files) {
-    const std::string blanked = Blanked(file.text);
-    for (const std::int64_t line : changed[path]) {
-      if (std::ranges::any_of(blanked.substr(file.lines.Start(line), file.lines.Text(line).size()), is_code))
-        bare.push_back(fmt::format("{}:{}", path, line));
+Strings KeepChanged(Plan& plan, ChangedLines& changed) {
+  const ChangedLines bare = CodeWithoutSites(plan, changed);
+  ChangedLines left = bare;
+  std::erase_if(plan.sites, [&](const Site& site) {
+    const std::size_t end =
+        site.begin + std::min<std::size_t>(site.end - site.begin - 1, plan.Original(site).find('{'));
+    bool kept = changed[site.file].contains(site.line);
+    for (std::int64_t line = site.line + 1; line <= plan.FileOf(site).lines.At(end); ++line) {
+      kept = kept || bare.at(site.file).contains(line);
+      left[site.file].erase(line);
     }
+    return !kept;
+  });
+  for (const Site& site : plan.sites) changed[site.file].insert(site.line);
+  Strings names;
+  for (const auto& [path, lines] : left) {
+    for (const std::int64_t line : lines) names.push_back(fmt::format("{}:{}", path, line));
   }
-  return bare;
+  return names;
 }
 
 void KeepSample(std::vector<Site>& sites, std::size_t size, int seed) {

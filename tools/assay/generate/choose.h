@@ -15,12 +15,13 @@ struct Excused {
 // comment without a reason.
 std::vector<Excused> TakeEquivalent(Plan& plan);
 
+// Keeps the sites of changed lines. A changed line of code that has none takes those of the statement that it
+// continues, whose first line joins `changed`. Returns the lines of code that are left without, as "FILE:LINE".
+Strings KeepChanged(Plan& plan, ChangedLines& changed);
+
 // At most one site on each changed line: one that can switch if there is any, and then by the operators' order.
 // Returns the other sites of those lines.
 std::vector<Site> KeepOneALine(std::vector<Site>& sites, const ChangedLines& changed);
-
-// As "FILE:LINE", those that hold more than comments, brackets and semicolons.
-Strings LinesWithoutSites(const Plan& plan, ChangedLines changed);
 
 // A sample that depends on the seed and the ids alone. It holds every smaller sample of the same seed.
 void KeepSample(std::vector<Site>& sites, std::size_t size, int seed);

@@ -7,8 +7,6 @@ namespace {
 
 using records::Outcome;
 
-bool Caught(const Trial& trial) { return trial.outcome == Outcome::kKilled || trial.outcome == Outcome::kTimeout; }
-
 constexpr int kMostSlowGroups = 2;
 
 // A kill outranks a gate that measured nothing, and that outranks a pass.
@@ -20,6 +18,8 @@ void Absorb(Finding& finding, const Attempt& attempt, const Gate& gate) {
 }
 
 }  // namespace
+
+bool Caught(const Trial& trial) { return trial.outcome == Outcome::kKilled || trial.outcome == Outcome::kTimeout; }
 
 std::vector<Hunter::Candidate> Hunter::Order(const std::vector<Survey>& surveys, const Site& site, Slot slot) {
   const std::scoped_lock lock(mutex_);
@@ -51,6 +51,19 @@ std::vector<Hunter::Candidate> Hunter::Order(const std::vector<Survey>& surveys,
   return order;
 }
 
+// Most of `min_timeout` allows for a busy machine, which processor time hardly shows. A process that waits for a card
+// spins, though.
+Limits Hunter::FullLimits(const Survey& survey) const {
+  const double slowdown = Slowdown();
+  Limits limits = survey.limits;
+  limits.seconds *= slowdown;
+  if (options_.confirm || survey.on_cards()) return limits;
+  limits.processor_seconds =
+      std::max(settings_.min_timeout_s / 10, settings_.timeout_factor * survey.processor_seconds);
+  limits.processor_after = settings_.timeout_factor * survey.whole.seconds * slowdown;
+  return limits;
+}
+
 // The first limit is tight, and passing it shows nothing: only the gate's own limit, met alone, makes a timeout.
 std::optional<Attempt> Hunter::Try(Rig& rig, Candidate candidate, Slot slot, bool device, int worker,
                                    double& spent) const {
@@ -70,7 +83,7 @@ std::optional<Attempt> Hunter::Try(Rig& rig, Candidate candidate, Slot slot, boo
     if (attempt->outcome == Outcome::kTimeout && attempt->execution.finished.seconds >= request.limits.seconds)
       attempt.reset();
   }
-  request.limits.seconds = survey->limits.seconds * Slowdown();
+  request.limits = FullLimits(*survey);
   if (!attempt && !whole) return std::nullopt;
   if (!attempt) {
     request.alone = true;

@@ -19,6 +19,8 @@ struct Finding {
   double seconds = 0;  // Of all its runs.
 };
 
+bool Caught(const Trial& trial);
+
 class Hunter {
  public:
   Hunter(const MutantSettings& settings, const GenerateOptions& options) : settings_(settings), options_(options) {}
@@ -41,6 +43,7 @@ class Hunter {
   };
 
   std::vector<Candidate> Order(const std::vector<Survey>& surveys, const Site& site, Slot slot);
+  Limits FullLimits(const Survey& survey) const;
   // Nothing for a group that was too slow: another group may kill sooner than that is confirmed.
   std::optional<Attempt> Try(Rig& rig, Candidate candidate, Slot slot, bool device, int worker, double& spent) const;
 

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "tools/assay/base/parallel.h"
+#include "tools/assay/generate/held_kills.h"
 #include "tools/assay/generate/instrument.h"
 #include "tools/assay/tree/inputs.h"
 
@@ -23,6 +24,21 @@ struct Ground {
   std::vector<Survey> surveys;  // Of the gates that pass.
   std::vector<Survey> failed;
 };
+
+// How long a kill may wait for a control, so that controls take a twentieth of a campaign at most.
+double Patience(const Ground& ground, double build_seconds) {
+  double seconds = build_seconds;
+  for (const Survey& survey : ground.surveys) seconds += survey.whole.seconds;
+  return std::max(10.0, 20 * seconds);
+}
+
+HeldKills::Control ControlOn(Rig& rig, const Ground& ground, int worker) {
+  return [&rig, &ground, worker](const std::string& gate) -> Trial {
+    const Survey& survey = *std::ranges::find(ground.surveys, gate, [](const Survey& it) { return it.gate->name; });
+    const Board board = Board::Blank(ground.slots, kAllOff, false);
+    return rig.Run({survey.gate, {}, {.seconds = survey.gate->timeout_s}, board, true}, worker);
+  };
+}
 
 class Stage {
  public:
@@ -170,12 +186,16 @@ class Stage {
     Hunter hunter(lab_.workspace.config().mutants, options_);
     std::vector<char> doubted(queue.size());
     ParallelFor(queue.size(), options_.jobs, [&](std::size_t i, int worker) {
-      const auto& [slot, site] = queue[i];
+      const Site& site = *queue[i].second;
       lab_.working(fmt::format("mutant {} of {}", i + 1, queue.size()));
-      const std::optional<Finding> finding = hunter.Switched(rig_, ground.surveys, *site, slot, worker);
-      if (finding) Report(*site, *finding);
-      doubted[i] = finding ? 0 : 1;
+      held_.Take(site, [&] {
+        const std::optional<Finding> finding = hunter.Switched(rig_, ground.surveys, site, queue[i].first, worker);
+        doubted[i] = finding ? 0 : 1;
+        return finding;
+      });
+      held_.Settle(Patience(ground, 0), ControlOn(rig_, ground, worker));
     });
+    held_.Settle(0, ControlOn(rig_, ground, 0));
     for (std::size_t i = 0; i < queue.size(); ++i) {
       if (doubted[i] != 0) rebuilds_.push_back(queue[i].second);
     }
@@ -190,6 +210,7 @@ class Stage {
     const int workers = std::clamp(static_cast<int>(rebuilds_.size() / 4), 1, options_.jobs);
     std::deque<std::optional<Rig>> rigs(workers);
     std::vector<Ground> grounds(workers, first);
+    std::vector<double> slowest_builds(workers);
     const Hunter hunter(lab_.workspace.config().mutants, options_);
     ParallelFor(rebuilds_.size(), workers, [&](std::size_t i, int worker) {
       const Site& site = *rebuilds_[i];
@@ -202,8 +223,21 @@ class Stage {
       }
       Rig& rig = worker == 0 ? rig_ : *rigs[worker];
       lab_.working(fmt::format("rebuilding mutant {} of {}", i + 1, rebuilds_.size()));
-      Report(site, Rebuilt(rig, ground, hunter, site));
+      held_.Take(site, [&] {
+        const Finding finding = Rebuilt(rig, ground, hunter, site);
+        slowest_builds[worker] = std::max(slowest_builds[worker], finding.trial.build_seconds);
+        return finding;
+      });
+      held_.Settle(Patience(ground, slowest_builds[worker]), RebuiltControl(rig, ground));
     });
+    held_.Settle(0, RebuiltControl(rig_, first));
+  }
+
+  HeldKills::Control RebuiltControl(Rig& rig, const Ground& ground) const {
+    return [this, &rig, &ground](const std::string& gate) {
+      const Trial build = rig.Build(ground.overlay, *gates_.front());
+      return build.outcome == Outcome::kNotBuilt ? build : ControlOn(rig, ground, 0)(gate);
+    };
   }
 
   // The bare edit comes first. Only if that does not compile are its warnings silenced, and since a gate may read the
@@ -239,6 +273,8 @@ class Stage {
   const std::function<void(const Site&, const Finding&)>& found_;
   KeptCards cards_;
   Rig rig_{lab_, cards_};
+  HeldKills held_{rig_.Beside(".logs") / "held",
+                  [this](const Site& site, const Finding& finding) { Report(site, finding); }};
   Sites waiting_, rebuilds_;
   std::optional<Ground> plain_, switched_;
   std::size_t kernel_step_ = 0;

@@ -43,6 +43,7 @@ Survey SurveyGate(Lab& lab, Rig& rig, const Gate& gate, const SurveyOptions& opt
     return survey;
   }
   survey.whole = {{}, whole.execution.finished.seconds, whole.board};
+  survey.processor_seconds = whole.execution.finished.processor_seconds;
   survey.limits = LimitsFrom(lab.workspace.config().mutants, whole);
   survey.alone = whole.wrote && rig.shared;
   const auto reached = std::count_if(whole.board.words.begin() + kFirstSlot, whole.board.words.end(),

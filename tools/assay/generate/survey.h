@@ -19,6 +19,7 @@ struct Survey {
   fs::path log;
   Selection whole;
   std::vector<Selection> groups;
+  double processor_seconds = 0;  // Of the whole gate.
   Limits limits;
   bool alone = false;  // It cannot run beside itself.
 
