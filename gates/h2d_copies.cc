@@ -1,6 +1,10 @@
 // Every path between the host and a card moves every byte to its place, as the copy probe checks it.
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <random>
+
+#include "gates/on_card.h"
 #include "gates/support/probed.h"
 
 namespace {
@@ -21,5 +25,27 @@ void ExpectRightBytes(const std::string& arm, std::size_t results) {
 TEST(H2dCopies, Plain) { ExpectRightBytes<records::H2dCopy>("pinned,pageable,registered,sustained", 4); }
 TEST(H2dCopies, Staged) { ExpectRightBytes<records::H2dCopy>("staged", 1); }
 TEST(H2dCopies, Readback) { ExpectRightBytes<records::H2dReadback>("readback", 3); }
+
+using Ring = gates::OnCard;
+
+TEST_F(Ring, TakesAnySizeToAnyPlaceWithNewBytesEachTime) {
+  constexpr std::size_t kRoom = 3'000'000;
+  const engine::cuda::Buffer target = card_->Allocate(kRoom);
+  std::mt19937 random(7);
+  for (const std::size_t threads : {1, 5}) {
+    const auto ring = card_->MakeRing({threads, 4096});
+    for (const std::size_t offset : {0, 1, 16}) {
+      for (const std::size_t size : {0, 1, 15, 4096, 4097, 2'000'003}) {
+        std::vector<std::byte> expected(kRoom), got(kRoom);
+        const std::span source = std::span(expected).subspan(offset, size);
+        std::ranges::generate(source, [&] { return static_cast<std::byte>(random()); });
+        card_->Fill(target, 0);
+        ring->Upload(source, target.Slice(offset, size));
+        card_->Download(target, got);
+        EXPECT_TRUE(got == expected) << threads << " threads, " << size << " bytes at " << offset;
+      }
+    }
+  }
+}
 
 }  // namespace

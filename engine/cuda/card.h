@@ -70,8 +70,8 @@ class Ring {
 };
 
 struct RingShape {
-  std::size_t threads = std::min<std::size_t>(AvailableThreads(), 12);  // More only compete for the host's memory.
-  std::uint64_t chunk_bytes = 512 * kKiB;
+  std::size_t threads = std::min<std::size_t>(AvailableThreads(), 12);  // More only wait for the bus.
+  std::uint64_t chunk_bytes = 128 * kKiB;  // A thread's eight then fit in its second-level cache.
 };
 
 // Rows of floats in a buffer that holds them back to back.
