@@ -34,8 +34,13 @@ class CudaRing : public Ring {
   void Upload(std::span<const std::byte> source, const Buffer& target) override {
     Transfer transfer{source, target.Slice(0, source.size()), DivideUp(source.size(), shape_.chunk_bytes)};
     std::ranges::fill(flags_.span<Flag>(), Flag());
-    workers_.ForEach(std::min(shape_.threads, transfer.chunks), [&](std::size_t lane) { Fill(transfer, lane); });
-    while (!transfer.filled.empty()) Send(transfer, false);
+    try {
+      workers_.ForEach(std::min(shape_.threads, transfer.chunks), [&](std::size_t lane) { Fill(transfer, lane); });
+      while (!transfer.filled.empty()) Send(transfer, false);
+    } catch (...) {
+      for (const auto& stream : streams_) cudaStreamSynchronize(stream.get());  // Kernels may yet read the slots.
+      throw;
+    }
     for (std::size_t i = 0; i < std::min(transfer.launches, kStreams); ++i)
       Check(cudaStreamSynchronize(streams_[i].get()), "a copy from the ring");
   }

@@ -90,6 +90,12 @@ TEST_F(Runs, AGateThatStopsPassingKillsNothing) {
   }
 }
 
+TEST_F(Runs, AGateThatTurnsSlowTimesNothingOut) {
+  Program("c", "int f(int a) {\n  a = a - 2;\n  return a * 1;\n}\n", kCallsF,
+          R"(build/t || touch "$OUTSIDE/slow"; test ! -e "$OUTSIDE/slow" || sleep 30; echo ok)", "min_timeout = 0.5");
+  EXPECT_EQ(Fate(Generate("-j1 --operator arithmetic"), "a / 1"), "not_measured");
+}
+
 TEST_F(Runs, AMutantThatEatsMemoryOrLeavesASpinningSessionIsStopped) {
   Program("c",
           "int Eat(void), Spin(void);\nint f(int a) {\n  if (a > 2) return Eat();\n  if (a < 2) return Spin();\n  "

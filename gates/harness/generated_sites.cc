@@ -152,6 +152,27 @@ TEST_F(Sites, SinceGivesALaterLineOfAStatementItsMutantAndABlockInsideItNone) {
   EXPECT_THAT(Run("assay mutate --generate --since HEAD"), Exits(0, "no mutant for 1 changed line: src/a.cc:6\n"));
 }
 
+TEST_F(Sites, SinceNamesALaterLineThatTheChosenMutantDoesNotSpan) {
+  for (const char* first : {"Put(a + 1,\n", "Put(a,  // assay-equivalent(drop_call): it has no effect\n"}) {
+    Of("void Put(int, int);\nvoid f(int a) {\n  Put(a,\n      0);\n}\n");
+    Commit();
+    Replace("src/a.cc", "Put(a,\n      0", first + std::string("      7"));
+    EXPECT_THAT(Run("assay mutate --generate --list --since HEAD"),
+                Exits(0, "no mutant for 1 changed line: src/a.cc:4\n"));
+    Commit();
+  }
+}
+
+TEST_F(Sites, APlanOfNoChangeRunsAndHoldsOnlyWhileThereIsNone) {
+  Of("int f(int a) { return a + 1; }\n");
+  Commit();
+  Must("assay mutate --generate --since HEAD --plan \"$OUTSIDE/plan\"");
+  const std::string run = "assay mutate --generate --since HEAD --run-plan \"$OUTSIDE/plan\"";
+  EXPECT_THAT(Run(run), Exits(0, "nothing to try"));
+  Replace("src/a.cc", "1", "2");
+  EXPECT_THAT(Run(run), Exits(2, "lacks it"));
+}
+
 TEST_F(Sites, ASampleDependsOnItsSeedAlone) {
   const Strings all = Of("int f(int a) { return a + 1 + 2 + 3 + 4 + 5 + 6 + 7 + 8 + 9; }\n");
   const Strings three = WithCode::Sites("--sample 3");

@@ -131,7 +131,7 @@ Plan GenerateFlags::Choose(const Workspace& workspace, const Snapshot& snapshot,
     return !wanted.contains(site.file) || (switchable_ && site.form == Form::kRebuild) ||
            (!operators_.empty() && !Has(operators_, site.mutator)) || (!ids_.empty() && !Has(ids_, site.mutant));
   });
-  const Strings bare = common.since ? KeepChanged(plan, changed) : Strings();
+  const ChangedLines without_own = common.since ? KeepChanged(plan, changed) : ChangedLines();
   for (const std::string& id : ids_) {
     if (std::ranges::count(plan.sites, id, &Site::mutant) == 0)
       throw Refused(fmt::format("no chosen site has the id '{}'; --list shows them", Printable(id)));
@@ -139,10 +139,10 @@ Plan GenerateFlags::Choose(const Workspace& workspace, const Snapshot& snapshot,
   for (const auto& [path, file] : plan.files) {
     if (!file.record.problem.empty()) console.Remark(path + " may lack sites: " + Cut(file.record.problem, 300));
   }
-  if (!bare.empty())
-    console.Remark(fmt::format("no mutant for {}: {}", Count(std::ssize(bare), "changed line"), Join(bare)));
   excused = TakeEquivalent(plan);
   if (common.since) spares = KeepOneALine(plan.sites, changed);
+  if (const Strings bare = LinesOutsideSites(plan, without_own); !bare.empty())
+    console.Remark(fmt::format("no mutant for {}: {}", Count(std::ssize(bare), "changed line"), Join(bare)));
   if (sample_) KeepSample(plan.sites, *sample_, seed_.value_or(0));
   return plan;
 }

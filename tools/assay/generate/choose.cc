@@ -43,6 +43,12 @@ std::multimap<std::int64_t, Excuse> Excuses(const PlannedFile& file) {
   return excuses;
 }
 
+// A block inside a site, as a lambda's body, has statements of its own.
+std::int64_t LastLine(const Plan& plan, const Site& site) {
+  const std::string text = plan.Original(site);
+  return plan.FileOf(site).lines.At(site.begin + std::min(text.size() - 1, text.find('{')));
+}
+
 // Code is more than comments, brackets and semicolons.
 ChangedLines CodeWithoutSites(const Plan& plan, ChangedLines changed) {
   for (const Site& site : plan.sites) changed[site.file].erase(site.line);
@@ -101,23 +107,24 @@ std::vector<Site> KeepOneALine(std::vector<Site>& sites, const ChangedLines& cha
   return others;
 }
 
-Strings KeepChanged(Plan& plan, ChangedLines& changed) {
+ChangedLines KeepChanged(Plan& plan, ChangedLines& changed) {
   const ChangedLines bare = CodeWithoutSites(plan, changed);
-  ChangedLines left = bare;
   std::erase_if(plan.sites, [&](const Site& site) {
-    const std::size_t end =
-        site.begin + std::min<std::size_t>(site.end - site.begin - 1, plan.Original(site).find('{'));
-    bool kept = changed[site.file].contains(site.line);
-    for (std::int64_t line = site.line + 1; line <= plan.FileOf(site).lines.At(end); ++line) {
-      kept = kept || bare.at(site.file).contains(line);
-      left[site.file].erase(line);
-    }
-    return !kept;
+    const auto next = bare.at(site.file).upper_bound(site.line);
+    return !changed[site.file].contains(site.line) &&
+           (next == bare.at(site.file).end() || *next > LastLine(plan, site));
   });
   for (const Site& site : plan.sites) changed[site.file].insert(site.line);
+  return bare;
+}
+
+Strings LinesOutsideSites(const Plan& plan, ChangedLines lines) {
+  for (const Site& site : plan.sites) {
+    for (std::int64_t line = site.line; line <= LastLine(plan, site); ++line) lines[site.file].erase(line);
+  }
   Strings names;
-  for (const auto& [path, lines] : left) {
-    for (const std::int64_t line : lines) names.push_back(fmt::format("{}:{}", path, line));
+  for (const auto& [path, numbers] : lines) {
+    for (const std::int64_t line : numbers) names.push_back(fmt::format("{}:{}", path, line));
   }
   return names;
 }

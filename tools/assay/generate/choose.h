@@ -16,8 +16,11 @@ struct Excused {
 std::vector<Excused> TakeEquivalent(Plan& plan);
 
 // Keeps the sites of changed lines. A changed line of code that has none takes those of the statement that it
-// continues, whose first line joins `changed`. Returns the lines of code that are left without, as "FILE:LINE".
-Strings KeepChanged(Plan& plan, ChangedLines& changed);
+// continues, whose first line joins `changed`. Returns the changed lines of code that have no site of their own.
+ChangedLines KeepChanged(Plan& plan, ChangedLines& changed);
+
+// As "FILE:LINE", those of `lines` that no site of the plan spans.
+Strings LinesOutsideSites(const Plan& plan, ChangedLines lines);
 
 // At most one site on each changed line: one that can switch if there is any, and then by the operators' order.
 // Returns the other sites of those lines.

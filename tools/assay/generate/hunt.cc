@@ -139,4 +139,10 @@ Finding Hunter::Built(Rig& rig, const std::vector<const Survey*>& surveys, int w
   return finding;
 }
 
+Trial Hunter::Control(Rig& rig, const std::vector<Survey>& surveys, const std::string& gate, int worker) const {
+  const Survey& survey = *std::ranges::find(surveys, gate, [](const Survey& it) { return it.gate->name; });
+  const Board board = Board::Blank(survey.whole.board.words.size(), kAllOff, false);
+  return rig.Run({survey.gate, {}, FullLimits(survey), board, true}, worker);
+}
+
 }  // namespace assay

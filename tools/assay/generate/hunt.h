@@ -33,6 +33,9 @@ class Hunter {
   // On a rig that was built with the mutant in.
   Finding Built(Rig& rig, const std::vector<const Survey*>& surveys, int worker) const;
 
+  // The whole gate of that name with no mutant on, alone, and under the limits that mutants meet.
+  Trial Control(Rig& rig, const std::vector<Survey>& surveys, const std::string& gate, int worker) const;
+
  private:
   struct Candidate {
     const Survey* survey;

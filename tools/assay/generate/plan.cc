@@ -82,7 +82,7 @@ std::string Plan::Text() const {
     record.sites = std::ssize(lines[path]);
     text += records::Write(record) + "\n" + Join(lines[path], "");
   }
-  return text;
+  return text.empty() ? "\n" : text;  // An empty file is a plan that is yet to be written.
 }
 
 Strings FilesToMutate(const Workspace& workspace, const Snapshot& snapshot, const Strings& paths) {

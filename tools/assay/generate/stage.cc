@@ -32,14 +32,6 @@ double Patience(const Ground& ground, double build_seconds) {
   return std::max(10.0, 20 * seconds);
 }
 
-HeldKills::Control ControlOn(Rig& rig, const Ground& ground, int worker) {
-  return [&rig, &ground, worker](const std::string& gate) -> Trial {
-    const Survey& survey = *std::ranges::find(ground.surveys, gate, [](const Survey& it) { return it.gate->name; });
-    const Board board = Board::Blank(ground.slots, kAllOff, false);
-    return rig.Run({survey.gate, {}, {.seconds = survey.gate->timeout_s}, board, true}, worker);
-  };
-}
-
 class Stage {
  public:
   Stage(Lab& lab, const Plan& plan, const std::vector<const Gate*>& gates, const GenerateOptions& options,
@@ -185,6 +177,9 @@ class Stage {
     const std::vector<std::pair<Slot, const Site*>> queue(batch.begin(), batch.end());
     Hunter hunter(lab_.workspace.config().mutants, options_);
     std::vector<char> doubted(queue.size());
+    const auto control = [&](int worker) {
+      return [&, worker](const std::string& gate) { return hunter.Control(rig_, ground.surveys, gate, worker); };
+    };
     ParallelFor(queue.size(), options_.jobs, [&](std::size_t i, int worker) {
       const Site& site = *queue[i].second;
       lab_.working(fmt::format("mutant {} of {}", i + 1, queue.size()));
@@ -193,9 +188,9 @@ class Stage {
         doubted[i] = finding ? 0 : 1;
         return finding;
       });
-      held_.Settle(Patience(ground, 0), ControlOn(rig_, ground, worker));
+      held_.Settle(Patience(ground, 0), control(worker));
     });
-    held_.Settle(0, ControlOn(rig_, ground, 0));
+    held_.Settle(0, control(0));
     for (std::size_t i = 0; i < queue.size(); ++i) {
       if (doubted[i] != 0) rebuilds_.push_back(queue[i].second);
     }
@@ -228,15 +223,15 @@ class Stage {
         slowest_builds[worker] = std::max(slowest_builds[worker], finding.trial.build_seconds);
         return finding;
       });
-      held_.Settle(Patience(ground, slowest_builds[worker]), RebuiltControl(rig, ground));
+      held_.Settle(Patience(ground, slowest_builds[worker]), RebuiltControl(rig, ground, hunter));
     });
-    held_.Settle(0, RebuiltControl(rig_, first));
+    held_.Settle(0, RebuiltControl(rig_, first, hunter));
   }
 
-  HeldKills::Control RebuiltControl(Rig& rig, const Ground& ground) const {
-    return [this, &rig, &ground](const std::string& gate) {
+  HeldKills::Control RebuiltControl(Rig& rig, const Ground& ground, const Hunter& hunter) const {
+    return [&](const std::string& gate) {
       const Trial build = rig.Build(ground.overlay, *gates_.front());
-      return build.outcome == Outcome::kNotBuilt ? build : ControlOn(rig, ground, 0)(gate);
+      return build.outcome == Outcome::kNotBuilt ? build : hunter.Control(rig, ground.surveys, gate, 0);
     };
   }
 
