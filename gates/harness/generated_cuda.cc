@@ -55,5 +55,23 @@ void Launch(float* data, int n, cudaStream_t stream) {
   EXPECT_EQ(ran.Only<GeneratedSummary>().not_measured, 0) << ran;
 }
 
+TEST_F(Cuda, LoadsAndStoresWithACacheHintHaveSites) {
+  REQUIRE_PROGRAM("nvcc");
+  Write("k.cu", R"(#include <cuda_fp16.h>
+__global__ void Move(float* a, const __half* h) {
+  __stwt(a, __ldcv(a) + __ldcg(a));
+  __stcs(a, __half2float(__ldca(h)) * __ldlu(a));
+  __stcg(a, __ldcs(a));
+  __stwb(a, __ldg(a));
+}
+)");
+  Write("build/compile_commands.json",
+        fmt::format(R"([{{"directory": "{}", "file": "k.cu", "command": "nvcc -arch=sm_90 -c k.cu"}}])",
+                    root().string()));
+  Gate(Plain("echo ok"));
+  EXPECT_THAT(Sites(), testing::IsSupersetOf(
+                           {"__ldcv(a) + __ldcg(a) => __ldcv(a) - __ldcg(a)", "__stcg(a, __ldcs(a)) => (void)0"}));
+}
+
 }  // namespace
 }  // namespace assay::test

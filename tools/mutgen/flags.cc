@@ -49,6 +49,16 @@ std::string Architecture(const Strings& words) {
   return number.Search(text) ? std::string(number.Group(1)) : "80";
 }
 
+// The loads and stores that nvcc has and clang 19 lacks.
+std::string CacheHints() {
+  std::string text;
+  for (const char* hint : {"ca", "cg", "cs", "cv", "lu"})
+    text += fmt::format("template <class T> __attribute__((device)) T __ld{}(const T*);\n", hint);
+  for (const char* hint : {"cg", "cs", "wb", "wt"})
+    text += fmt::format("template <class T, class V> __attribute__((device)) void __st{}(T*, V);\n", hint);
+  return text;
+}
+
 }  // namespace
 
 std::vector<Strings> ParserFlags(const Strings& command, const fs::path& folder, const fs::path& file,
@@ -68,11 +78,13 @@ std::vector<Strings> ParserFlags(const Strings& command, const fs::path& folder,
   const std::optional<fs::path> compiler = FindProgram(nvcc != words.end() ? *nvcc : "nvcc", CurrentEnv(), folder);
   const fs::path toolkit = compiler ? fs::canonical(*compiler).parent_path().parent_path() : "/usr/local/cuda";
   WriteAtomic(stubs / "texture_fetch_functions.h", "");  // clang 19 includes it, and CUDA 13 has none.
+  WriteAtomic(stubs / "cache_hints.h", CacheHints());
   // clang 19 knows no later architecture than 9.0.
   const std::string architecture = Architecture(words).size() > 2 ? "90" : Architecture(words);
-  flags.insert(flags.end(), {"--cuda-path=" + toolkit.native(), "--cuda-gpu-arch=sm_" + architecture, "-nocudalib",
-                             "-D__CLANG_CUDA_TEXTURE_INTRINSICS_H__", "-isystem", toolkit / "include/cccl",
-                             "-idirafter", stubs, "-Xclang", "-target-sdk-version=12.0"});
+  flags.insert(flags.end(),
+               {"--cuda-path=" + toolkit.native(), "--cuda-gpu-arch=sm_" + architecture, "-nocudalib",
+                "-D__CLANG_CUDA_TEXTURE_INTRINSICS_H__", "-isystem", toolkit / "include/cccl", "-idirafter", stubs,
+                "-include", stubs / "cache_hints.h", "-Xclang", "-target-sdk-version=12.0"});
   std::vector<Strings> passes = {flags, flags};
   passes[0].emplace_back("--cuda-host-only");
   passes[1].emplace_back("--cuda-device-only");
