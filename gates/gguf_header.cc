@@ -110,6 +110,12 @@ TEST_F(GgufHeader, GivesValuesTheirTypes) {
   EXPECT_REFUSED(kMissing, "missing key nowhere", Need(metadata, &Metadata::Count, "nowhere"));
 }
 
+TEST_F(GgufHeader, ASummaryMarksTextThatItCuts) {
+  const std::string fits(60, 'a');
+  EXPECT_EQ(Value::Text(fits).Summary(), '"' + fits + '"');
+  EXPECT_EQ(Value::Text(fits + "b").Summary(), '"' + fits + "\"...");
+}
+
 TEST_F(GgufHeader, FollowsTheAlignment) {
   // These 98 bytes of header are laid out here, so that reader and writer cannot agree on a mistake.
   for (const auto& [alignment, start] : {std::pair{1, 98U}, {8, 104U}, {64, 128U}, {4096, 4096U}}) {
