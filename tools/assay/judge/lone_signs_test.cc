@@ -84,6 +84,8 @@ TEST(LoneSigns, OfCargo) {
   };
   ExpectSaid({
       {"cargo", log(1, "", "ok", 0, 0), "", "pass 1/0/0 "},
+      {"cargo", "error: could not compile `a` (lib test) due to 1 previous error\n", "",
+       "fail .*cargo could not compile.*"},
       {"cargo", log(1, "", "FAILED", 0, 0), "", "fail 1/0/0 cargo reports 0 failed tests"},
       {"cargo", log(2, "", "ok", 1, 0), "", "fail 1/0/0 cargo reports 1 failed test"},
       {"cargo", log(1, "test b ... FAILED\n", "ok", 0, 0), "", "fail 1/1/0 1 test failed: b"},
@@ -105,6 +107,8 @@ TEST(LoneSigns, OfPytest) {
       {"pytest", start + start + end, Report(), "not_measured .*stopped before its summary"},
       {"pytest", start + ReplaceAll(end, "passed", "passed, 1 error"), Report(), "fail .*pytest reports 1 failure"},
       {"pytest", start + ReplaceAll(end, "passed", "passed, 1 rerun"), Report(), "fail .*was run again"},
+      {"pytest", start + ReplaceAll(end, "passed", "passed, 1 rerun"),
+       ReplaceAll(Report(), "</testsuite>", "<testcase classname='A' name='b'/></testsuite>"), "fail .*A.b.*"},
   });
 }
 
