@@ -146,6 +146,25 @@ TEST_F(CpuParity, DraftLayersTakeNoPart) {
   EXPECT_TRUE(OnReference(Loaded(draft), kTokens).logits == with_draft.logits);
 }
 
+TEST_F(CpuParity, ATensorPastTheLastLayerIsRefused) {
+  for (const int draft_layers : {0, 1}) {
+    fixtures::ModelSpec spec = fixtures::FindModel("qwen3-dense");
+    spec.draft_layers = draft_layers;
+    Draft draft = BuildModel(spec);
+    gguf::TensorDraft extra = draft.tensors.back();
+    extra.info.name = tensor::InLayer(spec.layers, "extra.weight");
+    draft.tensors.push_back(extra);
+    EXPECT_REFUSED(kUnsupported, extra.info.name, Loaded(draft));
+  }
+}
+
+TEST_F(CpuParity, TrailingDimensionsOfOneChangeNothing) {
+  Draft draft = Built("llama-moe");
+  const Outputs plain = OnReference(Loaded(draft), kTokens);
+  for (gguf::TensorDraft& each : draft.tensors) each.info.shape.resize(gguf::kMaxDimensions, 1);
+  EXPECT_TRUE(OnReference(Loaded(draft), kTokens).logits == plain.logits);
+}
+
 TEST_F(CpuParity, RefusesBadTokensAndStaysUsable) {
   const arch::Model model = Loaded(Built("llama-dense"));
   Session session(model, *reference_);

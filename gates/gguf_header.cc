@@ -180,6 +180,14 @@ TEST_F(GgufHeader, RefusesTruncationAtEveryLength) {
   }
 }
 
+TEST_F(GgufHeader, RefusesAFileThatShrinksWhileItIsRead) {
+  const std::string path = scratch_.Write("shrinks.gguf", "12345678");
+  const InputFile file(path);
+  std::filesystem::resize_file(path, 4);
+  std::string bytes(8, '\0');
+  EXPECT_REFUSED(kTruncated, "while it was being read", file.ReadAt(0, bytes));
+}
+
 TEST_F(GgufHeader, RefusesOtherFilesByName) {
   EXPECT_REFUSED(kUnsupported, "big-endian", Parse(std::string("GGUF\0\0\0\3", 8) + std::string(16, '\0')));
   EXPECT_REFUSED(kUnsupported, "version 1", Parse(std::string("GGUF\1\0\0\0", 8) + std::string(16, '\0')));

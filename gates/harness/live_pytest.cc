@@ -30,6 +30,11 @@ TEST_F(Pytest, EachEndingHasItsVerdict) {
   EXPECT_THAT(Said(RunGate("--runner pytest -- pytest -k nothing")), Is("not_measured"));
 }
 
+TEST_F(Pytest, NoBytecodeIsLeftAmongTheInputs) {
+  EXPECT_EQ(With("", "env -u PYTHONDONTWRITEBYTECODE"), "pass");
+  EXPECT_FALSE(fs::exists(root() / "__pycache__"));
+}
+
 TEST_F(Pytest, ASkipIsAllowedByItsNodeId) {
   EXPECT_THAT(With("def test_t(): pytest.skip('no card')"), Is("not_measured", "no card"));
   EXPECT_EQ(Said(RunGate("--runner pytest --allow-skip test_a.py::test_t -- pytest -q --junitxml=build/own.xml")),
