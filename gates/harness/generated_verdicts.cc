@@ -181,6 +181,28 @@ TEST_F(Verdicts, SurvivorsAreShownReportedAnnotatedAndExported) {
   EXPECT_THAT(curated.change, HasSubstr("+  if (a >= most)"));
 }
 
+// What schema 2 of mutation-testing-elements requires, and what its viewer looks up.
+TEST_F(Verdicts, TheReportHasWhatItsViewerNeeds) {
+  WriteSample(*this);
+  Replace("src/add.c", " + BIAS", "");
+  EXPECT_EQ(Generate("--operator arithmetic --report $OUTSIDE/report").code, 0);
+  const auto report = nlohmann::json::parse(ReadFile(outside() / "report"));
+  EXPECT_EQ(report.at("schemaVersion"), "2");
+  EXPECT_EQ(report.at("thresholds").dump(), R"({"high":85,"low":60})");
+  EXPECT_EQ(report.at("framework").at("name"), "assay");
+  const auto& file = report.at("files").at("src/add.c");
+  EXPECT_EQ(file.at("language"), "c");
+  std::map<std::string, std::string> tests;
+  for (const auto& gate : report.at("testFiles")) {
+    for (const auto& test : gate.at("tests")) tests[test.at("id")] = test.at("name");
+  }
+  const auto& mutant = file.at("mutants").at(0);
+  EXPECT_TRUE(mutant.at("id").is_string() && mutant.at("duration").is_number()) << mutant;
+  EXPECT_EQ(mutant.at("mutatorName"), "arithmetic");
+  EXPECT_EQ(mutant.at("replacement"), "a - b");
+  EXPECT_EQ(tests[mutant.at("killedBy").at(0)], "adds");
+}
+
 TEST_F(Verdicts, SurvivorsGoIntoTheEvidenceAndNoKillStandsInForACuratedOne) {
   Program("c", kCode, kTest);
   Write("assay.toml", Read("assay.toml") + "[evidence]\nrequire_mutants = true\n");
