@@ -38,13 +38,16 @@ struct MutantSource {
   std::string file, sha256;
   std::int64_t sites = 0, in_macros = 0;
   std::string problem;
+  std::vector<std::int64_t> unread;
 
   FieldList Fields() {
     return {{"file", &file, "The path from the project's root."},
             {"sha256", &sha256, "Of the bytes that its sites refer to."},
             {"sites", &sites, "How many mutant_site records follow."},
             {"in_macros", &in_macros, "Operators that were skipped because their text is in a macro's body."},
-            {"problem", &problem, "The parser's first error, after which sites may be missing."}};
+            {"problem", &problem, "The parser's first error, after which sites may be missing."},
+            {"unread", &unread, "Lines of code without a site that the parser skipped, or saw only with an error.",
+             kOptional}};
   }
 };
 

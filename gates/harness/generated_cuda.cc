@@ -4,7 +4,13 @@
 namespace assay::test {
 namespace {
 
-using Cuda = WithMutgen;
+class Cuda : public WithMutgen {
+ protected:
+  void Compiled(const std::string& command) const {
+    Write("build/compile_commands.json",
+          fmt::format(R"([{{"directory": "{}", "file": "k.cu", "command": "{}"}}])", root().string(), command));
+  }
+};
 
 TEST_F(Cuda, SitesAreListedForHostAndDeviceAndCompile) {
   REQUIRE_PROGRAM("nvcc");
@@ -31,8 +37,7 @@ void Launch(float* data, int n, cudaStream_t stream) {
   Write("flags.rsp", "-I\"include\"\n");
   const std::string command =
       "nvcc --options-file flags.rsp -arch=sm_90 -Werror all-warnings -Xcompiler -Wall,-Werror -c k.cu";
-  Write("build/compile_commands.json",
-        fmt::format(R"([{{"directory": "{}", "file": "k.cu", "command": "{}"}}])", root().string(), command));
+  Compiled(command);
   Gate("build = '" + command + "'\n" + Plain("echo ok"));
   const std::string plain_atomic =
       "atomicAdd(data, part[0] * v) => [](auto* p, auto v) { auto old = *p; *p = old + v; return old; "
@@ -55,6 +60,48 @@ void Launch(float* data, int n, cudaStream_t stream) {
   EXPECT_EQ(ran.Only<GeneratedSummary>().not_measured, 0) << ran;
 }
 
+TEST_F(Cuda, EachArchitectureOfTheCommandIsRead) {
+  REQUIRE_PROGRAM("nvcc");
+  Write("k.cu", R"(#include "level.h"
+KERNEL void Step(int* a) {
+#if defined(__CUDA_ARCH_FEAT_SM100_ALL)
+  *a = *a + 101;
+#elif LEVEL >= 1000
+  *a = *a + 100;
+#elif LEVEL >= 900 && __CUDACC_VER_MAJOR__ >= 12
+  *a = *a + 90;
+#elif LEVEL && defined(__CUDA_ARCH_LIST__)
+  *a = *a + 75;
+#endif
+}
+)");
+  Write("level.h", "#define KERNEL __global__\n#define LEVEL __CUDA_ARCH__\n");
+  Gate(Plain("echo ok"));
+  for (const auto& [flags, expected] : std::map<std::string, Strings>{
+           {"-arch=sm_90a", {"*a + 90"}},
+           {"-arch=native -I/opt/sm_80", {"*a + 100", "*a + 90", "*a + 75"}},
+           {"--generate-code=arch=compute_80,code=[compute_80,sm_80] -gencode arch=compute_100a,code=sm_100a",
+            {"*a + 101", "*a + 75"}}}) {
+    Compiled("nvcc -c k.cu " + flags);
+    const Ran ran = Generate("--list --operator arithmetic");
+    Strings found;
+    for (const MutantSite& site : ran.All<MutantSite>()) {
+      found.push_back(ReplaceAll(site.replacement, "-", "+"));
+      EXPECT_TRUE(site.device);
+    }
+    EXPECT_EQ(found, expected) << ran;
+    EXPECT_EQ(ran.All<records::MutantSource>().front().unread.size(), 4 - expected.size()) << ran;
+  }
+}
+
+TEST_F(Cuda, AnErrorInTheDevicesPassIsNamed) {
+  REQUIRE_PROGRAM("nvcc");
+  Write("k.cu", "__global__ void Step(int* a) {\n#ifdef __CUDA_ARCH__\n  *a = Unknown(a) + 1;\n#endif\n}\n");
+  Compiled("nvcc -arch=sm_90 -c k.cu");
+  Gate(Plain("echo ok"));
+  EXPECT_THAT(Generate("--list").Only<records::MutantSource>().problem, HasSubstr("Unknown"));
+}
+
 TEST_F(Cuda, LoadsAndStoresWithACacheHintHaveSites) {
   REQUIRE_PROGRAM("nvcc");
   Write("k.cu", R"(#include <cuda_fp16.h>
@@ -65,9 +112,7 @@ __global__ void Move(float* a, const __half* h) {
   __stwb(a, __ldg(a));
 }
 )");
-  Write("build/compile_commands.json",
-        fmt::format(R"([{{"directory": "{}", "file": "k.cu", "command": "nvcc -arch=sm_90 -c k.cu"}}])",
-                    root().string()));
+  Compiled("nvcc -arch=sm_90 -c k.cu");
   Gate(Plain("echo ok"));
   EXPECT_THAT(Sites(), testing::IsSupersetOf(
                            {"__ldcv(a) + __ldcg(a) => __ldcv(a) - __ldcg(a)", "__stcg(a, __ldcs(a)) => (void)0"}));

@@ -123,7 +123,7 @@ TEST_F(Sites, SinceMissesNoChangeInSilence) {
   const Ran ran = Run("assay mutate --generate --since HEAD --plan \"$OUTSIDE/plan\"");
   EXPECT_THAT(ran, Exits(0, "no mutant for 2 changed lines: src/w.h:1, src/w.h:3\nwrote 1 site"));
   Write("src/on.inc", "");
-  EXPECT_THAT(Generate("--list --since HEAD").All<MutantSite>(), IsEmpty());
+  EXPECT_EQ(Generate("--list --since HEAD").Only<MutantSite>().mutator, "unread");
   Write("src/k.cc", "int k;\n");
   EXPECT_THAT(Generate("--since HEAD --plan \"$OUTSIDE/plan\""), Exits(2, "src/k.cc has changed"));
 }
@@ -132,8 +132,8 @@ TEST_F(Sites, SinceNamesEveryChangedLineWithoutAMutant) {
   const std::string start = "int Put(int, int);\nvoid f(int a, int b) {\n  [[maybe_unused]] int c = Put(a,\n";
   Of(start + "      a);\n}\n");
   Commit();
-  std::string code = start + "      -\n      b);\n}\n#if !defined(__clang__)\n";
-  for (int i = 0; i < 25; ++i) code += fmt::format("int h{}(int a) {{ return a < 3; }}\n", i);
+  std::string code = start + "      -\n      b);\n}\n#if 1\n";
+  for (int i = 0; i < 25; ++i) code += fmt::format("int h{}(int a);\n", i);
   Write("src/a.cc", code + "#endif\n// A comment.\nnamespace n {\n}\n");
   Strings lines = {"src/a.cc:4", "src/a.cc:5"};
   for (int line = 7; line <= 33; ++line) lines.push_back(fmt::format("src/a.cc:{}", line));

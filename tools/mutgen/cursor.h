@@ -4,12 +4,16 @@
 #include <clang-c/Index.h>
 
 #include <algorithm>
+#include <memory>
 
 #include "tools/assay/base/text.h"
 
 namespace assay::mutgen {
 
 using Cursors = std::vector<CXCursor>;
+
+template <class Handle>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, void (*)(Handle)>;
 
 std::string Take(CXString text);
 inline std::string Spelling(CXCursor cursor) { return Take(clang_getCursorSpelling(cursor)); }

@@ -1,10 +1,7 @@
 #include "tools/mutgen/flags.h"
 
-#include <algorithm>
-
-#include "tools/assay/base/process.h"
 #include "tools/assay/base/regex.h"
-#include "tools/assay/generate/code.h"
+#include "tools/mutgen/cuda_passes.h"
 
 namespace assay::mutgen {
 namespace {
@@ -43,28 +40,11 @@ Strings Kept(const Strings& words) {
   return flags;
 }
 
-std::string Architecture(const Strings& words) {
-  Regex number(R"((?:sm|compute)_(\d+))");
-  const std::string text = Join(words, " ");
-  return number.Search(text) ? std::string(number.Group(1)) : "80";
-}
-
-// The loads and stores that nvcc has and clang 19 lacks.
-std::string CacheHints() {
-  std::string text;
-  for (const char* hint : {"ca", "cg", "cs", "cv", "lu"})
-    text += fmt::format("template <class T> __attribute__((device)) T __ld{}(const T*);\n", hint);
-  for (const char* hint : {"cg", "cs", "wb", "wt"})
-    text += fmt::format("template <class T, class V> __attribute__((device)) void __st{}(T*, V);\n", hint);
-  return text;
-}
-
 }  // namespace
 
 std::vector<Strings> ParserFlags(const Strings& command, const fs::path& folder, const fs::path& file,
                                  const fs::path& stubs) {
   const Strings words = WithOptionFiles(command, folder);
-  const auto nvcc = std::ranges::find(words, "nvcc", [](const fs::path& word) { return word.filename().native(); });
   const bool cuda = file.extension() == ".cu" || file.extension() == ".cuh" || Has(words, "cu") || Has(words, "cuda");
   const bool c = (file.extension() == ".c" && !Has(words, "c++")) || Has(words, "c-header");
   Strings flags = Kept(words);
@@ -74,20 +54,8 @@ std::vector<Strings> ParserFlags(const Strings& command, const fs::path& folder,
                 : c  ? "c"
                      : "c++"});
   if (!cuda) return {flags};
-
-  const std::optional<fs::path> compiler = FindProgram(nvcc != words.end() ? *nvcc : "nvcc", CurrentEnv(), folder);
-  const fs::path toolkit = compiler ? fs::canonical(*compiler).parent_path().parent_path() : "/usr/local/cuda";
-  WriteAtomic(stubs / "texture_fetch_functions.h", "");  // clang 19 includes it, and CUDA 13 has none.
-  WriteAtomic(stubs / "cache_hints.h", CacheHints());
-  // clang 19 knows no later architecture than 9.0.
-  const std::string architecture = Architecture(words).size() > 2 ? "90" : Architecture(words);
-  flags.insert(flags.end(),
-               {"--cuda-path=" + toolkit.native(), "--cuda-gpu-arch=sm_" + architecture, "-nocudalib",
-                "-D__CLANG_CUDA_TEXTURE_INTRINSICS_H__", "-isystem", toolkit / "include/cccl", "-idirafter", stubs,
-                "-include", stubs / "cache_hints.h", "-Xclang", "-target-sdk-version=12.0"});
-  std::vector<Strings> passes = {flags, flags};
-  passes[0].emplace_back("--cuda-host-only");
-  passes[1].emplace_back("--cuda-device-only");
+  std::vector<Strings> passes = CudaPasses(words, folder, stubs);
+  for (Strings& pass : passes) pass.insert(pass.begin(), flags.begin(), flags.end());
   return passes;
 }
 

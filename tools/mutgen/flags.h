@@ -5,7 +5,7 @@
 
 namespace assay::mutgen {
 
-// One list for each pass: CUDA is read as the host sees it, and as the device does. `stubs` is a folder to write in.
+// One list for each pass: CUDA has several. `stubs` is a folder to write in.
 std::vector<Strings> ParserFlags(const Strings& command, const fs::path& folder, const fs::path& file,
                                  const fs::path& stubs);
 

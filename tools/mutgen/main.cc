@@ -2,7 +2,6 @@
 #include <clang-c/CXCompilationDatabase.h>
 
 #include <deque>
-#include <memory>
 
 #include "records/startup.h"
 #include "tools/assay/base/hash.h"
@@ -20,9 +19,6 @@ constexpr const char* kUsage =
     "Example:\n  assay-mutgen build src/add.cc";
 constexpr std::size_t kMaxSourceBytes = 16 * kMiB;
 
-template <class Handle>
-using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, void (*)(Handle)>;
-
 std::string FirstError(CXTranslationUnit unit) {
   for (unsigned i = 0; i < clang_getNumDiagnostics(unit); ++i) {
     const Owned<CXDiagnostic> diagnostic(clang_getDiagnostic(unit, i), clang_disposeDiagnostic);
@@ -30,6 +26,20 @@ std::string FirstError(CXTranslationUnit unit) {
       return Take(clang_formatDiagnostic(diagnostic.get(), CXDiagnostic_DisplaySourceLocation));
   }
   return "";
+}
+
+// By real path, once for each time that the file was entered.
+std::multimap<std::string, CXFile> Inclusions(CXTranslationUnit unit) {
+  std::vector<CXFile> included;
+  clang_getInclusions(
+      unit,
+      [](CXFile file, CXSourceLocation*, unsigned, CXClientData into) {
+        static_cast<std::vector<CXFile>*>(into)->push_back(file);
+      },
+      &included);
+  std::multimap<std::string, CXFile> by_path;
+  for (CXFile file : included) by_path.emplace(fs::weakly_canonical(Take(clang_File_tryGetRealPathName(file))), file);
+  return by_path;
 }
 
 class Lister {
@@ -49,16 +59,18 @@ class Lister {
       for (const Source& source : sources_) {
         if (IsHeader(source.path) == headers && !(headers && found_.contains(&source))) units.push_back(&source);
       }
-      std::vector<std::vector<Visited>> visits(units.size());
-      ParallelFor(units.size(), Processors(), [&](std::size_t i, int) { visits[i] = Read(*units[i]); });
-      for (const std::vector<Visited>& visit : visits) {
-        for (const Visited& file : visit) found_[file.source].Add(file.found);
+      std::vector<Findings> each(units.size());
+      ParallelFor(units.size(), Processors(), [&](std::size_t i, int) { each[i] = Read(*units[i]); });
+      for (const Findings& findings : each) {
+        for (const auto& [source, found] : findings) found_[source].Add(found);
       }
     }
     for (const Source& source : sources_) Print(source, found_[&source]);
   }
 
  private:
+  using Findings = std::map<const Source*, Found>;
+
   // libclang gives a file that the database lacks the command of its nearest neighbour.
   std::vector<Strings> Passes(const fs::path& file) const {
     const Owned<CXCompileCommands> commands(clang_CompilationDatabase_getCompileCommands(database_.get(), file.c_str()),
@@ -71,57 +83,52 @@ class Lister {
     return ParserFlags(words, Take(clang_CompileCommand_getDirectory(command)), file, stubs_.path());
   }
 
-  std::vector<Visited> Read(const Source& main) const {
+  // Further passes are made while one could find more.
+  Findings Read(const Source& main) const {
     const fs::path file = root_ / main.path;
-    std::vector<Visited> all;
-    std::string problem = "compile_commands.json is empty";
-    for (const Strings& flags : Passes(file)) {
-      const bool first = all.empty();
-      if (!first && std::ranges::none_of(all, [](const Visited& in) { return DependsOnDevice(*in.source); })) break;
+    const std::vector<Strings> passes = Passes(file);
+    Findings all = {{&main, {.problem = passes.empty() ? "compile_commands.json is empty" : ""}}};
+    for (const Strings& flags : passes) {
       std::vector<const char*> arguments;
       for (const std::string& flag : flags) arguments.push_back(flag.c_str());
       const Owned<CXIndex> index(clang_createIndex(0, 0), clang_disposeIndex);
       const Owned<CXTranslationUnit> unit(
           clang_parseTranslationUnit(index.get(), file.c_str(), arguments.data(), static_cast<int>(arguments.size()),
-                                     nullptr, 0, CXTranslationUnit_KeepGoing),
+                                     nullptr, 0,
+                                     CXTranslationUnit_KeepGoing | CXTranslationUnit_DetailedPreprocessingRecord),
           clang_disposeTranslationUnit);
-      if (first) problem = unit ? FirstError(unit.get()) : "libclang cannot read it";
-      if (!unit) break;
-      std::vector<Visited> files = Included(unit.get());
-      WalkUnit(unit.get(), files);
-      all.insert(all.end(), files.begin(), files.end());
+      if (unit)
+        Visit(unit.get(), all);
+      else
+        all[&main].Add({.problem = "libclang cannot read it"});
+      if (std::ranges::all_of(all, [](const auto& in) { return UnreadCode(*in.first, in.second.reading).empty(); }))
+        break;
     }
-    all.push_back({&main, nullptr, {.problem = problem}});
     return all;
   }
 
-  // Whether the second pass could find more in it.
-  static bool DependsOnDevice(const Source& source) {
-    return Contains(source.blanked, "#if") &&
-           (Contains(source.blanked, "__device__") || Contains(source.blanked, "__global__"));
-  }
-
-  std::vector<Visited> Included(CXTranslationUnit unit) const {
-    std::vector<CXFile> included;
-    clang_getInclusions(
-        unit,
-        [](CXFile file, CXSourceLocation*, unsigned, CXClientData into) {
-          static_cast<std::vector<CXFile>*>(into)->push_back(file);
-        },
-        &included);
-    std::map<std::string, CXFile> by_path;
-    for (CXFile file : included) by_path[fs::weakly_canonical(Take(clang_File_tryGetRealPathName(file)))] = file;
+  // An error anywhere in a unit may cost any of its files sites.
+  void Visit(CXTranslationUnit unit, Findings& all) const {
+    const std::multimap<std::string, CXFile> included = Inclusions(unit);
+    const std::string error = FirstError(unit);
     std::vector<Visited> files;
     for (const Source& source : sources_) {
-      if (const auto file = by_path.find(root_ / source.path); file != by_path.end())
-        files.push_back({&source, file->second});
+      if (const auto file = included.find(root_ / source.path); file != included.end())
+        files.push_back({&source, file->second, {.problem = error}});
     }
-    return files;
+    WalkUnit(unit, files);
+    for (auto& [source, file, found] : files) {
+      found.reading = Reading(unit, file, *source, included.count(root_ / source->path), found.problem.empty());
+      all[source].Add(found);
+    }
   }
 
   static void Print(const Source& source, const Found& found) {
+    std::vector<std::int64_t> unread = UnreadCode(source, found.reading);
+    const std::string problem = found.reading.Unharmed() ? "" : found.problem;
+    for (const auto& item : found.sites) std::erase(unread, item.second.line);
     fmt::print("{}\n", records::Write(records::MutantSource{source.path, Sha256(source.text), std::ssize(found.sites),
-                                                            std::ssize(found.in_macros), found.problem}));
+                                                            std::ssize(found.in_macros), problem, unread}));
     std::vector<const records::MutantSite*> sites;
     for (const auto& item : found.sites) sites.push_back(&item.second);
     std::ranges::stable_sort(sites, {}, [](const auto* site) { return std::pair(site->line, site->begin); });
@@ -132,7 +139,7 @@ class Lister {
   Owned<CXCompilationDatabase> database_{nullptr, clang_CompilationDatabase_dispose};
   TempFolder stubs_;
   std::deque<Source> sources_;
-  std::map<const Source*, Found> found_;
+  Findings found_;
 };
 
 int Run(const Strings& arguments) {

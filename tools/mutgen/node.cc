@@ -1,9 +1,5 @@
 #include "tools/mutgen/node.h"
 
-#include <filesystem>
-
-#include "tools/assay/base/hash.h"
-
 namespace assay::mutgen {
 namespace {
 
@@ -28,6 +24,7 @@ void Found::Add(const Found& other) {
   for (const auto& item : other.sites) Add(item.second);
   in_macros.insert(other.in_macros.begin(), other.in_macros.end());
   if (problem.empty()) problem = other.problem;
+  reading.Add(other.reading);
 }
 
 Range Visited::RangeOf(CXCursor cursor) const {
@@ -72,14 +69,11 @@ void Node::Offer(const char* mutator, const std::string& replacement, Form form)
   if (replacement == text) return;
   const std::size_t same = std::ranges::mismatch(text, replacement).in1 - text.begin();
   const std::int64_t line = source.lines.At(range.begin + same);
-  const std::string hash = Sha256(fmt::format("{} {} {} {}", source.path, range.begin, range.end, replacement));
-  std::string stem = fs::path(source.path).stem();
-  std::ranges::replace_if(stem, std::not_fn(IsWordCharacter), '_');
   // In braces, a constant may narrow and a value of run time may not.
   const bool fixed = context.fixed || (context.braced && LooksConstant(cursor)) || !OnOneLine(replacement) ||
                      Contains(Code(range), "#");
-  in.found.Add({fmt::format("{}-{}-{}", stem, line, hash.substr(0, 8)), source.path, line,
-                static_cast<std::int64_t>(range.begin), static_cast<std::int64_t>(range.end), mutator,
+  in.found.Add({SiteId(source.path, line, fmt::format("{} {} {}", range.begin, range.end, replacement)), source.path,
+                line, static_cast<std::int64_t>(range.begin), static_cast<std::int64_t>(range.end), mutator,
                 BytesAsText(replacement), fixed ? Form::kRebuild : form, context.function, context.device});
 }
 

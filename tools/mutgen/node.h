@@ -6,7 +6,7 @@
 
 #include "records/generated_kinds.h"
 #include "tools/assay/generate/code.h"
-#include "tools/mutgen/cursor.h"
+#include "tools/mutgen/reading.h"
 
 namespace assay::mutgen {
 
@@ -17,6 +17,7 @@ struct Found {
   std::map<std::string, records::MutantSite> sites;  // By id.
   std::set<std::size_t> in_macros;
   std::string problem;
+  Reading reading;
 
   // A site that several expansions or units show can switch only if it can in each.
   void Add(const records::MutantSite& site);

@@ -196,6 +196,7 @@ class Walker {
 // Namespaces are opened again in many files, so what is in them is sorted by file one by one.
 void WalkScope(CXCursor scope, std::vector<Visited>& files, std::vector<Walker>& walkers) {
   for (const CXCursor cursor : Children(scope)) {
+    if (clang_isPreprocessing(cursor.kind) != 0) continue;
     if (IsAny(cursor.kind, {CXCursor_Namespace, CXCursor_LinkageSpec})) {
       WalkScope(cursor, files, walkers);
       continue;

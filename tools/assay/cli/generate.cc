@@ -44,6 +44,17 @@ void RetryLine(MutantResult& result, const std::vector<Site>& spares, ChangedLin
                                         result.file, result.line, result.mutator));
 }
 
+void RemarkOnGaps(const Plan& plan, bool whole_files, Console& console) {
+  std::int64_t unread = 0;
+  for (const auto& [path, file] : plan.files) {
+    if (!file.record.problem.empty()) console.Remark(path + " may lack sites: " + Cut(file.record.problem, 300));
+    unread += std::ssize(file.record.unread);
+  }
+  if (whole_files && unread > 0)
+    console.Remark(
+        fmt::format("no mutant for {} that libclang did not read; --list --json names them", Count(unread, "line")));
+}
+
 int List(const Plan& plan, Console& console) {
   for (const auto& item : plan.files) console.Emit(item.second.record);
   for (const Site& site : plan.sites) {
@@ -127,18 +138,18 @@ Plan GenerateFlags::Choose(const Workspace& workspace, const Snapshot& snapshot,
   if (common.since) std::erase_if(files, [&](const std::string& file) { return !changed.contains(file); });
   const NameSet wanted(files.begin(), files.end());
   std::erase_if(plan.files, [&](const auto& item) { return !wanted.contains(item.first); });
+  AddUnread(plan, changed);
   std::erase_if(plan.sites, [&](const Site& site) {
     return !wanted.contains(site.file) || (switchable_ && site.form == Form::kRebuild) ||
-           (!operators_.empty() && !Has(operators_, site.mutator)) || (!ids_.empty() && !Has(ids_, site.mutant));
+           (!operators_.empty() && site.mutator != kUnread && !Has(operators_, site.mutator)) ||
+           (!ids_.empty() && !Has(ids_, site.mutant));
   });
   const ChangedLines without_own = common.since ? KeepChanged(plan, changed) : ChangedLines();
   for (const std::string& id : ids_) {
     if (std::ranges::count(plan.sites, id, &Site::mutant) == 0)
       throw Refused(fmt::format("no chosen site has the id '{}'; --list shows them", Printable(id)));
   }
-  for (const auto& [path, file] : plan.files) {
-    if (!file.record.problem.empty()) console.Remark(path + " may lack sites: " + Cut(file.record.problem, 300));
-  }
+  RemarkOnGaps(plan, !common.since, console);
   excused = TakeEquivalent(plan);
   if (common.since) spares = KeepOneALine(plan.sites, changed);
   if (const Strings bare = LinesOutsideSites(plan, without_own); !bare.empty())
@@ -161,6 +172,8 @@ std::string GenerateFlags::Scope(const Workspace& workspace, const Common& commo
 }
 
 int GenerateFlags::Export(const Workspace& workspace, const Plan& plan, const Common& common, Console& console) const {
+  if (const auto site = std::ranges::find(plan.sites, kUnread, &Site::mutator); site != plan.sites.end())
+    throw Refused(site->mutant + " is no edit: " + WhyUnread(plan, *site));
   for (const Site& site : plan.sites) {
     const Patch patch{.name = site.mutant, .defect = InWords(plan, site), .gate = common.gates.front()->name};
     const fs::path file = NewPatchFile(workspace, patch);

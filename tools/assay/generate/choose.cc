@@ -107,6 +107,20 @@ std::vector<Site> KeepOneALine(std::vector<Site>& sites, const ChangedLines& cha
   return others;
 }
 
+void AddUnread(Plan& plan, const ChangedLines& changed) {
+  for (auto& [path, file] : plan.files) {
+    // Taken from the record, or a plan that is written now would get them twice.
+    std::erase_if(file.record.unread, [&](std::int64_t line) {
+      if (!changed.contains(path) || !changed.at(path).contains(line)) return false;
+      const auto begin = static_cast<std::int64_t>(file.lines.Start(line));
+      const std::string_view text = file.lines.Text(line);
+      plan.sites.push_back({SiteId(path, line, fmt::format("{} {}", begin, kUnread)), path, line, begin,
+                            begin + std::ssize(text), std::string(kUnread), BytesAsText(text)});
+      return true;
+    });
+  }
+}
+
 ChangedLines KeepChanged(Plan& plan, ChangedLines& changed) {
   const ChangedLines bare = CodeWithoutSites(plan, changed);
   std::erase_if(plan.sites, [&](const Site& site) {

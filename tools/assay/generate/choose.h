@@ -15,6 +15,9 @@ struct Excused {
 // comment without a reason.
 std::vector<Excused> TakeEquivalent(Plan& plan);
 
+// Gives each changed line that was not read a site of kUnread, so that it gets an outcome.
+void AddUnread(Plan& plan, const ChangedLines& changed);
+
 // Keeps the sites of changed lines. A changed line of code that has none takes those of the statement that it
 // continues, whose first line joins `changed`. Returns the changed lines of code that have no site of their own.
 ChangedLines KeepChanged(Plan& plan, ChangedLines& changed);

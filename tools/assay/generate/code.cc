@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cctype>
+#include <filesystem>
+
+#include "tools/assay/base/hash.h"
 
 namespace assay {
 namespace {
@@ -83,6 +86,12 @@ Lines::Lines(std::string_view text) : text_(text) {
 
 std::int64_t Lines::At(std::size_t offset) const {
   return std::min(std::ranges::upper_bound(starts_, offset) - starts_.begin(), count());
+}
+
+std::string SiteId(const std::string& path, std::int64_t line, std::string_view edit) {
+  std::string stem = std::filesystem::path(path).stem();
+  std::ranges::replace_if(stem, std::not_fn(IsWordCharacter), '_');
+  return fmt::format("{}-{}-{}", stem, line, Sha256(fmt::format("{} {}", path, edit)).substr(0, 8));
 }
 
 std::string BytesAsText(std::string_view bytes) {

@@ -29,6 +29,9 @@ class Lines {
   std::vector<std::size_t> starts_;  // With the text's end last.
 };
 
+// "STEM-LINE-HASH". `edit` tells a file's sites apart.
+std::string SiteId(const std::string& path, std::int64_t line, std::string_view edit);
+
 // Any bytes as text that JSON keeps, one character for each, and back.
 std::string BytesAsText(std::string_view bytes);
 std::string TextAsBytes(std::string_view text);

@@ -36,6 +36,11 @@ class Campaign {
 
   void Run() {
     for (const Site& site : plan_.sites) {
+      if (site.mutator == kUnread) {
+        open_[&site].trial.reason = WhyUnread(plan_, site);
+        Close(site);
+        continue;
+      }
       if (const MutantResult* then = options_.fresh ? nullptr : kept_->Find(site.mutant);
           then && Matches(*then, site)) {
         MutantResult result = *then;
@@ -139,7 +144,7 @@ class Campaign {
       const bool race = site.mutator == "drop_barrier" || site.mutator == "drop_wait" || site.mutator == "plain_atomic";
       result.reason = race ? "every gate passed, as a race may by luck" : "every gate passed";
     }
-    if (Weight(trial.outcome) < kFinal) {
+    if (Weight(trial.outcome) < kFinal && site.mutator != kUnread) {
       result.diff = Folder() / (site.mutant + ".diff");
       WriteAtomic(result.diff, GitDiff(plan_, site));
     }

@@ -13,6 +13,9 @@ using Site = records::MutantSite;
 
 inline constexpr std::size_t kMaxPlanBytes = 256 * kMiB;
 
+// The operator of a site that stands for the unknown mutants of a line that was not read. It is never tried.
+inline constexpr std::string_view kUnread = "unread";
+
 struct PlannedFile {
   records::MutantSource record;
   std::string text;

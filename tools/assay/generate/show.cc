@@ -58,8 +58,15 @@ std::string ForGitHub(std::string text, std::string_view special) {
 
 std::string InWords(const Plan& plan, const Site& site) {
   const auto brief = [](const std::string& code) { return Printable(Cut(OnOneLine(code).value_or(code), 80)); };
+  if (site.mutator == kUnread) return fmt::format("`{}` was not read", Trim(brief(plan.Original(site))));
   if (site.mutator.starts_with("drop_")) return fmt::format("`{}` is left out", brief(plan.Original(site)));
   return fmt::format("`{}` becomes `{}`", brief(plan.Original(site)), brief(TextAsBytes(site.replacement)));
+}
+
+std::string WhyUnread(const Plan& plan, const Site& site) {
+  const bool parsed = plan.FileOf(site).record.problem.empty();
+  return Printable(fmt::format("the changed line {}:{} is under an #if that libclang does not take{}", site.file,
+                               site.line, parsed ? "" : ", or in a unit that it cannot parse"));
 }
 
 std::string ShortDiff(const Plan& plan, const Site& site) {

@@ -9,6 +9,8 @@ namespace assay {
 // "`a < b` becomes `a <= b`"
 std::string InWords(const Plan& plan, const Site& site);
 
+std::string WhyUnread(const Plan& plan, const Site& site);
+
 // A few lines that start with - and +, without their common indentation.
 std::string ShortDiff(const Plan& plan, const Site& site);
 
