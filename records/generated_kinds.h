@@ -46,7 +46,7 @@ struct MutantSource {
             {"sites", &sites, "How many mutant_site records follow."},
             {"in_macros", &in_macros, "Operators that were skipped because their text is in a macro's body."},
             {"problem", &problem, "The parser's first error, after which sites may be missing."},
-            {"unread", &unread, "Lines of code without a site that the parser skipped, or saw only with an error.",
+            {"unread", &unread, "Lines of code that the parser skipped, or whose sites an error may have hidden.",
              kOptional}};
   }
 };

@@ -79,8 +79,8 @@ KERNEL void Step(int* a) {
   Gate(Plain("echo ok"));
   for (const auto& [flags, expected] : std::map<std::string, Strings>{
            {"-arch=sm_90a", {"*a + 90"}},
-           {"-arch=native -I/opt/sm_80", {"*a + 100", "*a + 90", "*a + 75"}},
-           {"--generate-code=arch=compute_80,code=[compute_80,sm_80] -gencode arch=compute_100a,code=sm_100a",
+           {"-arch=native -I/opt/sm_80 -DTUNED=sm_80", {"*a + 100", "*a + 90", "*a + 75"}},
+           {"--generate-code=arch=compute_80,code=[compute_80,sm_90] -gencode arch=compute_100a,code=sm_100a",
             {"*a + 101", "*a + 75"}}}) {
     Compiled("nvcc -c k.cu " + flags);
     const Ran ran = Generate("--list --operator arithmetic");
@@ -92,6 +92,20 @@ KERNEL void Step(int* a) {
     EXPECT_EQ(found, expected) << ran;
     EXPECT_EQ(ran.All<records::MutantSource>().front().unread.size(), 4 - expected.size()) << ran;
   }
+}
+
+TEST_F(Cuda, CodeThatAMacroKeepsForOneArchitectureHasSites) {
+  REQUIRE_PROGRAM("nvcc");
+  Write("k.cu", R"(#if __CUDA_ARCH__ >= 900
+#define ON_HOPPER(x) x
+#else
+#define ON_HOPPER(x)
+#endif
+__global__ void Step(int* a) { ON_HOPPER(a[0] = a[1] + a[2];) }
+)");
+  Compiled("nvcc -arch sm_90 -c k.cu");
+  Gate(Plain("echo ok"));
+  EXPECT_THAT(Sites("--operator arithmetic"), ElementsAre("a[1] + a[2] => a[1] - a[2]"));
 }
 
 TEST_F(Cuda, AnErrorInTheDevicesPassIsNamed) {

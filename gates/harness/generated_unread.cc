@@ -36,7 +36,7 @@ class Unread : public WithMutgen {
 
 TEST_F(Unread, AChangeUnderAnIfThatIsNotTakenIsNotMeasured) {
   ChangeUnderAnIf();
-  for (const std::string flags : {"", "--operator arithmetic", "--switchable", "--rebuild"}) {
+  for (const std::string flags : {"", "--operator arithmetic", "--switchable", "--sample 1", "--rebuild"}) {
     const Ran ran = Generate("--since HEAD " + flags);
     EXPECT_EQ(ran.code, 3) << ran;
     EXPECT_EQ(Fate(ran, "a - 1"), flags == "--rebuild" ? "killed rebuilt" : "killed");
@@ -75,6 +75,51 @@ TEST_F(Unread, ACommentExcusesIt) {
   EXPECT_EQ(ran.Only<GeneratedSummary>().equivalent, 1);
 }
 
+TEST_F(Unread, ALineWithAnErrorIsNotMeasuredByTheSitesThatItKeeps) {
+  Change("");
+  const std::string start = "#ifndef __clang__\n#define MOST 9\n#endif\n";
+  const std::string line = "int Next(int a) { if (a > MOST) a = MOST; return a + 1; }";
+  Write("src/a.c", start + line + "\n");
+  EXPECT_THAT(Run("assay mutate --generate --since HEAD"), Exits(3, "did not read 1 changed line: src/a.c:4\n"));
+  Write("src/a.c", start + line + "  // assay-equivalent(unread): MOST is gcc's\n");
+  EXPECT_THAT(Run("assay mutate --generate --since HEAD"), Exits(0, "1 mutant: 1 killed"));
+  Commit();
+  Write("src/a.c", Read("src/a.c") + "// A note.\n");
+  EXPECT_THAT(Run("assay mutate --generate --since HEAD"), Exits(0, "nothing to try"));
+}
+
+TEST_F(Unread, AChangedHeaderIsReadInTheUnitsThatIncludeItThroughOthers) {
+  Change("");
+  Write("src/a.h", "#define FAST 1\ntypedef int Number;\n#include \"middle.h\"\n");
+  Write("src/middle.h", "#include \"deep.inl\"\n");
+  Commit();
+  Write("src/deep.inl", "#if FAST\nstatic inline Number Twice(Number a) { return a * 2; }\n#endif\n");
+  EXPECT_EQ(Generate("--since HEAD --list").Only<MutantSite>().replacement, "a / 2");
+}
+
+TEST_F(Unread, EveryCommandOfAFileIsRead) {
+  Change(
+      "#ifdef B\n#define EXTRA(x) x\nint B1(int);\n#else\n#define EXTRA(x)\n#endif\n"
+      "void Step(int* a) { (void)a; EXTRA(*a = *a * 2;) }\n");
+  Write("build.ninja", Read("build.ninja") + "build build/b.o: cc src/a.c\n  flags = -I. -MD -DB\n");
+  Must("ninja -t compdb cc >build/compile_commands.json");
+  EXPECT_THAT(Sites(), testing::Contains("*a * 2 => *a / 2"));
+}
+
+TEST_F(Unread, AFileThatIsIncludedInsideAClassOrAFunctionHasSites) {
+  Write("src/member.inl", "static int Less(int a) { return a < 3; }\n");
+  Write("src/body.inl", "a = a * 2;\n");
+  Program("cc",
+          "struct S {\n#include \"member.inl\"\n};\nint f(int a) {\n#include \"body.inl\"\n  return S::Less(a);\n}\n",
+          "int f(int);\nint main() { return f(1) != 1 || f(2) != 0; }\n");
+  const Ran ran = Generate();
+  EXPECT_EQ(Fate(ran, "a <= 3"), "survived rebuilt");
+  EXPECT_EQ(Fate(ran, "`a / 2`"), "killed rebuilt");
+  EXPECT_EQ(Fate(ran, "`a = a * 2` is left out"), "killed rebuilt");
+  EXPECT_EQ(Fate(ran, "`S::Less(a)` becomes"), "killed");
+  EXPECT_EQ(ran.Only<GeneratedSummary>().in_macros, 0);
+}
+
 TEST_F(Unread, AnErrorLeavesTheUnitsHeadersInDoubtUnlessAnotherUnitReadsThem) {
   Change("");
   Write("src/on.inc", "#ifndef __clang__\n#define IN_RANGE(a) if (a)\n#endif\n");
@@ -90,10 +135,11 @@ TEST_F(Unread, OnlyLinesThatCouldHoldASiteCountHoweverTheFileIsSaved) {
   Change("");
   const std::string code =
       "#ifdef __cplusplus\nextern \"C\" {\n  // a + b\n# define SUM(a) \\\n  (a + 1)\n#elif 0\nif (a) {\n} else {\n"
-      "  return a;\n#else\nint Read(int);\n#endif\n#if 0\nf(a,\n  b,\n  /* c,\n  d */ e);\n#endif";
+      "  return a;\n#else\nint Read(int);\n#endif\n#if 0\nf(a,\n  b,\n  /* c,\n  d */ e);\nRESET;\nnamespace a::b "
+      "{\nbreak; }\n#endif";
   for (const std::string& text : {code, "\xEF\xBB\xBF" + ReplaceAll(code, "\n", "\r\n")}) {
     Write("src/a.h", text);
-    EXPECT_THAT(LinesOf("src/a.h"), ElementsAre(7, 9, 14, 15, 17));
+    EXPECT_THAT(LinesOf("src/a.h"), ElementsAre(7, 9, 14, 15, 17, 18));
   }
 }
 

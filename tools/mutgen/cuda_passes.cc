@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <ranges>
 #include <set>
 
 #include "tools/assay/base/process.h"
@@ -15,7 +14,7 @@ namespace {
 using Architecture = std::pair<int, std::string>;  // sm_90a is {90, "a"}.
 
 std::set<Architecture> Architectures(const Strings& command) {
-  Regex name(R"((?<![\w/])(?:sm|compute|lto)_(\d{2,3})([af]?)\b)");
+  Regex name(R"(\barch(?:itecture)?[= ](?:sm|compute|lto)_(\d{2,3})([af]?)\b)");
   const std::string text = Join(command, " ");
   std::set<Architecture> named;
   for (std::size_t at = 0; name.Search(text, at); at = name.End())
@@ -57,7 +56,7 @@ std::vector<Strings> CudaPasses(const Strings& command, const fs::path& folder, 
   WriteAtomic(stubs / "nvcc_prelude.h", Prelude());
   const std::set<Architecture> architectures = Architectures(command);
   std::vector<Strings> passes = {{"--cuda-host-only"}};
-  std::ranges::transform(std::views::reverse(architectures), std::back_inserter(passes), DevicePass);
+  std::ranges::transform(architectures, std::back_inserter(passes), DevicePass);
   std::set<int> versions;
   for (const Architecture& each : architectures) versions.insert(each.first * 10);
   for (Strings& flags : passes) {

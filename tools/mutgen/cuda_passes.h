@@ -5,7 +5,7 @@
 
 namespace assay::mutgen {
 
-// The host's pass, and then the device's for each architecture that `command` builds, the newest first. `stubs` is a
+// The host's pass, and then the device's for each architecture that `command` builds. `stubs` is a
 // folder to write in.
 std::vector<Strings> CudaPasses(const Strings& command, const fs::path& folder, const fs::path& stubs);
 

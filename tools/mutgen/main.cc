@@ -19,15 +19,6 @@ constexpr const char* kUsage =
     "Example:\n  assay-mutgen build src/add.cc";
 constexpr std::size_t kMaxSourceBytes = 16 * kMiB;
 
-std::string FirstError(CXTranslationUnit unit) {
-  for (unsigned i = 0; i < clang_getNumDiagnostics(unit); ++i) {
-    const Owned<CXDiagnostic> diagnostic(clang_getDiagnostic(unit, i), clang_disposeDiagnostic);
-    if (clang_getDiagnosticSeverity(diagnostic.get()) >= CXDiagnostic_Error)
-      return Take(clang_formatDiagnostic(diagnostic.get(), CXDiagnostic_DisplaySourceLocation));
-  }
-  return "";
-}
-
 // By real path, once for each time that the file was entered.
 std::multimap<std::string, CXFile> Inclusions(CXTranslationUnit unit) {
   std::vector<CXFile> included;
@@ -72,21 +63,25 @@ class Lister {
   using Findings = std::map<const Source*, Found>;
 
   // libclang gives a file that the database lacks the command of its nearest neighbour.
-  std::vector<Strings> Passes(const fs::path& file) const {
+  std::set<Strings> Passes(const fs::path& file) const {
     const Owned<CXCompileCommands> commands(clang_CompilationDatabase_getCompileCommands(database_.get(), file.c_str()),
                                             clang_CompileCommands_dispose);
-    if (clang_CompileCommands_getSize(commands.get()) == 0) return {};
-    CXCompileCommand command = clang_CompileCommands_getCommand(commands.get(), 0);
-    Strings words;
-    for (unsigned i = 0; i < clang_CompileCommand_getNumArgs(command); ++i)
-      words.push_back(Take(clang_CompileCommand_getArg(command, i)));
-    return ParserFlags(words, Take(clang_CompileCommand_getDirectory(command)), file, stubs_.path());
+    std::set<Strings> passes;
+    for (unsigned n = 0; n < clang_CompileCommands_getSize(commands.get()); ++n) {
+      CXCompileCommand command = clang_CompileCommands_getCommand(commands.get(), n);
+      Strings words;
+      for (unsigned i = 0; i < clang_CompileCommand_getNumArgs(command); ++i)
+        words.push_back(Take(clang_CompileCommand_getArg(command, i)));
+      for (Strings& flags : ParserFlags(words, Take(clang_CompileCommand_getDirectory(command)), file, stubs_.path()))
+        passes.insert(std::move(flags));
+    }
+    return passes;
   }
 
-  // Further passes are made while one could find more.
+  // No pass can be spared: a macro may keep its arguments in one and drop them in another.
   Findings Read(const Source& main) const {
     const fs::path file = root_ / main.path;
-    const std::vector<Strings> passes = Passes(file);
+    const std::set<Strings> passes = Passes(file);
     Findings all = {{&main, {.problem = passes.empty() ? "compile_commands.json is empty" : ""}}};
     for (const Strings& flags : passes) {
       std::vector<const char*> arguments;
@@ -101,8 +96,6 @@ class Lister {
         Visit(unit.get(), all);
       else
         all[&main].Add({.problem = "libclang cannot read it"});
-      if (std::ranges::all_of(all, [](const auto& in) { return UnreadCode(*in.first, in.second.reading).empty(); }))
-        break;
     }
     return all;
   }
@@ -110,15 +103,15 @@ class Lister {
   // An error anywhere in a unit may cost any of its files sites.
   void Visit(CXTranslationUnit unit, Findings& all) const {
     const std::multimap<std::string, CXFile> included = Inclusions(unit);
-    const std::string error = FirstError(unit);
+    const Errors errors = ErrorsOf(unit);
     std::vector<Visited> files;
     for (const Source& source : sources_) {
       if (const auto file = included.find(root_ / source.path); file != included.end())
-        files.push_back({&source, file->second, {.problem = error}});
+        files.push_back({&source, file->second, {.problem = errors.first}});
     }
     WalkUnit(unit, files);
     for (auto& [source, file, found] : files) {
-      found.reading = Reading(unit, file, *source, included.count(root_ / source->path), found.problem.empty());
+      found.reading = Reading(unit, file, *source, included.count(root_ / source->path), errors, found.problem.empty());
       all[source].Add(found);
     }
   }
@@ -126,7 +119,9 @@ class Lister {
   static void Print(const Source& source, const Found& found) {
     std::vector<std::int64_t> unread = UnreadCode(source, found.reading);
     const std::string problem = found.reading.Unharmed() ? "" : found.problem;
-    for (const auto& item : found.sites) std::erase(unread, item.second.line);
+    for (const auto& [id, site] : found.sites) {
+      if (!found.reading.HasError(site.line)) std::erase(unread, site.line);
+    }
     fmt::print("{}\n", records::Write(records::MutantSource{source.path, Sha256(source.text), std::ssize(found.sites),
                                                             std::ssize(found.in_macros), problem, unread}));
     std::vector<const records::MutantSite*> sites;

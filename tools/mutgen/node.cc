@@ -70,8 +70,8 @@ void Node::Offer(const char* mutator, const std::string& replacement, Form form)
   const std::size_t same = std::ranges::mismatch(text, replacement).in1 - text.begin();
   const std::int64_t line = source.lines.At(range.begin + same);
   // In braces, a constant may narrow and a value of run time may not.
-  const bool fixed = context.fixed || (context.braced && LooksConstant(cursor)) || !OnOneLine(replacement) ||
-                     Contains(Code(range), "#");
+  const bool fixed = context.fixed || context.fragment || (context.braced && LooksConstant(cursor)) ||
+                     !OnOneLine(replacement) || Contains(Code(range), "#");
   in.found.Add({SiteId(source.path, line, fmt::format("{} {} {}", range.begin, range.end, replacement)), source.path,
                 line, static_cast<std::int64_t>(range.begin), static_cast<std::int64_t>(range.end), mutator,
                 BytesAsText(replacement), fixed ? Form::kRebuild : form, context.function, context.device});

@@ -54,6 +54,7 @@ struct Context {
   bool device = false;
   bool fixed = true;  // The compiler may need its value, or its text is not all of it: it cannot switch.
   bool braced = false;
+  bool fragment = false;  // Its file is included inside a class or a function, where no switch can be declared.
 };
 
 enum class Role { kOther, kStatement, kCondition, kReturned };

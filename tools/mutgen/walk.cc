@@ -13,7 +13,14 @@ constexpr int kMaxDepth = 1000;
 
 class Walker {
  public:
-  explicit Walker(Visited& in) : in_(in) {}
+  Walker(Visited& in, std::vector<Walker>& all) : in_(in), all_(all) {}
+
+  // The walker of the file that holds a cursor, if that file is listed.
+  static Walker* Of(CXCursor cursor, std::vector<Walker>& all) {
+    const auto found =
+        std::ranges::find_if(all, [file = FileOf(cursor)](const Walker& each) { return each.Has(file); });
+    return found == all.end() ? nullptr : &*found;
+  }
 
   // `parent` is the nearest cursor above that is written in the code.
   void Visit(CXCursor cursor, CXCursor parent, Role role, Context context, int depth) {
@@ -37,17 +44,28 @@ class Walker {
     }
     const bool hidden =
         IsAny(cursor.kind, {CXCursor_BinaryOperator, CXCursor_CompoundAssignOperator}) && !BinaryOf(in_, cursor);
-    if (hidden) in_.found.in_macros.insert(Offset(clang_getFileLocation, clang_getCursorLocation(cursor)));
+    if (hidden && Has(FileOf(cursor)))
+      in_.found.in_macros.insert(Offset(clang_getFileLocation, clang_getCursorLocation(cursor)));
     for (std::size_t i = 0; i < children.size(); ++i) {
       Context inner = context;
       // After `#define N a + b`, the text `2 * N` is more than its node, and brackets around it would change its value.
       inner.fixed = context.fixed || NeedsConstant(node, i) ||
                     (hidden && Bare(children[i]).kind == CXCursor_BinaryOperator && !InArgument(children[i]));
-      Visit(children[i], cursor, RoleOf(node, i), std::move(inner), depth + 1);
+      Walker* const other = Has(FileOf(children[i])) ? nullptr : Of(children[i], all_);
+      inner.fragment = context.fragment || other != nullptr;
+      Walker& next = other != nullptr ? *other : *this;
+      next.Visit(children[i], cursor, next.RoleOf(node, i), std::move(inner), depth + 1);
     }
   }
 
  private:
+  static CXFile FileOf(CXCursor cursor) {
+    CXFile file = nullptr;
+    clang_getFileLocation(clang_getCursorLocation(cursor), &file, nullptr, nullptr, nullptr);
+    return file;
+  }
+  bool Has(CXFile file) const { return clang_File_isEqual(file, in_.file) != 0; }
+
   static unsigned Offset(decltype(clang_getFileLocation) how, CXSourceLocation location) {
     unsigned offset = 0;
     how(location, nullptr, nullptr, nullptr, &offset);
@@ -187,6 +205,7 @@ class Walker {
   }
 
   Visited& in_;
+  std::vector<Walker>& all_;
   Regex logging_{
       R"(^(?:\w+(?:::|\.|->))*(?:c(?:err|log)\b|(?:perror|qDebug|qWarning)\s*\(|(?:fprintf|print|println)\s*\(\s*stderr)"
       R"(|(?:spdlog::\w+|(?:\w+_)?(?:[DV]?LOG|DEBUG|TRACE|WARN|DCHECK)(?:_[A-Z_]+)?|\w*ASSERT\w*|assert)"
@@ -194,26 +213,24 @@ class Walker {
 };
 
 // Namespaces are opened again in many files, so what is in them is sorted by file one by one.
-void WalkScope(CXCursor scope, std::vector<Visited>& files, std::vector<Walker>& walkers) {
+void WalkScope(CXCursor scope, std::vector<Walker>& walkers) {
   for (const CXCursor cursor : Children(scope)) {
     if (clang_isPreprocessing(cursor.kind) != 0) continue;
     if (IsAny(cursor.kind, {CXCursor_Namespace, CXCursor_LinkageSpec})) {
-      WalkScope(cursor, files, walkers);
+      WalkScope(cursor, walkers);
       continue;
     }
-    CXFile file = nullptr;
-    clang_getFileLocation(clang_getCursorLocation(cursor), &file, nullptr, nullptr, nullptr);
-    for (std::size_t i = 0; i < files.size(); ++i) {
-      if (clang_File_isEqual(file, files[i].file) != 0) walkers[i].Visit(cursor, scope, Role::kOther, {}, 0);
-    }
+    if (Walker* const walker = Walker::Of(cursor, walkers)) walker->Visit(cursor, scope, Role::kOther, {}, 0);
   }
 }
 
 }  // namespace
 
 void WalkUnit(CXTranslationUnit unit, std::vector<Visited>& files) {
-  std::vector<Walker> walkers(files.begin(), files.end());
-  WalkScope(clang_getTranslationUnitCursor(unit), files, walkers);
+  std::vector<Walker> walkers;
+  walkers.reserve(files.size());
+  for (Visited& file : files) walkers.emplace_back(file, walkers);
+  WalkScope(clang_getTranslationUnitCursor(unit), walkers);
 }
 
 }  // namespace assay::mutgen

@@ -119,15 +119,9 @@ Plan GenerateFlags::Choose(const Workspace& workspace, const Snapshot& snapshot,
   ChangedLines changed;
   if (common.since) {
     changed = LinesChangedSince(workspace, snapshot, *common.since, files);
-    // A header is read as its units include it, changed or not.
-    std::erase_if(files, [&](const std::string& file) {
-      const std::string text = from_file || IsHeader(file) ? "" : ReadFile(workspace.root() / file);
-      return !changed.contains(file) && std::ranges::none_of(changed, [&](const auto& item) {
-        return IsHeader(item.first) && Contains(text, fs::path(item.first).filename().native());
-      });
-    });
+    if (!from_file) files = ChangedAndIncluders(workspace.root(), files, changed);  // A header is read in its units.
     for (const std::string& file : files) {
-      if (from_file && !plan.files.contains(file))
+      if (from_file && changed.contains(file) && !plan.files.contains(file))
         throw Refused(Printable(
             fmt::format("{} has changed, and {} lacks it; remove the plan and write it again", file, *PlanFile())));
     }
@@ -154,6 +148,13 @@ Plan GenerateFlags::Choose(const Workspace& workspace, const Snapshot& snapshot,
   if (common.since) spares = KeepOneALine(plan.sites, changed);
   if (const Strings bare = LinesOutsideSites(plan, without_own); !bare.empty())
     console.Remark(fmt::format("no mutant for {}: {}", Count(std::ssize(bare), "changed line"), Join(bare)));
+  Strings unread;
+  for (const Site& site : plan.sites) {
+    if (site.mutator == kUnread) unread.push_back(fmt::format("{}:{}", site.file, site.line));
+  }
+  if (!unread.empty())
+    console.Remark(
+        fmt::format("libclang did not read {}: {}", Count(std::ssize(unread), "changed line"), Join(unread)));
   if (sample_) KeepSample(plan.sites, *sample_, seed_.value_or(0));
   return plan;
 }
@@ -206,9 +207,9 @@ int GenerateFlags::Run(const Workspace& workspace, Common common, Console& conso
         fmt::format("wrote {} to {}; the same command now runs them", Count(std::ssize(plan.sites), "site"), *plan_));
     return records::kExitPass;
   }
-  const bool unread =
+  const bool unparsed =
       std::ranges::any_of(plan.files, [](const auto& item) { return !item.second.record.problem.empty(); });
-  if (plan.sites.empty() && (unread || (!common.since && excused.empty())))
+  if (plan.sites.empty() && !common.since && (unparsed || excused.empty()))
     throw NotMeasured("no mutant was found in " + Count(std::ssize(plan.files), "file"));
   common.shard.Keep(Shard::Of::kMutants, plan.sites, &Site::mutant, workspace, snapshot, console);
   if (common.shard.given()) spares.clear();  // A merge takes only the mutants of the shards' plan.

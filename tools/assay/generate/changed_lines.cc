@@ -1,5 +1,7 @@
 #include "tools/assay/generate/changed_lines.h"
 
+#include <algorithm>
+
 #include "tools/assay/base/regex.h"
 #include "tools/assay/generate/code.h"
 #include "tools/assay/tree/overlay.h"
@@ -45,6 +47,27 @@ ChangedLines LinesChangedSince(const Workspace& workspace, const Snapshot& snaps
     for (std::int64_t i = 0; i < number(hunk.Group(2)); ++i) changed[path].insert(number(hunk.Group(1)) + i);
   }
   return changed;
+}
+
+Strings ChangedAndIncluders(const fs::path& root, const Strings& files, const ChangedLines& changed) {
+  Strings reached;
+  std::map<std::string, std::string> others;
+  for (const std::string& file : files) {
+    if (changed.contains(file))
+      reached.push_back(file);
+    else
+      others[file] = ReadFile(root / file);
+  }
+  for (std::size_t i = 0; i < reached.size(); ++i) {
+    if (!IsHeader(reached[i])) continue;
+    std::erase_if(others, [&, name = fs::path(reached[i]).filename()](const auto& other) {
+      const bool includes = Contains(other.second, name.native());
+      if (includes) reached.push_back(other.first);
+      return includes;
+    });
+  }
+  std::ranges::sort(reached);
+  return reached;
 }
 
 }  // namespace assay

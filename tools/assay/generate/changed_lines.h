@@ -13,4 +13,7 @@ using ChangedLines = std::map<std::string, std::set<std::int64_t>>;
 ChangedLines LinesChangedSince(const Workspace& workspace, const Snapshot& snapshot, const std::string& revision,
                                const Strings& files);
 
+// Those of `files` that have changed, or that name a changed header, themselves or through other headers.
+Strings ChangedAndIncluders(const fs::path& root, const Strings& files, const ChangedLines& changed);
+
 }  // namespace assay

@@ -68,10 +68,10 @@ ChangedLines CodeWithoutSites(const Plan& plan, ChangedLines changed) {
 }  // namespace
 
 const Strings& OperatorNames() {
-  static const Strings kNames = {"drop_barrier", "plain_atomic", "drop_wait",  "drop_copy",        "shuffle_width",
-                                 "short_grid",   "logical",      "relational", "index_off_by_one", "index_swap",
-                                 "arithmetic",   "bitwise",      "negate",     "drop_call",        "drop_assignment",
-                                 "return",       "boundary"};
+  static const Strings kNames = {std::string(kUnread), "drop_barrier", "plain_atomic", "drop_wait",  "drop_copy",
+                                 "shuffle_width",      "short_grid",   "logical",      "relational", "index_off_by_one",
+                                 "index_swap",         "arithmetic",   "bitwise",      "negate",     "drop_call",
+                                 "drop_assignment",    "return",       "boundary"};
   return kNames;
 }
 
@@ -144,12 +144,14 @@ Strings LinesOutsideSites(const Plan& plan, ChangedLines lines) {
 }
 
 void KeepSample(std::vector<Site>& sites, std::size_t size, int seed) {
-  if (sites.size() <= size) return;
   const auto lot = [seed](const Site& site) { return Sha256(fmt::format("{} {}", seed, site.mutant)); };
   Strings lots;
-  for (const Site& site : sites) lots.push_back(lot(site));
+  for (const Site& site : sites) {
+    if (site.mutator != kUnread) lots.push_back(lot(site));
+  }
+  if (lots.size() <= size) return;
   std::ranges::sort(lots);
-  std::erase_if(sites, [&](const Site& site) { return lot(site) >= lots[size]; });
+  std::erase_if(sites, [&](const Site& site) { return site.mutator != kUnread && lot(site) >= lots[size]; });
 }
 
 }  // namespace assay

@@ -29,7 +29,8 @@ Strings LinesOutsideSites(const Plan& plan, ChangedLines lines);
 // Returns the other sites of those lines.
 std::vector<Site> KeepOneALine(std::vector<Site>& sites, const ChangedLines& changed);
 
-// A sample that depends on the seed and the ids alone. It holds every smaller sample of the same seed.
+// A sample that depends on the seed and the ids alone. It holds every smaller sample of the same seed, and every
+// site of kUnread.
 void KeepSample(std::vector<Site>& sites, std::size_t size, int seed);
 
 // The operators' names, the most telling first.

@@ -65,8 +65,9 @@ std::string InWords(const Plan& plan, const Site& site) {
 
 std::string WhyUnread(const Plan& plan, const Site& site) {
   const bool parsed = plan.FileOf(site).record.problem.empty();
-  return Printable(fmt::format("the changed line {}:{} is under an #if that libclang does not take{}", site.file,
-                               site.line, parsed ? "" : ", or in a unit that it cannot parse"));
+  return Printable(fmt::format(
+      "changed code in {} is under an #if that libclang does not take{}; `// assay-equivalent({}): why` accepts a line",
+      site.file, parsed ? "" : ", or in a unit that it cannot parse", kUnread));
 }
 
 std::string ShortDiff(const Plan& plan, const Site& site) {
