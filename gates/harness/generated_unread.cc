@@ -68,6 +68,24 @@ TEST_F(Unread, ItStaysSoInAPlanAShardTheEvidenceAndTheReport) {
   EXPECT_THAT(Run("assay run; assay evidence").out, HasSubstr("Generated mutants: 1 not measured<"));
 }
 
+TEST_F(Unread, ItIsAnnotatedAfterTheSurvivors) {
+  Change("#ifndef __clang__\nint Less(int a) { return a < 3; }\n#endif\nint Spare(int a) { return a; }\n");
+  Must("assay mutate --generate --since HEAD --plan $OUTSIDE/changed");
+  for (const std::string flags : {"--since HEAD", "--run-plan $OUTSIDE/changed"}) {
+    const Ran ran = Run("assay mutate --generate --github " + flags);
+    EXPECT_THAT(ran, Exits(1, ")\n::warning file=src/a.c,line=4,title=Mutant not measured%3A unread::"));
+    EXPECT_LT(ran.out.find("::warning file=src/a.c,line=6,"), ran.out.find("::warning file=src/a.c,line=4,"));
+  }
+}
+
+TEST_F(Unread, OnlyAChangeIsAnnotatedWhenItsGateMeasuresNothing) {
+  Change("");
+  Write("assay.toml", ReplaceAll(Read("assay.toml"), "build/t", "false"));
+  EXPECT_THAT(Run("assay mutate --generate --github --since HEAD"),
+              Exits(3, "::warning file=src/a.c,line=2,title=Mutant not measured"));
+  EXPECT_THAT(Run("assay mutate --generate --github"), AllOf(Exits(3, "not measured"), Not(Exits(3, "::warning"))));
+}
+
 TEST_F(Unread, ACommentExcusesIt) {
   ChangeUnderAnIf("  // assay-equivalent: nothing calls it yet");
   const Ran ran = Generate("--since HEAD");

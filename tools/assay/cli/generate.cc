@@ -55,6 +55,17 @@ void RemarkOnGaps(const Plan& plan, bool whole_files, Console& console) {
         fmt::format("no mutant for {} that libclang did not read; --list --json names them", Count(unread, "line")));
 }
 
+// Survivors come first, since GitHub shows only a step's first warnings. Its runner reads either stream.
+void Annotate(const Workspace& workspace, std::vector<MutantResult> shown, const std::vector<MutantResult>& results,
+              bool of_change, const Console& console) {
+  std::ranges::copy_if(results, std::back_inserter(shown), [&](const MutantResult& result) {
+    return result.outcome == Outcome::kNotMeasured && (of_change || result.mutator == kUnread);
+  });
+  const std::string prefix(Trim(workspace.git().Try({"rev-parse", "--show-prefix"}).out, "\n"));
+  for (const MutantResult& result : shown)
+    fmt::print(console.json() ? stderr : stdout, "{}", Annotation(result, prefix));
+}
+
 int List(const Plan& plan, Console& console) {
   for (const auto& item : plan.files) console.Emit(item.second.record);
   for (const Site& site : plan.sites) {
@@ -82,7 +93,7 @@ void GenerateFlags::Declare(Options& options) {
   options.Flag("--list", list_, "With --generate: show the mutants, and run nothing");
   options.Flag("--export", export_, "With --id and --gate: write the mutants as curated patches");
   options.Optional("--report", "FILE", report_, "With --generate: write a mutation-testing-elements report");
-  options.Flag("--github", github_, "With --generate: annotate survivors, as a step of GitHub Actions");
+  options.Flag("--github", github_, "With --generate: annotate survivors and unmeasured changes in GitHub Actions");
 }
 
 bool GenerateFlags::given() const {
@@ -248,11 +259,7 @@ int GenerateFlags::Run(const Workspace& workspace, Common common, Console& conso
   StoreCampaign(workspace, campaign);
   console.Emit(summary);
   if (report_) WriteAtomic(*report_, ElementsReport(plan, results, excused));
-  if (github_) {  // The runner reads its commands from either stream.
-    const std::string prefix(Trim(workspace.git().Try({"rev-parse", "--show-prefix"}).out, "\n"));
-    for (const MutantResult& survivor : campaign.survivors)
-      fmt::print(console.json() ? stderr : stdout, "{}", Annotation(survivor, prefix));
-  }
+  if (github_) Annotate(workspace, campaign.survivors, results, common.since.has_value(), console);
   if (results.empty()) {
     console.Remark("nothing to try: no mutant is on a changed line, in this shard, or without an excuse");
     return records::kExitPass;
