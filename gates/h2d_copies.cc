@@ -48,4 +48,17 @@ TEST_F(Ring, TakesAnySizeToAnyPlaceWithNewBytesEachTime) {
   }
 }
 
+// Another program on the card spoils few rounds. Earlier rounds' rings stay, or the driver would hand their memory on.
+TEST_F(Ring, TakesNoneOfTheCardsMemory) {
+  const std::vector<std::byte> source(1'000'000);
+  const engine::cuda::Buffer target = card_->Allocate(source.size());
+  std::vector<std::unique_ptr<engine::cuda::Ring>> rings;
+  std::uint64_t free = UINT64_MAX;
+  for (int round = 0; round < 4 && card_->FreeBytes() < free; ++round) {
+    free = card_->FreeBytes();
+    for (int i = 0; i < 8; ++i) rings.emplace_back(card_->MakeRing({1, 4096}))->Upload(source, target);
+  }
+  EXPECT_GE(card_->FreeBytes(), free);
+}
+
 }  // namespace

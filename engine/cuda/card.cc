@@ -6,6 +6,7 @@
 #include "engine/cuda/allocator.h"
 #include "engine/cuda/check.h"
 #include "engine/cuda/kernels/launch.h"
+#include "engine/cuda/ring.h"
 
 namespace engine::cuda {
 namespace {
@@ -18,6 +19,7 @@ class CudaCard : public Card {
     Check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, index), "cudaDeviceGetAttribute");
     fault_ = CudaCard::AllocatePinned(sizeof(std::uint32_t));
     FaultCode() = 0;
+    ring_streams_ = OpenRingStreams();
     Check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "cudaStreamCreateWithFlags");
   }
   CudaCard(const CudaCard&) = delete;
@@ -72,7 +74,7 @@ class CudaCard : public Card {
     return {std::shared_ptr<void>(memory.data(), cudaHostUnregister), memory.size()};
   }
 
-  std::unique_ptr<Ring> MakeRing(RingShape shape) override { return MakeCudaRing(*this, index_, shape); }
+  std::unique_ptr<Ring> MakeRing(RingShape shape) override { return MakeCudaRing(*this, index_, ring_streams_, shape); }
 
   void Fill(const Buffer& target, unsigned char value) override {
     Select();
@@ -137,6 +139,7 @@ class CudaCard : public Card {
   bool overlap_ = false;
   int multiprocessors_ = 0;
   HostBytes fault_;
+  RingStreams ring_streams_;
   cudaStream_t stream_ = nullptr;
 };
 

@@ -13,6 +13,4 @@ inline void Check(cudaError_t status, const char* call) {
   Refuse(Fault::kCuda, "{} failed with {}: {}", call, cudaGetErrorName(status), cudaGetErrorString(status));
 }
 
-std::unique_ptr<Ring> MakeCudaRing(Card& card, int index, RingShape shape);
-
 }  // namespace engine::cuda

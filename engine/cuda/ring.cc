@@ -1,8 +1,9 @@
 // Each thread fills a few slots of its own, which stay in its cache, and kernels pull them from there. So a byte passes
 // through the host's memory once. Through a ring that is larger than the caches it passes three times, and that memory
 // then limits the rate before the bus does.
+#include "engine/cuda/ring.h"
+
 #include <algorithm>
-#include <array>
 #include <cstring>
 #include <mutex>
 
@@ -14,22 +15,16 @@ namespace engine::cuda {
 namespace {
 
 constexpr std::size_t kSlotsForThread = 8;
-constexpr std::size_t kStreams = 8;  // With fewer, the bus idles between one kernel and the next.
 
 class CudaRing : public Ring {
  public:
-  CudaRing(Card& card, int index, RingShape shape)
+  CudaRing(Card& card, int index, RingStreams streams, RingShape shape)
       : index_(index),
         shape_(shape),
         slots_(card.AllocatePinned(Product({shape.threads, kSlotsForThread, shape.chunk_bytes}))),
         flags_(card.AllocatePinned(shape.threads * kSlotsForThread * sizeof(Flag))),
-        workers_(shape.threads) {
-    for (auto& owner : streams_) {
-      cudaStream_t stream = nullptr;
-      Check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "cudaStreamCreateWithFlags");
-      owner.reset(stream, cudaStreamDestroy);
-    }
-  }
+        streams_(std::move(streams)),
+        workers_(shape.threads) {}
 
   void Upload(std::span<const std::byte> source, const Buffer& target) override {
     Transfer transfer{source, target.Slice(0, source.size()), DivideUp(source.size(), shape_.chunk_bytes)};
@@ -41,7 +36,7 @@ class CudaRing : public Ring {
       for (const auto& stream : streams_) cudaStreamSynchronize(stream.get());  // Kernels may yet read the slots.
       throw;
     }
-    for (std::size_t i = 0; i < std::min(transfer.launches, kStreams); ++i)
+    for (std::size_t i = 0; i < std::min(transfer.launches, streams_.size()); ++i)
       Check(cudaStreamSynchronize(streams_[i].get()), "a copy from the ring");
   }
 
@@ -95,7 +90,7 @@ class CudaRing : public Ring {
     cudaError_t& status = transfer.status;
     if (status == cudaSuccess) status = cudaSetDevice(index_);
     if (status == cudaSuccess && !pieces.empty()) {
-      status = Pull(streams_[transfer.launches++ % kStreams].get(), pieces);
+      status = Pull(streams_[transfer.launches++ % streams_.size()].get(), pieces);
     } else if (status == cudaSuccess && waiting) {
       if (const cudaError_t state = cudaStreamQuery(streams_.front().get()); state != cudaErrorNotReady) status = state;
     }
@@ -105,16 +100,26 @@ class CudaRing : public Ring {
   int index_;
   RingShape shape_;
   HostBytes slots_, flags_;
-  std::array<std::shared_ptr<CUstream_st>, kStreams> streams_;
+  RingStreams streams_;
   Workers workers_;
 };
 
 }  // namespace
 
-std::unique_ptr<Ring> MakeCudaRing(Card& card, int index, RingShape shape) {
+RingStreams OpenRingStreams() {
+  RingStreams streams;
+  for (auto& owner : streams) {
+    cudaStream_t stream = nullptr;
+    Check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "cudaStreamCreateWithFlags");
+    owner.reset(stream, cudaStreamDestroy);
+  }
+  return streams;
+}
+
+std::unique_ptr<Ring> MakeCudaRing(Card& card, int index, RingStreams streams, RingShape shape) {
   if (shape.threads == 0 || shape.chunk_bytes == 0 || shape.chunk_bytes % 4096 != 0)
     Refuse(Fault::kOutOfRange, "a ring needs a thread, and buffers of whole pages");
-  return std::make_unique<CudaRing>(card, index, shape);
+  return std::make_unique<CudaRing>(card, index, std::move(streams), shape);
 }
 
 }  // namespace engine::cuda
