@@ -92,6 +92,32 @@ TEST_F(Cards, ATimeoutFailsAndNoEndingLeavesAChild) {
   EXPECT_EQ(Run("test ! -e /proc/$(cat $OUTSIDE/pid)").code, 0);
 }
 
+// Another thread may hold the allocator's lock at the fork, and not every allocator frees it in the child.
+TEST_F(Cards, TheSupervisorNeverAllocates) {
+  Write(outside() / "trap.cc", R"(
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+extern "C" void* malloc(size_t bytes) noexcept {
+  char name[16] = "";
+  if (prctl(PR_GET_NAME, name) == 0 && strcmp(name, "gate-keeper") == 0) abort();
+  return reinterpret_cast<void* (*)(size_t)>(dlsym(RTLD_NEXT, "malloc"))(bytes);
+})");
+  Must("c++ -shared -fPIC $OUTSIDE/trap.cc -o $OUTSIDE/trap.so");
+  const auto run = [&](const std::string& command) {
+    return Run("ASAN_OPTIONS=verify_asan_link_order=0 LD_PRELOAD=$OUTSIDE/trap.so assay " + command);
+  };
+  Write("v", "1\n");
+  Gate("gpus = 1\n" + Plain(std::string(kStubborn) + "; grep -q 1 v; sleep 0.2; echo ok"));
+  WriteMutant(*this, "m", "echo 2 >v");
+  EXPECT_THAT(run("mutate"), Exits(0, "1 killed"));
+  Write("broken", "#!/no/such/interpreter\n");
+  Must("chmod +x broken");
+  Gate("runner = 'gtest'\ncommand = ['./broken']");
+  EXPECT_THAT(run("run"), Exits(1, "cannot run ./broken"));
+}
+
 TEST_F(Cards, CtrlCLosesNoFinishedResultAndPassesNoUnfinishedOne) {
   Gate(Plain("echo ok") + "[gate.slow]\n" + Plain("echo ok; touch $OUTSIDE/started; sleep 200") + "[gate.later]\n" +
        Plain("echo ok"));

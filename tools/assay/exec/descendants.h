@@ -1,20 +1,17 @@
-// The processes below this one, from /proc.
+// The processes below this one, from /proc. Nothing here calls the allocator, so a forked supervisor may use it.
 #pragma once
 
-#include <sys/types.h>
-
 #include <cstdint>
-#include <vector>
 
 namespace assay {
 
-struct Descendant {
-  pid_t pid = 0;
+struct Usage {
+  std::int64_t processes = 0;
   std::int64_t private_bytes = 0;  // Resident and not backed by a file, so a mapped model does not count.
-  double processor_seconds = 0;    // Its own, and that of the children which it has waited for.
+  double processor_seconds = 0;    // Their own, and that of the children which they have waited for.
 };
 
-std::vector<Descendant> Descendants();
+Usage UsageOfDescendants();
 
 // Kills and reaps until no child is left. The caller is a subreaper, so orphans come to it.
 void EndDescendants();

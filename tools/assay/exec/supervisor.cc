@@ -41,11 +41,14 @@ double ProcessorSecondsOfReaped() {
          static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
 }
 
-// Everything from here to Supervise runs in the forked supervisor. Other threads of the harness may have held locks
-// at the fork, so it keeps to system calls and malloc, and leaves by _exit.
+// Made before the fork; Run is the forked supervisor. Other threads of the harness may have held locks at the fork, the
+// allocator's among them, so Run keeps to system calls, allocates nothing, and is left by _exit.
 class Supervisor {
  public:
-  Supervisor(const Job& job, int harness, int log) : job_(job), harness_(harness), log_(log) {}
+  Supervisor(const Job& job, int harness, int log) : job_(job), harness_(harness), log_(log), keep_(job.locks) {
+    keep_.insert(keep_.end(), {harness_, log_, 2});
+    std::ranges::sort(keep_);
+  }
 
   Report Run(const char* program, const ExecArguments& arguments) {
     Detach();
@@ -84,13 +87,10 @@ class Supervisor {
     setsid();
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     prctl(PR_SET_NAME, "gate-keeper");  // So that `killall assay` leaves it to clean up.
-    std::vector<int> keep = job_.locks;
-    keep.insert(keep.end(), {harness_, log_, 2});
-    std::ranges::sort(keep);
-    for (std::size_t i = 0; i < keep.size(); ++i) {
-      const int last = i + 1 < keep.size() ? keep[i + 1] - 1 : INT32_MAX;
-      if (keep[i] < last && close_range(keep[i] + 1, last, 0) != 0) {
-        for (int fd = keep[i] + 1; fd <= std::min(last, 4095); ++fd) close(fd);  // Linux before 5.9.
+    for (std::size_t i = 0; i < keep_.size(); ++i) {
+      const int last = i + 1 < keep_.size() ? keep_[i + 1] - 1 : INT32_MAX;
+      if (keep_[i] < last && close_range(keep_[i] + 1, last, 0) != 0) {
+        for (int fd = keep_[i] + 1; fd <= std::min(last, 4095); ++fd) close(fd);  // Linux before 5.9.
       }
     }
     const int null = open("/dev/null", O_RDWR);
@@ -118,7 +118,8 @@ class Supervisor {
       sigprocmask(SIG_SETMASK, &none, nullptr);
       if (chdir(job_.cwd.c_str()) == 0) execvpe(program, arguments.argv(), arguments.envp());
       const int cause = errno;
-      WriteAll(STDERR_FILENO, "assay: cannot run " + job_.argv.front() + ": " + strerrordesc_np(cause) + "\n");
+      for (const char* part : {"assay: cannot run ", job_.argv.front().c_str(), ": ", strerrordesc_np(cause), "\n"})
+        WriteAll(STDERR_FILENO, part);
       _exit(cause == ENOENT ? 127 : 126);
     }
     close(ends[1]);
@@ -168,18 +169,13 @@ class Supervisor {
   }
 
   void Sample() {
-    const std::vector<Descendant> processes = Descendants();
-    std::int64_t bytes = 0;
-    double processor_seconds = ProcessorSecondsOfReaped();
-    for (const Descendant& process : processes) {
-      bytes += process.private_bytes;
-      processor_seconds += process.processor_seconds;
-    }
+    const double reaped_seconds = ProcessorSecondsOfReaped();
+    const auto [processes, bytes, live_seconds] = UsageOfDescendants();
     report_.peak_bytes = std::max(report_.peak_bytes, bytes);
-    report_.peak_processes = std::max<std::int64_t>(report_.peak_processes, std::ssize(processes));
+    report_.peak_processes = std::max(report_.peak_processes, processes);
     if (job_.limits.memory_bytes > 0 && bytes > job_.limits.memory_bytes) StopFor(Stop::kMemory);
-    if (job_.limits.processes > 0 && std::ssize(processes) > job_.limits.processes) StopFor(Stop::kProcesses);
-    if (job_.limits.processor_seconds > 0 && processor_seconds > job_.limits.processor_seconds &&
+    if (job_.limits.processes > 0 && processes > job_.limits.processes) StopFor(Stop::kProcesses);
+    if (job_.limits.processor_seconds > 0 && reaped_seconds + live_seconds > job_.limits.processor_seconds &&
         Elapsed() > job_.limits.processor_after)
       StopFor(Stop::kProcessorTime);
     next_sample_ = Elapsed() + kSampleSeconds;
@@ -187,6 +183,7 @@ class Supervisor {
 
   const Job& job_;
   const int harness_, log_;
+  std::vector<int> keep_;  // The descriptors that stay open, in order.
   const bool watched_ = job_.limits.watch_memory || job_.limits.memory_bytes > 0 || job_.limits.processes > 0 ||
                         job_.limits.processor_seconds > 0;
   const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
@@ -246,9 +243,10 @@ Finished Supervise(const Job& job) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) ThrowErrno("make", "a socket pair");
   const Fd ours(ends[0]);
+  Supervisor prepared(job, ends[1], log.get());
   const pid_t supervisor = fork();
   if (supervisor == 0) {
-    const Report report = Supervisor(job, ends[1], log.get()).Run(program.c_str(), arguments);
+    const Report report = prepared.Run(program.c_str(), arguments);
     send(ends[1], &report, sizeof(report), MSG_NOSIGNAL);
     _exit(0);
   }
