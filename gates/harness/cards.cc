@@ -99,11 +99,17 @@ TEST_F(Cards, TheSupervisorNeverAllocates) {
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
-extern "C" void* malloc(size_t bytes) noexcept {
+template <class... Arguments>
+void* Next(const char* function, Arguments... arguments) {
   char name[16] = "";
   if (prctl(PR_GET_NAME, name) == 0 && strcmp(name, "gate-keeper") == 0) abort();
-  return reinterpret_cast<void* (*)(size_t)>(dlsym(RTLD_NEXT, "malloc"))(bytes);
-})");
+  return reinterpret_cast<void* (*)(Arguments...)>(dlsym(RTLD_NEXT, function))(arguments...);
+}
+void* malloc(size_t bytes) noexcept { return Next("malloc", bytes); }
+void* calloc(size_t count, size_t bytes) noexcept { return Next("calloc", count, bytes); }
+void* realloc(void* old, size_t bytes) noexcept { return Next("realloc", old, bytes); }
+void* aligned_alloc(size_t alignment, size_t bytes) noexcept { return Next("aligned_alloc", alignment, bytes); }
+)");
   Must("c++ -shared -fPIC $OUTSIDE/trap.cc -o $OUTSIDE/trap.so");
   const auto run = [&](const std::string& command) {
     return Run("ASAN_OPTIONS=verify_asan_link_order=0 LD_PRELOAD=$OUTSIDE/trap.so assay " + command);
