@@ -1,7 +1,7 @@
 // Evidence speaks for the content that it ran on, and for no other.
 #include "gates/harness/support.h"
 #include "records/gate_summary.h"
-#include "tools/assay/generate/stored.h"
+#include "tools/assay/store/campaigns.h"
 
 namespace assay::test {
 namespace {

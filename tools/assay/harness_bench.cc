@@ -29,14 +29,16 @@ double MedianSeconds(const Project& project, const std::string& script, int runs
 
 void Report(benchmark::State& state, const char* name, double value, double limit) {
   state.counters[name] = value;
-  if (!(value < limit))
+  if (!(value < limit)) {
     state.SkipWithError(fmt::format("{} is {:.1f}, and must be under {}", name, value, limit).c_str());
+  }
 }
 
 void TrivialGateInAThousandFiles(benchmark::State& state) {
   const Project project;
-  for (int i = 0; i < 1000; ++i)
+  for (int i = 0; i < 1000; ++i) {
     project.Write(fmt::format("src/{}/{}.cc", i % 40, i), std::string(4000, 'x') + std::to_string(i));
+  }
   project.Gate("build = 'true'\n" + Plain("echo ok"));
   project.Commit();
   project.Must("sleep 0.1; assay run");
@@ -70,7 +72,9 @@ void VerifyFiftyGatesOnAHundredThousandFiles(benchmark::State& state) {
   std::string config = "[evidence]\nignore = ['docs/**', '/*.md']\n";
   for (int i = 0; i < 50; ++i) {
     config += fmt::format("[gate.g{}]\n{}", i, Plain("echo ok"));
-    if (i < 25) config += fmt::format("inputs = ['lib{}/**', 'CMakeLists.txt', '*.cmake']\n", i);
+    if (i < 25) {
+      config += fmt::format("inputs = ['lib{}/**', 'CMakeLists.txt', '*.cmake']\n", i);
+    }
   }
   project.Write("assay.toml", config);
   project.Must("touch CMakeLists.txt a.cmake");
@@ -103,13 +107,16 @@ void CostOfAMutant(benchmark::State& state) {
   constexpr int kMutants = 11;
   const Project project;
   WriteSample(project);
-  for (int i = 0; i < 1000; ++i) project.Write(fmt::format("other/{}/{}.cc", i % 40, i), std::to_string(i));
+  for (int i = 0; i < 1000; ++i) {
+    project.Write(fmt::format("other/{}/{}.cc", i % 40, i), std::to_string(i));
+  }
   project.Must(
       "(echo '#include <iostream>'; echo '#include <map>'; echo 'extern \"C\" {'; cat src/add.c; echo '}') "
       ">src/add.cc; rm src/add.c\n"
       "sed -i 's/sample C/sample C CXX/; s|src/\\*.c|src/*.cc|' CMakeLists.txt");
-  for (int i = 0; i < kMutants; ++i)
+  for (int i = 0; i < kMutants; ++i) {
     WriteMutant(project, fmt::format("m{}", i), fmt::format("sed -i 's/a + b/a - b - {}/' src/add.cc", i));
+  }
   project.Must("assay mutate m0");
   for ([[maybe_unused]] auto _ : state) {
     double bare = 0;
@@ -117,7 +124,9 @@ void CostOfAMutant(benchmark::State& state) {
       Ran ran;
       const double whole = Seconds([&] { ran.out = project.Must("assay mutate --json --fresh -j1 " + names); });
       bare = 0;
-      for (const auto& result : ran.All<records::MutantResult>()) bare += result.build_seconds + result.seconds;
+      for (const auto& result : ran.All<records::MutantResult>()) {
+        bare += result.build_seconds + result.seconds;
+      }
       return whole - bare;
     };
     const double fixed = Median({beyond_bare("m0"), beyond_bare("m0"), beyond_bare("m0")});

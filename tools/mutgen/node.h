@@ -5,7 +5,7 @@
 #include <set>
 
 #include "records/generated_kinds.h"
-#include "tools/assay/generate/code.h"
+#include "tools/assay/mutation/generated/code.h"
 #include "tools/mutgen/reading.h"
 
 namespace assay::mutgen {

@@ -19,14 +19,18 @@ std::int64_t Nanoseconds(const timespec& time) {
 
 std::optional<FileStat> StatAt(const std::string& path, int flags) {
   struct stat s{};
-  if (fstatat(AT_FDCWD, path.c_str(), &s, flags) != 0) return std::nullopt;
+  if (fstatat(AT_FDCWD, path.c_str(), &s, flags) != 0) {
+    return std::nullopt;
+  }
   return FileStat{s.st_ino, s.st_size, Nanoseconds(s.st_mtim), Nanoseconds(s.st_ctim), s.st_mode};
 }
 
 }  // namespace
 
 Fd::~Fd() {
-  if (fd_ >= 0) close(fd_);
+  if (fd_ >= 0) {
+    close(fd_);
+  }
 }
 
 void ThrowErrno(std::string_view action, const fs::path& path) {
@@ -35,15 +39,21 @@ void ThrowErrno(std::string_view action, const fs::path& path) {
 
 Fd Open(const fs::path& path, int flags, unsigned mode) {
   Fd fd(open(path.c_str(), flags | O_CLOEXEC, mode));
-  if (!fd) ThrowErrno((flags & O_ACCMODE) == O_RDONLY ? "read" : "write", path);
+  if (!fd) {
+    ThrowErrno((flags & O_ACCMODE) == O_RDONLY ? "read" : "write", path);
+  }
   return fd;
 }
 
 bool WriteAll(int fd, std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t n = write(fd, bytes.data(), bytes.size());
-    if (n < 0 && errno != EINTR) return false;
-    if (n > 0) bytes.remove_prefix(static_cast<std::size_t>(n));
+    if (n < 0 && errno != EINTR) {
+      return false;
+    }
+    if (n > 0) {
+      bytes.remove_prefix(static_cast<std::size_t>(n));
+    }
   }
   return true;
 }
@@ -53,8 +63,12 @@ void ReadPieces(const fs::path& path, const std::function<void(std::string_view)
   const Fd fd = path == "-" ? Fd(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3)) : Open(path, O_RDONLY);
   const auto buffer = std::make_unique_for_overwrite<char[]>(kPiece);
   for (ssize_t n = 0; (n = read(fd.get(), buffer.get(), kPiece)) != 0;) {
-    if (n < 0 && errno != EINTR) ThrowErrno("read", path);
-    if (n > 0) sink({buffer.get(), static_cast<std::size_t>(n)});
+    if (n < 0 && errno != EINTR) {
+      ThrowErrno("read", path);
+    }
+    if (n > 0) {
+      sink({buffer.get(), static_cast<std::size_t>(n)});
+    }
   }
 }
 
@@ -79,14 +93,18 @@ std::string ReadStart(const fs::path& path, std::size_t bytes) {
 }
 
 void Append(const fs::path& path, std::string_view bytes) {
-  if (!WriteAll(Open(path, O_WRONLY | O_CREAT | O_APPEND).get(), bytes)) ThrowErrno("write", path);
+  if (!WriteAll(Open(path, O_WRONLY | O_CREAT | O_APPEND).get(), bytes)) {
+    ThrowErrno("write", path);
+  }
 }
 
 Strings ListFolder(const fs::path& folder) {
   Strings names;
   const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir(folder.c_str()), closedir);
   for (const dirent* item = nullptr; stream && (item = readdir(stream.get())) != nullptr;) {
-    if (const std::string_view name = item->d_name; name != "." && name != "..") names.emplace_back(name);
+    if (const std::string_view name = item->d_name; name != "." && name != "..") {
+      names.emplace_back(name);
+    }
   }
   std::ranges::sort(names);
   return names;
@@ -99,7 +117,9 @@ void Walk(const fs::path& root, const std::function<bool(const std::string&, con
     for (const std::string& name : ListFolder(root / folder)) {
       const std::string path = folder + name;
       const std::optional<FileStat> stat = Lstat(root.native() + "/" + path);
-      if (stat && visit(path, *stat) && stat->folder()) folders.push_back(path + "/");
+      if (stat && visit(path, *stat) && stat->folder()) {
+        folders.push_back(path + "/");
+      }
     }
   }
 }
@@ -119,7 +139,9 @@ std::string ReadText(const fs::path& path, std::size_t limit) {
 void WriteAtomic(const fs::path& path, std::string_view bytes) {
   const std::optional<FileStat> old = Stat(path);
   if (old && !old->regular()) {  // A device or a pipe must not be replaced.
-    if (!WriteAll(Open(path, O_WRONLY).get(), bytes)) ThrowErrno("write", path);
+    if (!WriteAll(Open(path, O_WRONLY).get(), bytes)) {
+      ThrowErrno("write", path);
+    }
     return;
   }
   const fs::path target = old ? fs::canonical(path) : fs::absolute(path);
@@ -149,7 +171,9 @@ std::int64_t FileTimeNow(const fs::path& folder) {
   const fs::path probe = folder / "clock";
   const Fd fd = Open(probe, O_WRONLY | O_CREAT);
   struct stat s{};
-  if (futimens(fd.get(), nullptr) != 0 || fstat(fd.get(), &s) != 0) ThrowErrno("touch", probe);
+  if (futimens(fd.get(), nullptr) != 0 || fstat(fd.get(), &s) != 0) {
+    ThrowErrno("touch", probe);
+  }
   return Nanoseconds(s.st_mtim);
 }
 
@@ -161,19 +185,27 @@ bool WithinTick(const FileStat& stat, std::int64_t now_ns) {
 
 void AwaitNextTick(const fs::path& folder) {
   const std::int64_t start = FileTimeNow(folder);
-  while (FileTimeNow(folder) <= start) usleep(500);
+  while (FileTimeNow(folder) <= start) {
+    usleep(500);
+  }
 }
 
 std::optional<std::string> Within(const fs::path& folder, const fs::path& path) {
   std::string_view rest = path.native();
-  if (!Consume(rest, folder.native())) return std::nullopt;
-  if (!rest.empty() && !folder.native().ends_with('/') && !Consume(rest, "/")) return std::nullopt;
+  if (!Consume(rest, folder.native())) {
+    return std::nullopt;
+  }
+  if (!rest.empty() && !folder.native().ends_with('/') && !Consume(rest, "/")) {
+    return std::nullopt;
+  }
   return std::string(rest);
 }
 
 TempFolder::TempFolder(const fs::path& parent) {
   std::string name = parent / "assay-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) ThrowErrno("make a folder in", parent);
+  if (mkdtemp(name.data()) == nullptr) {
+    ThrowErrno("make a folder in", parent);
+  }
   path_ = fs::canonical(name);
 }
 

@@ -43,9 +43,15 @@ bool MatchSegments(const Strings& segments, std::string_view path) {
 
 bool MatchName(std::string_view pattern, std::string_view name) {
   const std::size_t special = pattern.find_last_of("*?[]\\");
-  if (special == kNone) return pattern == name;
-  if (!name.ends_with(pattern.substr(special + 1))) return false;
-  if (special == 0 && pattern[0] == '*') return true;
+  if (special == kNone) {
+    return pattern == name;
+  }
+  if (!name.ends_with(pattern.substr(special + 1))) {
+    return false;
+  }
+  if (special == 0 && pattern[0] == '*') {
+    return true;
+  }
   return fnmatch(std::string(pattern).c_str(), std::string(name).c_str(), 0) == 0;
 }
 
@@ -61,7 +67,9 @@ Strings Expand(const std::string& folder, const std::string& pattern) {
 std::string LiteralPattern(std::string_view path) {
   std::string pattern = "/";
   for (const char c : path) {
-    if (kSpecial.find(c) != kNone || c == ' ') pattern += '\\';
+    if (kSpecial.find(c) != kNone || c == ' ') {
+      pattern += '\\';
+    }
     pattern += c;
   }
   return pattern;
@@ -69,24 +77,38 @@ std::string LiteralPattern(std::string_view path) {
 
 Globs::Globs(const Strings& patterns) {
   for (std::string_view text : patterns) {
-    while (text.ends_with(' ') && !text.ends_with("\\ ")) text.remove_suffix(1);
+    while (text.ends_with(' ') && !text.ends_with("\\ ")) {
+      text.remove_suffix(1);
+    }
     Pattern pattern;
     pattern.negated = Consume(text, "!");
     pattern.folders_only = text.ends_with('/');
-    if (pattern.folders_only) text.remove_suffix(1);
+    if (pattern.folders_only) {
+      text.remove_suffix(1);
+    }
     pattern.anchored = Contains(text, "/");
     Consume(text, "/");
-    if (text.empty()) continue;
-    for (const std::string_view segment : Split(text, '/')) pattern.segments.emplace_back(segment);
-    if (pattern.anchored && pattern.segments.back() == "**") pattern.segments.emplace_back("*");
-    if (pattern.anchored) pattern.literal_start = text.substr(0, text.find_first_of(kSpecial));
+    if (text.empty()) {
+      continue;
+    }
+    for (const std::string_view segment : Split(text, '/')) {
+      pattern.segments.emplace_back(segment);
+    }
+    if (pattern.anchored && pattern.segments.back() == "**") {
+      pattern.segments.emplace_back("*");
+    }
+    if (pattern.anchored) {
+      pattern.literal_start = text.substr(0, text.find_first_of(kSpecial));
+    }
     patterns_.push_back(std::move(pattern));
   }
 }
 
 bool Globs::LastMatchIsPositive(std::string_view path, bool is_folder) const {
   for (auto pattern = patterns_.rbegin(); pattern != patterns_.rend(); ++pattern) {
-    if ((pattern->folders_only && !is_folder) || !path.starts_with(pattern->literal_start)) continue;
+    if ((pattern->folders_only && !is_folder) || !path.starts_with(pattern->literal_start)) {
+      continue;
+    }
     if (pattern->anchored ? MatchSegments(pattern->segments, path)
                           : MatchName(pattern->segments.front(), path.substr(path.rfind('/') + 1))) {
       return !pattern->negated;
@@ -96,7 +118,9 @@ bool Globs::LastMatchIsPositive(std::string_view path, bool is_folder) const {
 }
 
 bool Globs::Matches(std::string_view path, bool is_folder) const {
-  if (patterns_.empty()) return false;
+  if (patterns_.empty()) {
+    return false;
+  }
   const std::string_view folder = path.substr(0, path.rfind('/') + 1);
   if (folder != last_folder_) {
     last_folder_ = folder;
@@ -110,18 +134,26 @@ bool Globs::Matches(std::string_view path, bool is_folder) const {
 
 bool Globs::MayMatchInside(std::string_view folder) const {
   return std::ranges::any_of(patterns_, [folder](const Pattern& pattern) {
-    if (pattern.negated || !pattern.anchored) return !pattern.negated;
+    if (pattern.negated || !pattern.anchored) {
+      return !pattern.negated;
+    }
     std::size_t at = 0;
     for (const std::string& segment : pattern.segments) {
-      if (segment == "**" || at > folder.size()) break;
-      if (!MatchName(segment, NextName(folder, at))) return false;
+      if (segment == "**" || at > folder.size()) {
+        break;
+      }
+      if (!MatchName(segment, NextName(folder, at))) {
+        return false;
+      }
     }
     return true;
   });
 }
 
 bool Globs::MatchesAllInside(std::string_view folder) const {
-  if (Matches(folder, true)) return true;
+  if (Matches(folder, true)) {
+    return true;
+  }
   const bool has_exceptions = std::ranges::any_of(patterns_, &Pattern::negated);
   return !has_exceptions && Matches(std::string(folder) + "/\1") && Matches(std::string(folder) + "/\1\2");
 }

@@ -14,7 +14,9 @@ TEST(Globs, AgreeWithGitOnSeededPatterns) {
   const auto pick = [&](const Strings& from) { return from[random() % from.size()]; };
   const auto path_of = [&](const Strings& parts) {
     std::string path = pick(parts);
-    while (random() % 2 == 0 && path.size() < 12) path += "/" + pick(parts);
+    while (random() % 2 == 0 && path.size() < 12) {
+      path += "/" + pick(parts);
+    }
     return path;
   };
   const test::Project project;
@@ -26,7 +28,9 @@ TEST(Globs, AgreeWithGitOnSeededPatterns) {
                          path_of({"a", "b", "*", "**", "*.c", "?", "[ab]*", "[!a]", "a.c", "a\\ b"}) +
                          pick({"", "", "/"}));
     }
-    for (int i = 0; i < 30; ++i) paths.push_back(path_of({"a", "b", "ab", "a.c", "x.c", "a b"}));
+    for (int i = 0; i < 30; ++i) {
+      paths.push_back(path_of({"a", "b", "ab", "a.c", "x.c", "a b"}));
+    }
     project.Write(".gitignore", Join(patterns, "\n") + "\n");
     const std::string ignored =
         "\n" +

@@ -8,7 +8,9 @@ namespace assay {
 namespace {
 
 void Check(int status) {
-  if (status != 1) throw Refused("OpenSSL cannot hash on this machine");
+  if (status != 1) {
+    throw Refused("OpenSSL cannot hash on this machine");
+  }
 }
 
 Hasher BlobHasher(Algorithm algorithm, std::int64_t size) {
@@ -47,7 +49,9 @@ std::string BlobId(Algorithm algorithm, std::string_view bytes) {
 }
 
 std::string BlobIdOfFile(Algorithm algorithm, const fs::path& path, const FileStat& stat) {
-  if (stat.link()) return BlobId(algorithm, fs::read_symlink(path).native());
+  if (stat.link()) {
+    return BlobId(algorithm, fs::read_symlink(path).native());
+  }
   return BlobHasher(algorithm, stat.size).AddFile(path).Hex();
 }
 

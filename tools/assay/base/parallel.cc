@@ -20,9 +20,13 @@ void ParallelFor(std::size_t count, int workers, const std::function<void(std::s
   std::exception_ptr error;
   const auto loop = [&](int worker) {
     try {
-      for (std::size_t index = 0; !failed && (index = next++) < count;) work(index, worker);
+      for (std::size_t index = 0; !failed && (index = next++) < count;) {
+        work(index, worker);
+      }
     } catch (...) {
-      if (!failed.exchange(true)) error = std::current_exception();
+      if (!failed.exchange(true)) {
+        error = std::current_exception();
+      }
     }
   };
   {
@@ -32,7 +36,9 @@ void ParallelFor(std::size_t count, int workers, const std::function<void(std::s
     }
     loop(0);
   }
-  if (error) std::rethrow_exception(error);
+  if (error) {
+    std::rethrow_exception(error);
+  }
 }
 
 }  // namespace assay

@@ -16,7 +16,9 @@ namespace {
 
 Fd MemoryFile(std::string_view bytes) {
   Fd fd(memfd_create("assay", MFD_CLOEXEC));
-  if (!fd || !WriteAll(fd.get(), bytes)) ThrowErrno("make", "a memory file");
+  if (!fd || !WriteAll(fd.get(), bytes)) {
+    ThrowErrno("make", "a memory file");
+  }
   lseek(fd.get(), 0, SEEK_SET);
   return fd;
 }
@@ -27,11 +29,19 @@ bool Drain(int fd, int timeout_s, std::string& out) {
   while (true) {
     pollfd ready{fd, POLLIN, 0};
     const int polled = poll(&ready, 1, timeout_s > 0 ? timeout_s * 1000 : -1);
-    if (polled == 0) return false;
-    if (polled < 0) continue;
+    if (polled == 0) {
+      return false;
+    }
+    if (polled < 0) {
+      continue;
+    }
     const ssize_t n = read(fd, buffer.data(), buffer.size());
-    if (n == 0 || (n < 0 && errno != EINTR)) return true;
-    if (n > 0) out.append(buffer.data(), static_cast<std::size_t>(n));
+    if (n == 0 || (n < 0 && errno != EINTR)) {
+      return true;
+    }
+    if (n > 0) {
+      out.append(buffer.data(), static_cast<std::size_t>(n));
+    }
   }
 }
 
@@ -40,7 +50,9 @@ bool Drain(int fd, int timeout_s, std::string& out) {
 Env CurrentEnv() {
   Env env;
   for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (const char* equals = std::strchr(*entry, '=')) env.emplace(std::string(*entry, equals - *entry), equals + 1);
+    if (const char* equals = std::strchr(*entry, '=')) {
+      env.emplace(std::string(*entry, equals - *entry), equals + 1);
+    }
   }
   return env;
 }
@@ -62,17 +74,25 @@ std::optional<fs::path> FindProgram(const std::string& word, const Env& env, con
 }
 
 ExecArguments::ExecArguments(Strings argv, const Env& env) : words_(std::move(argv)), argc_(words_.size()) {
-  for (const auto& [name, value] : env) words_.push_back(name + "=" + value);
-  for (std::string& word : words_) pointers_.push_back(word.data());
+  for (const auto& [name, value] : env) {
+    words_.push_back(name + "=" + value);
+  }
+  for (std::string& word : words_) {
+    pointers_.push_back(word.data());
+  }
   pointers_.push_back(nullptr);
   pointers_.insert(pointers_.begin() + static_cast<std::ptrdiff_t>(argc_), nullptr);
 }
 
 Captured Capture(const Call& call) {
   const std::optional<fs::path> program = FindProgram(call.argv.front(), call.env, call.cwd);
-  if (!program) return {127, "", call.argv.front() + " is not installed"};
+  if (!program) {
+    return {127, "", call.argv.front() + " is not installed"};
+  }
   std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) ThrowErrno("make", "a pipe");
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) {
+    ThrowErrno("make", "a pipe");
+  }
   const Fd out(ends[0]);
   Fd child_out(ends[1]);
   const Fd in = MemoryFile(call.input);
@@ -92,7 +112,9 @@ Captured Capture(const Call& call) {
   const int error = posix_spawn(&pid, program->c_str(), &actions, &attributes, arguments.argv(), arguments.envp());
   posix_spawn_file_actions_destroy(&actions);
   posix_spawnattr_destroy(&attributes);
-  if (error != 0) return {126, "", fmt::format("cannot run {}: {}", program->string(), std::strerror(error))};
+  if (error != 0) {
+    return {126, "", fmt::format("cannot run {}: {}", program->string(), std::strerror(error))};
+  }
   child_out = Fd();
 
   Captured captured;
@@ -102,7 +124,9 @@ Captured Capture(const Call& call) {
   }
   int status = 0;
   while (waitpid(pid, &status, 0) < 0) {
-    if (errno != EINTR) ThrowErrno("wait for", *program);
+    if (errno != EINTR) {
+      ThrowErrno("wait for", *program);
+    }
   }
   captured.code = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
   lseek(err.get(), 0, SEEK_SET);

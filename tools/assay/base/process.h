@@ -1,4 +1,4 @@
-// Short helper programs (git, ninja, nvidia-smi), run with argument vectors. Gates go through exec/supervisor.h.
+// Short helper programs (git, ninja, nvidia-smi), run with argument vectors. Gates go through process/supervisor.h.
 #pragma once
 
 #include <map>

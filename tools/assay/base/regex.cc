@@ -48,7 +48,9 @@ bool Regex::Search(std::string_view text, std::size_t from) {
 }
 
 std::string_view Regex::Group(std::size_t index) const {
-  if (index >= pcre2_get_ovector_count(state_->match)) return {};
+  if (index >= pcre2_get_ovector_count(state_->match)) {
+    return {};
+  }
   const PCRE2_SIZE* span = pcre2_get_ovector_pointer(state_->match) + 2 * index;
   return span[0] == PCRE2_UNSET ? std::string_view() : state_->text.substr(span[0], span[1] - span[0]);
 }

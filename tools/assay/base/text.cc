@@ -29,7 +29,9 @@ std::size_t EditDistance(std::string_view a, std::string_view b) {
 
 std::string_view Trim(std::string_view text, std::string_view characters) {
   const std::size_t first = text.find_first_not_of(characters);
-  if (first == std::string_view::npos) return {};
+  if (first == std::string_view::npos) {
+    return {};
+  }
   return text.substr(first, text.find_last_not_of(characters) - first + 1);
 }
 
@@ -67,7 +69,9 @@ bool Has(const Strings& items, std::string_view item) { return std::ranges::find
 bool IsWordCharacter(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
 
 bool Consume(std::string_view& text, std::string_view prefix) {
-  if (!text.starts_with(prefix)) return false;
+  if (!text.starts_with(prefix)) {
+    return false;
+  }
   text.remove_prefix(prefix.size());
   return true;
 }
@@ -75,14 +79,20 @@ bool Consume(std::string_view& text, std::string_view prefix) {
 std::optional<std::int64_t> ConsumeNumber(std::string_view& text) {
   std::uint32_t value = 0;  // Counts in logs. Narrow, so that sums of them cannot overflow.
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc()) return std::nullopt;
+  if (error != std::errc()) {
+    return std::nullopt;
+  }
   text.remove_prefix(static_cast<std::size_t>(end - text.data()));
   return value;
 }
 
 std::string Cut(std::string_view text, std::size_t bytes) {
-  if (text.size() <= bytes) return std::string(text);
-  while (bytes > 0 && (static_cast<unsigned char>(text[bytes]) & 0xC0) == 0x80) --bytes;
+  if (text.size() <= bytes) {
+    return std::string(text);
+  }
+  while (bytes > 0 && (static_cast<unsigned char>(text[bytes]) & 0xC0) == 0x80) {
+    --bytes;
+  }
   return std::string(text.substr(0, bytes)) + "...";
 }
 
@@ -106,7 +116,9 @@ std::string Some(const Strings& items, std::size_t most) {
 
 std::string Unknown(std::string_view what, std::string_view name, const Strings& valid) {
   const std::string shown = Printable(Cut(name, 100));
-  if (valid.empty()) return fmt::format("unknown {} '{}'; there are none", what, shown);
+  if (valid.empty()) {
+    return fmt::format("unknown {} '{}'; there are none", what, shown);
+  }
   const auto nearest = std::ranges::min_element(valid, {}, [&](const auto& v) { return EditDistance(shown, v); });
   return fmt::format("unknown {} '{}'; did you mean '{}'?", what, shown, *nearest);
 }
@@ -115,13 +127,19 @@ std::optional<std::int64_t> ParseSize(std::string_view text) {
   text = Trim(text);
   double value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, std::chars_format::fixed);
-  if (error != std::errc()) return std::nullopt;
+  if (error != std::errc()) {
+    return std::nullopt;
+  }
   std::string unit(Trim(text.substr(static_cast<std::size_t>(end - text.data()))));
   std::ranges::transform(unit, unit.begin(), Lower);
   for (const std::string prefix : {"k", "m", "g", "t"}) {
     value *= 1024;
-    if (unit != prefix && unit != prefix + "b" && unit != prefix + "ib") continue;
-    if (value > 0 && value < 1e18) return static_cast<std::int64_t>(value);
+    if (unit != prefix && unit != prefix + "b" && unit != prefix + "ib") {
+      continue;
+    }
+    if (value > 0 && value < 1e18) {
+      return static_cast<std::int64_t>(value);
+    }
   }
   return std::nullopt;
 }
@@ -132,7 +150,9 @@ std::int64_t NowMicroseconds() {
 
 std::string ShellQuote(std::string_view word) {
   const auto plain = [](char c) { return IsWordCharacter(c) || Contains("-./=:,+@%", {&c, 1}); };
-  if (!word.empty() && std::ranges::all_of(word, plain)) return std::string(word);
+  if (!word.empty() && std::ranges::all_of(word, plain)) {
+    return std::string(word);
+  }
   return "'" + ReplaceAll(std::string(word), "'", "'\\''") + "'";
 }
 

@@ -4,7 +4,9 @@
 #include <fmt/format.h>
 
 #include <cstdint>
+#include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -20,6 +22,8 @@ using records::NotMeasured;
 using records::Refused;
 using records::Verdict;
 using Strings = std::vector<std::string>;
+using NameSet = std::set<std::string, std::less<>>;
+using Progress = std::function<void(const std::string&)>;  // Takes a line for the user.
 
 std::string_view Trim(std::string_view text, std::string_view characters = " \t\r\n");
 std::string_view WithoutBom(std::string_view text);

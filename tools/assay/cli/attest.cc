@@ -1,8 +1,8 @@
 #include "tools/assay/base/regex.h"
 #include "tools/assay/cli/subcommand.h"
-#include "tools/assay/evidence/collect.h"
-#include "tools/assay/trust/receipt.h"
-#include "tools/assay/trust/ssh.h"
+#include "tools/assay/evidence/receipt.h"
+#include "tools/assay/evidence/ssh.h"
+#include "tools/assay/policy/collect.h"
 
 namespace assay {
 namespace {
@@ -14,8 +14,9 @@ Strings Words(const Strings& values, const char* flag, const std::string& patter
     const std::string list = value + (value.empty() ? "," : "");
     for (const std::string_view piece : Split(list, ',')) {
       const std::string& word = words.emplace_back(Trim(piece, " \t\r\n`"));
-      if (!Regex(pattern).Search(word))
+      if (!Regex(pattern).Search(word)) {
         throw Refused(fmt::format("{} takes {}, not '{}'", flag, what, Printable(Cut(word, 100))));
+      }
     }
   }
   return words;
@@ -35,13 +36,17 @@ class AttestCommand : public Subcommand {
   }
 
   int Run(Console& console) override {
-    if (verdict_ != "pass" && verdict_ != "fail") throw Refused(Unknown("verdict", verdict_, {"pass", "fail"}));
-    if (verdict_ == "pass" && !receipt_.must_fix.empty())
+    if (verdict_ != "pass" && verdict_ != "fail") {
+      throw Refused(Unknown("verdict", verdict_, {"pass", "fail"}));
+    }
+    if (verdict_ == "pass" && !receipt_.must_fix.empty()) {
       throw Refused("a pass has no --must-fix; use --verdict fail, or --note");
+    }
     for (const Strings* findings : {&receipt_.must_fix, &receipt_.notes}) {
       for (const std::string& finding : *findings) {
-        if (Trim(finding).empty() || finding.size() > kMaxFindingBytes)
+        if (Trim(finding).empty() || finding.size() > kMaxFindingBytes) {
           throw Refused(fmt::format("a finding has from 1 to {} bytes", kMaxFindingBytes));
+        }
       }
     }
     receipt_.closes = Words(receipt_.closes, "--closes", "^[0-9a-f]{8}$", "the eight hex digits of a must-fix");
@@ -53,13 +58,15 @@ class AttestCommand : public Subcommand {
     receipt_.tree = TreeId(git.TreeOf(receipt_.commit));
     receipt_.made_us = NowMicroseconds();
     const std::string text = WriteReceipt(Sign(records::Write(receipt_) + "\n", records::Purpose::kReview, key_));
-    if (text.size() >= kMaxBlockCharacters)
+    if (text.size() >= kMaxBlockCharacters) {
       throw Refused(
           fmt::format("a receipt has under {} characters; split the findings over several", kMaxBlockCharacters));
+    }
     out_ ? WriteAtomic(*out_, text) : console.Print(text);
     console.Emit(receipt_);
-    if (!head_ && !git.Try({"status", "--porcelain", "--untracked-files=no", "."}).out.empty())
+    if (!head_ && !git.Try({"status", "--porcelain", "--untracked-files=no", "."}).out.empty()) {
       console.Remark("note: the receipt is for HEAD, without your uncommitted edits");
+    }
     return records::kExitPass;
   }
 

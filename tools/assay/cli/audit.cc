@@ -1,9 +1,9 @@
-#include "tools/assay/audit/audit.h"
+#include "tools/assay/policy/audit.h"
 
-#include "tools/assay/audit/fold.h"
 #include "tools/assay/cli/shared.h"
 #include "tools/assay/evidence/markdown.h"
-#include "tools/assay/trust/receipt.h"
+#include "tools/assay/evidence/receipt.h"
+#include "tools/assay/policy/fold.h"
 
 namespace assay {
 namespace {
@@ -23,16 +23,18 @@ class AuditCommand : public Subcommand {
   int Run(Console& console) override {
     const Git git = ProjectGit();
     const std::string head = git.Commit(head_.value_or("HEAD"));
-    if (sources_.empty() && !(more_sources_.empty() && receipts_.empty()))
+    if (sources_.empty() && !(more_sources_.empty() && receipts_.empty())) {
       throw Refused("source heads and --receipts are for --fold; see --help");
+    }
     std::vector<records::AuditFinding> findings = Audit(git, base_, head, approved_);
     const char* remedy = "next: undo each loosening, or add a line `PIN(YYYY-MM-DD): reason` that names its subject";
     if (!sources_.empty()) {
       sources_.insert(sources_.end(), more_sources_.begin(), more_sources_.end());
       for (records::AuditFinding& finding : AuditFold(git, base_, head, sources_, ReadReceipts(receipts_))) {
         finding.approved = approved_;
-        if (VerdictOf(finding) == Verdict::kFail)
+        if (VerdictOf(finding) == Verdict::kFail) {
           remedy = "next: merge each source, and `assay attest` with every --ticket";
+        }
         findings.push_back(std::move(finding));
       }
     }
@@ -55,7 +57,9 @@ class AuditCommand : public Subcommand {
                            ? remedy
                            : "next: a maintainer reviews these, and the audit runs again with --approved";
     console.Say(total);
-    if (verdict != Verdict::kPass) console.Say(next);
+    if (verdict != Verdict::kPass) {
+      console.Say(next);
+    }
     if (summary_) {
       Append(*summary_,
              fmt::format("### assay audit {}\n\n{}{}\n\n", total, findings.empty() ? "" : MarkdownTable(rows),

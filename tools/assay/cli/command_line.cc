@@ -56,7 +56,9 @@ void Options::Required(const std::string& name, const char* placeholder, std::st
 void Options::Optional(const std::string& name, const char* placeholder, std::optional<std::string>& value,
                        const std::string& help) {
   const auto set = [&value, name](const std::string& text) {
-    if (text.empty()) throw Refused(name + " is empty");  // Most likely a variable that is not set.
+    if (text.empty()) {
+      throw Refused(name + " is empty");  // Most likely a variable that is not set.
+    }
     value = text;
   };
   app_.add_option_function<std::string>(name, set, help)->type_name(placeholder);
@@ -69,7 +71,9 @@ void Options::Repeated(const std::string& name, const char* placeholder, Strings
 void Options::Number(const std::string& name, const char* placeholder, std::optional<double>& value, double least,
                      double most, const std::string& help) {
   const auto set = [&value, name, least, most](double number) {
-    if (!(number >= least && number <= most)) throw Refused(fmt::format("{} is from {:g} to {:g}", name, least, most));
+    if (!(number >= least && number <= most)) {
+      throw Refused(fmt::format("{} is from {:g} to {:g}", name, least, most));
+    }
     value = number;
   };
   app_.add_option_function<double>(name, set, help)->type_name(placeholder);
@@ -78,7 +82,9 @@ void Options::Number(const std::string& name, const char* placeholder, std::opti
 void Options::Integer(const std::string& name, const char* placeholder, std::optional<int>& value, int least, int most,
                       const std::string& help) {
   const auto set = [&value, name, least, most](int number) {
-    if (number < least || number > most) throw Refused(fmt::format("{} is from {} to {}", name, least, most));
+    if (number < least || number > most) {
+      throw Refused(fmt::format("{} is from {} to {}", name, least, most));
+    }
     value = number;
   };
   app_.add_option_function<int>(name, set, help)->type_name(placeholder);
@@ -104,20 +110,32 @@ int RunCommandLine(Strings arguments) {
   for (const Row& row : kSubcommands) {
     names.emplace_back(row.name);
     CLI::App* sub = app.add_subcommand(row.name, row.summary)->footer(fmt::format("Example:\n  {}", row.examples));
-    if (word == given.end() || *word != row.name) continue;
+    if (word == given.end() || *word != row.name) {
+      continue;
+    }
     Options options(*sub);
     (chosen = row.make())->Declare(options);
     options.Flag("--json", json, "Print records and nothing else");
     others = options.others;
-    if (others != nullptr) sub->allow_extras();
-    if (others != nullptr && word + 1 != given.end() && !word[1].starts_with('-')) sub->set_help_flag();
+    if (others != nullptr) {
+      sub->allow_extras();
+    }
+    if (others != nullptr && word + 1 != given.end() && !word[1].starts_with('-')) {
+      sub->set_help_flag();
+    }
     const auto dashes = std::ranges::find(arguments, "--");
-    if (options.trailing == nullptr || dashes == arguments.end()) continue;
+    if (options.trailing == nullptr || dashes == arguments.end()) {
+      continue;
+    }
     options.trailing->assign(dashes + 1, arguments.end());
-    if (options.trailing->empty()) throw Refused("no command follows `--`");
+    if (options.trailing->empty()) {
+      throw Refused("no command follows `--`");
+    }
     arguments.erase(dashes, arguments.end());
   }
-  if (!chosen && word != given.end()) throw Refused(Unknown("command", *word, names));
+  if (!chosen && word != given.end()) {
+    throw Refused(Unknown("command", *word, names));
+  }
   app.require_subcommand(0, 1);
   try {
     std::ranges::reverse(arguments);
@@ -127,8 +145,12 @@ int RunCommandLine(Strings arguments) {
   } catch (const CLI::ParseError& error) {
     throw Refused(fmt::format("{}; see --help", Printable(error.what())));
   }
-  if (!chosen) throw Refused("name a command: " + Join(names) + "; see --help");
-  if (others != nullptr) *others = app.remaining(true);
+  if (!chosen) {
+    throw Refused("name a command: " + Join(names) + "; see --help");
+  }
+  if (others != nullptr) {
+    *others = app.remaining(true);
+  }
   Console console(json);
   return console.End(chosen->Run(console));
 }

@@ -3,9 +3,9 @@
 #include "probes/measure/witness.h"
 #include "tools/assay/cli/shared.h"
 #include "tools/assay/compare/series.h"
-#include "tools/assay/exec/card_hold.h"
-#include "tools/assay/exec/interrupt.h"
-#include "tools/assay/exec/supervisor.h"
+#include "tools/assay/process/card_hold.h"
+#include "tools/assay/process/interrupt.h"
+#include "tools/assay/process/supervisor.h"
 
 namespace assay {
 namespace {
@@ -26,8 +26,9 @@ class CompareCommand : public Subcommand {
   }
 
   int Run(Console& console) override {
-    if (!run_ && (repetitions_ || seconds_ || wait_))
+    if (!run_ && (repetitions_ || seconds_ || wait_)) {
       throw Refused("--repetitions, --seconds and --wait go with --run");
+    }
     const double threshold = threshold_ ? *threshold_ / 100 : measure::kDefaultThreshold;
     Tally tally;
     for (const records::Comparison& found :
@@ -62,8 +63,12 @@ class CompareCommand : public Subcommand {
       lease.Export(job.env);
       const auto timed = [job, script, &console] {
         const Ending ending = Supervise(job).ending;
-        if (ending.kind == Ending::Kind::kInterrupted) throw NotMeasured(ending.why);
-        if (ending.clean()) return;
+        if (ending.kind == Ending::Kind::kInterrupted) {
+          throw NotMeasured(ending.why);
+        }
+        if (ending.clean()) {
+          return;
+        }
         ShowLogEnd(job.log, console);
         throw Refused(Printable(fmt::format("`{}` failed, so its time means nothing: {}", *script, ending.Text())));
       };
@@ -73,7 +78,9 @@ class CompareCommand : public Subcommand {
     measure::Sample(arms, sampling);
     const records::Witness after = watch.After();
     for (const records::Timing& timing : timings) {
-      if (timing.verdict != Verdict::kPass) throw NotMeasured(timing.reason);
+      if (timing.verdict != Verdict::kPass) {
+        throw NotMeasured(timing.reason);
+      }
     }
     const auto &before = timings[0].samples_ms, &now = timings[1].samples_ms;
     records::Comparison found = measure::Conclude("run", before, now, measure::RatioOfPairs(before, now), threshold);
@@ -81,9 +88,12 @@ class CompareCommand : public Subcommand {
       found.change = Change::kInconclusive;
       found.reason = why;
     };
-    if (before.size() < measure::kFewestPairs)
+    if (before.size() < measure::kFewestPairs) {
       withhold(fmt::format("a 99% interval needs {} pairs", measure::kFewestPairs));
-    if (const std::string why = measure::Disturbance(watch.before(), after); !why.empty()) withhold(why);
+    }
+    if (const std::string why = measure::Disturbance(watch.before(), after); !why.empty()) {
+      withhold(why);
+    }
     console.Emit(watch.before());
     console.Emit(after);
     return found;

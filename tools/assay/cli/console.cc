@@ -13,7 +13,9 @@ Console::Console(bool json)
 
 void Console::Write(std::FILE* stream, std::string_view text) {
   const std::scoped_lock lock(mutex_);
-  if (std::exchange(showing_activity_, text.starts_with('\r'))) std::fputs("\r\033[K", stderr);
+  if (std::exchange(showing_activity_, text.starts_with('\r'))) {
+    std::fputs("\r\033[K", stderr);
+  }
   std::fwrite(text.data(), 1, text.size(), stream);
   std::fflush(stream);
 }
@@ -25,11 +27,15 @@ void Console::EmitLine(const std::string& record) {
     kept_ += record + "\n";
     intact ? Append(*file_, record + "\n") : WriteAtomic(*file_, kept_);
   }
-  if (json_) Write(stdout, record + "\n");
+  if (json_) {
+    Write(stdout, record + "\n");
+  }
 }
 
 int Console::End(int exit_code) {
-  if (last_) EmitLine(last_(exit_code));
+  if (last_) {
+    EmitLine(last_(exit_code));
+  }
   return exit_code;
 }
 
@@ -39,7 +45,9 @@ void Console::KeepRecordsIn(const fs::path& file) {
 }
 
 void Console::Print(std::string_view text) {
-  if (!json_) Write(stdout, text);
+  if (!json_) {
+    Write(stdout, text);
+  }
 }
 
 void Console::Say(std::string_view line) { Print(Printable(line) + "\n"); }
@@ -66,7 +74,9 @@ Progress Console::Remarks() {
 
 Progress Console::Activity() {
   return [this](const std::string& text) {
-    if (terminal_) Write(stderr, "\r" + Printable(Cut(text, 70)));
+    if (terminal_) {
+      Write(stderr, "\r" + Printable(Cut(text, 70)));
+    }
   };
 }
 
@@ -74,7 +84,9 @@ std::vector<std::size_t> Widths(const std::vector<Strings>& rows) {
   std::vector<std::size_t> widths;
   for (const Strings& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
-    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      widths[i] = std::max(widths[i], row[i].size());
+    }
   }
   return widths;
 }
@@ -86,7 +98,9 @@ void Tally::Add(std::string_view word, Verdict verdict) {
 
 std::string Tally::Text() const {
   Strings parts;
-  for (const auto& [key, count] : counts_) parts.push_back(fmt::format("{} {}", count, key.second));
+  for (const auto& [key, count] : counts_) {
+    parts.push_back(fmt::format("{} {}", count, key.second));
+  }
   return Join(parts);
 }
 

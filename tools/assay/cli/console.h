@@ -4,7 +4,7 @@
 #include <map>
 #include <mutex>
 
-#include "tools/assay/exec/file_lock.h"
+#include "tools/assay/process/file_lock.h"
 
 namespace assay {
 

@@ -2,16 +2,17 @@
 
 #include "tools/assay/cli/shared.h"
 #include "tools/assay/evidence/block.h"
-#include "tools/assay/evidence/collect.h"
-#include "tools/assay/judge/findings.h"
+#include "tools/assay/policy/collect.h"
+#include "tools/assay/runners/findings.h"
 
 namespace assay {
 namespace {
 
 Evidence OnlyBlock(const std::string& file) {
   const std::string text = ReadText(file, kMaxBodyBytes);
-  if (const std::size_t blocks = FindBlocks(text).size(); blocks != 1)
+  if (const std::size_t blocks = FindBlocks(text).size(); blocks != 1) {
     throw Refused(fmt::format("{} holds {} evidence blocks, and --from signs exactly one", file, blocks));
+  }
   Evidence evidence;
   BlockReader().ReadAll(text, file, evidence);
   return evidence;
@@ -33,27 +34,33 @@ class EvidenceCommand : public Subcommand {
   }
 
   int Run(Console& console) override {
-    if (from_ && (!key_ || !gates_.empty() || !lanes_.empty()))
+    if (from_ && (!key_ || !gates_.empty() || !lanes_.empty())) {
       throw Refused("--from signs a block as it is: it needs --sign, and takes no gate or lane");
+    }
     const Workspace workspace = Workspace::Open();
     const std::vector<const Gate*> gates = workspace.config().Select(gates_, lanes_);
     const std::string body = update_ ? ReadFile(*update_, kMaxBodyBytes) : "";
     RefuseUtf16(body, update_.value_or(""));
     const std::optional<std::string> target = out_ || update_ == "-" ? out_ : update_;
-    if (out_) workspace.NoteWritten(*out_);
+    if (out_) {
+      workspace.NoteWritten(*out_);
+    }
 
     Snapshot snapshot = workspace.Snap();
     // These are about to hold a block, or are the text for one: no run has read them, unless git tracks them.
     Strings texts = workspace.Redirections();
     for (const std::optional<std::string>& file : {out_, update_, from_}) {
       const auto path = file ? workspace.PathOf(*file) : std::nullopt;
-      if (path && (Has(snapshot.untracked, *path) || FindEntry(snapshot.tree, *path) == nullptr))
+      if (path && (Has(snapshot.untracked, *path) || FindEntry(snapshot.tree, *path) == nullptr)) {
         texts.push_back(*path);
+      }
     }
     std::erase_if(snapshot.tree,
                   [&](const Entry& entry) { return Has(texts, entry.path) && Has(snapshot.untracked, entry.path); });
     for (const std::string& path : texts) {
-      if (FindEntry(snapshot.tree, path) != nullptr || Has(snapshot.written, path)) continue;
+      if (FindEntry(snapshot.tree, path) != nullptr || Has(snapshot.written, path)) {
+        continue;
+      }
       workspace.NoteWritten(workspace.root() / path);
       snapshot.written.push_back(path);
     }
@@ -65,25 +72,36 @@ class EvidenceCommand : public Subcommand {
     }
     const std::size_t most = most_.value_or(kMaxBlockCharacters);
     std::string text = from_ ? WriteSignedBlock(evidence, *key_) : FitBlock(workspace, snapshot, evidence, most, key_);
-    if (text.size() >= most)
+    if (text.size() >= most) {
       throw Refused(
           fmt::format("signed, the block has {} characters; make it again with a lower --max-chars", text.size()));
-    if (update_) text = UpdateBody(body, text, workspace, snapshot);
-    if (target) WriteAtomic(*target, text);
-    if (!out_) console.Print(text);
+    }
+    if (update_) {
+      text = UpdateBody(body, text, workspace, snapshot);
+    }
+    if (target) {
+      WriteAtomic(*target, text);
+    }
+    if (!out_) {
+      console.Print(text);
+    }
     const std::string payload = evidence.Payload();
-    for (const std::string_view line : Split(payload, '\n')) console.EmitLine(std::string(line));
+    for (const std::string_view line : Split(payload, '\n')) {
+      console.EmitLine(std::string(line));
+    }
 
     NameSet untracked;
-    for (const GateResult& result : evidence.results)
+    for (const GateResult& result : evidence.results) {
       untracked.insert(result.untracked.begin(), result.untracked.end());
+    }
     std::erase_if(untracked, [&](const std::string& path) {
       return !Has(snapshot.untracked, path) && FindEntry(snapshot.tree, path) != nullptr;
     });
     RemarkOnUntracked({untracked.begin(), untracked.end()}, console);
     for (const EvidenceStatus& lapse : evidence.lapses) {
-      if (lapse.status == Status::kStale)
+      if (lapse.status == Status::kStale) {
         console.Remark(fmt::format("note: {0} is stale: {1}; next: assay run {0}", lapse.gate, lapse.reason));
+      }
     }
     return records::kExitPass;
   }

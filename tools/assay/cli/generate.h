@@ -2,8 +2,8 @@
 #pragma once
 
 #include "tools/assay/cli/shard.h"
-#include "tools/assay/generate/generate.h"
-#include "tools/assay/generate/show.h"
+#include "tools/assay/mutation/generated/generate.h"
+#include "tools/assay/mutation/generated/show.h"
 
 namespace assay {
 

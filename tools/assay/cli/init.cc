@@ -1,5 +1,5 @@
 #include "tools/assay/cli/shared.h"
-#include "tools/assay/config/starter.h"
+#include "tools/assay/init/starter.h"
 
 namespace assay {
 namespace {
@@ -9,7 +9,9 @@ class InitCommand : public Subcommand {
   void Declare(Options&) override {}
 
   int Run(Console& console) override {
-    if (Lstat(kConfigName)) throw Refused(fmt::format("{} exists here; `assay list` shows its gates", kConfigName));
+    if (Lstat(kConfigName)) {
+      throw Refused(fmt::format("{} exists here; `assay list` shows its gates", kConfigName));
+    }
     const std::string text = StarterConfig(Workspace(fs::current_path(), Config()));
     WriteAtomic(kConfigName, text);
     console.Print(fmt::format("wrote {}:\n\n{}\nnext: assay run\n", kConfigName, text));

@@ -1,5 +1,5 @@
 #include "tools/assay/cli/shared.h"
-#include "tools/assay/run/execute.h"
+#include "tools/assay/sandbox/execute.h"
 
 namespace assay {
 namespace {
@@ -15,15 +15,20 @@ class JudgeCommand : public Subcommand {
 
   int Run(Console& console) override {
     Judge judge(rules_.Read());
-    if (!code_) throw Refused("--exit-code is required");
+    if (!code_) {
+      throw Refused("--exit-code is required");
+    }
     bool first = true;
     ReadPieces(log_, [&](std::string_view piece) {
-      if (std::exchange(first, false)) RefuseUtf16(piece, log_);
+      if (std::exchange(first, false)) {
+        RefuseUtf16(piece, log_);
+      }
       judge.Log(piece);
     });
     const std::string runner = rules_.Read().runner;
-    if (!reports_.empty() && !FindRunner(runner).has_report)
+    if (!reports_.empty() && !FindRunner(runner).has_report) {
       throw Refused(fmt::format("the runner {} has no report", runner));
+    }
     for (const std::string& report : reports_) {
       Stat(report) ? judge.Report(report) : judge.Gap(fmt::format("the report {} is missing", report));
     }

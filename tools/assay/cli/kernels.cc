@@ -4,7 +4,7 @@
 #include "tools/assay/kernels/comparison.h"
 #include "tools/assay/kernels/ratchet.h"
 #include "tools/assay/kernels/symbols.h"
-#include "tools/assay/run/store.h"
+#include "tools/assay/store/store.h"
 
 namespace assay {
 namespace {
@@ -24,11 +24,14 @@ bool Notable(const KernelStatus& kernel) {
 std::string Unseen(const std::optional<DeviceCode>& base, const DeviceCode& code) {
   for (const DeviceCode* side : {&code, base ? &*base : &code}) {
     const char* holder = side == &code ? "there is" : "the base has";
-    if (!side->lto_only.empty())
+    if (!side->lto_only.empty()) {
       return fmt::format("{} only LTO IR in {}, so name the linked program", holder, Some(side->lto_only));
+    }
     Strings names;
     std::ranges::transform(side->ptx_only, std::back_inserter(names), Demangle);
-    if (!names.empty()) return fmt::format("{} only PTX for {}, so build with code=sm_NN", holder, Some(names));
+    if (!names.empty()) {
+      return fmt::format("{} only PTX for {}, so build with code=sm_NN", holder, Some(names));
+    }
   }
   return code.kernels.empty() ? "the binary has no device code" : "";
 }
@@ -41,12 +44,16 @@ KernelSummary Summarise(const std::vector<KernelStatus>& kernels, bool compared,
                     .changed = count(KernelChange::kChanged),
                     .added = count(KernelChange::kAdded),
                     .missing = count(KernelChange::kMissing)};
-  for (const KernelStatus& kernel : kernels) sum.spills += std::max<std::int64_t>(0, kernel.spills);
+  for (const KernelStatus& kernel : kernels) {
+    sum.spills += std::max<std::int64_t>(0, kernel.spills);
+  }
   sum.reason = compared ? fmt::format("{} identical, {} changed, {} added, {} missing", sum.identical, sum.changed,
                                       sum.added, sum.missing)
                         : Count(sum.kernels, "kernel");
   sum.reason += "; " + Count(sum.spills, "spill");
-  if (compared && sum.added > 0 && sum.added == std::ssize(kernels)) sum.reason += "; the base has no device code";
+  if (compared && sum.added > 0 && sum.added == std::ssize(kernels)) {
+    sum.reason += "; the base has no device code";
+  }
   if (!unseen.empty()) {
     sum.verdict = Verdict::kNotMeasured;
     sum.reason += "; " + unseen;
@@ -70,11 +77,19 @@ class KernelsCommand : public Subcommand {
   }
 
   int Run(Console& console) override {
-    if (binaries_.empty() || binaries_.size() > 2) throw Refused("name two binaries to compare, or one to list");
-    if (update_ && !ratchet_) throw Refused("--update needs --ratchet FILE");
-    if (ratchet_ && !update_ && !Stat(*ratchet_)) throw Refused(*ratchet_ + " does not exist; --update writes it");
+    if (binaries_.empty() || binaries_.size() > 2) {
+      throw Refused("name two binaries to compare, or one to list");
+    }
+    if (update_ && !ratchet_) {
+      throw Refused("--update needs --ratchet FILE");
+    }
+    if (ratchet_ && !update_ && !Stat(*ratchet_)) {
+      throw Refused(*ratchet_ + " does not exist; --update writes it");
+    }
     SpillRatchet ratchet;
-    if (ratchet_ && Stat(*ratchet_)) ratchet = {ReadText(*ratchet_, 16 * kMiB), *ratchet_};
+    if (ratchet_ && Stat(*ratchet_)) {
+      ratchet = {ReadText(*ratchet_, 16 * kMiB), *ratchet_};
+    }
     const std::optional<DeviceCode> base =
         binaries_.size() == 2 ? std::optional(ReadDeviceCode(binaries_.front())) : std::nullopt;
     const DeviceCode code = ReadDeviceCode(binaries_.back());
@@ -85,24 +100,41 @@ class KernelsCommand : public Subcommand {
       ratchet.Update(kernels);
       WriteAtomic(*ratchet_, ratchet.Text());
     }
-    if (update_ && !unseen.empty()) console.Remark("note: the ratchet is not updated, since some kernels are not seen");
-    if (ratchet_ && ratchet.Mark(kernels))
+    if (update_ && !unseen.empty()) {
+      console.Remark("note: the ratchet is not updated, since some kernels are not seen");
+    }
+    if (ratchet_ && ratchet.Mark(kernels)) {
       console.Remark("note: some kernels spill less than they may; --update lowers the ratchet");
+    }
     KernelSummary summary = Summarise(kernels, base.has_value(), unseen);
-    if (ratchet_ && summary.verdict == Verdict::kPass) summary.reason += ", within the ratchet";
+    if (ratchet_ && summary.verdict == Verdict::kPass) {
+      summary.reason += ", within the ratchet";
+    }
     summary.binary = fs::path(binaries_.back()).filename();
     summary.sha256 = Hasher().AddFile(binaries_.back()).Hex();
-    if (base) summary.base_sha256 = Hasher().AddFile(binaries_.front()).Hex();
+    if (base) {
+      summary.base_sha256 = Hasher().AddFile(binaries_.front()).Hex();
+    }
 
     const std::optional<Workspace> workspace = FindRoot() ? std::optional(Workspace::Open()) : std::nullopt;
-    if (out_ && workspace) workspace->NoteWritten(*out_);
+    if (out_ && workspace) {
+      workspace->NoteWritten(*out_);
+    }
     std::string all;
-    for (const KernelStatus& kernel : kernels) all += records::Write(kernel) + "\n";
+    for (const KernelStatus& kernel : kernels) {
+      all += records::Write(kernel) + "\n";
+    }
     all += records::Write(summary) + "\n";
-    if (out_) WriteAtomic(*out_, all);
-    for (const std::string_view line : Split(all, '\n')) console.EmitLine(std::string(line));
+    if (out_) {
+      WriteAtomic(*out_, all);
+    }
+    for (const std::string_view line : Split(all, '\n')) {
+      console.EmitLine(std::string(line));
+    }
     Show(kernels, summary, console);
-    if (workspace) Keep(*workspace, std::move(kernels), summary);
+    if (workspace) {
+      Keep(*workspace, std::move(kernels), summary);
+    }
     return ExitCode(summary.verdict);
   }
 
@@ -110,17 +142,24 @@ class KernelsCommand : public Subcommand {
   void Show(const std::vector<KernelStatus>& kernels, const KernelSummary& summary, Console& console) const {
     std::vector<Strings> rows = {{"status", "arch", "registers", "spills", "stack", "kernel"}};
     for (const KernelStatus& kernel : kernels) {
-      if (!all_ && !Notable(kernel) && (kernel.status == KernelChange::kIdentical || ratchet_)) continue;
+      if (!all_ && !Notable(kernel) && (kernel.status == KernelChange::kIdentical || ratchet_)) {
+        continue;
+      }
       rows.push_back({std::string(Name(kernel.status)) + (kernel.over_ratchet ? ", over" : ""), kernel.arch,
                       FromTo(kernel.base_registers, kernel.registers), FromTo(kernel.base_spills, kernel.spills),
                       FromTo(kernel.base_stack_bytes, kernel.stack_bytes), Cut(kernel.kernel, 200)});
     }
     const std::vector<std::size_t> widths = Widths(rows);
-    if (rows.size() == 1) rows.clear();
-    for (const Strings& row : rows) console.Row(row, widths);
+    if (rows.size() == 1) {
+      rows.clear();
+    }
+    for (const Strings& row : rows) {
+      console.Row(row, widths);
+    }
     console.Say(fmt::format("{}: {}", Name(summary.verdict), summary.reason));
-    if (summary.verdict == Verdict::kFail)
+    if (summary.verdict == Verdict::kFail) {
       console.Say("next: remove the spills, or run again with --update and commit that under a PIN");
+    }
   }
 
   // For `assay evidence` on this tree.
@@ -129,7 +168,9 @@ class KernelsCommand : public Subcommand {
     std::ranges::stable_partition(kernels, &KernelStatus::over_ratchet);
     kernels.resize(std::min(kernels.size(), kMostInEvidence));
     std::string text = records::Write(summary) + "\n";
-    for (const KernelStatus& kernel : kernels) text += records::Write(kernel) + "\n";
+    for (const KernelStatus& kernel : kernels) {
+      text += records::Write(kernel) + "\n";
+    }
     const std::string name = fmt::format("kernels-{}-{}", summary.base_sha256.empty() ? "listed" : "compared",
                                          Sha256(summary.binary).substr(0, 12));
     Store(workspace.state()).AddProbe(TreeId(workspace.Snap().tree), name, text);

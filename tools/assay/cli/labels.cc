@@ -1,9 +1,9 @@
-#include "tools/assay/evidence/labels.h"
+#include "tools/assay/policy/labels.h"
 
 #include <algorithm>
 
 #include "tools/assay/cli/shared.h"
-#include "tools/assay/trust/verify.h"
+#include "tools/assay/policy/trusted_verify.h"
 
 namespace assay {
 namespace {
@@ -21,13 +21,18 @@ class LabelsCommand : public Subcommand {
 
   int Run(Console& console) override {
     Verification verification;
-    if (!state_.merged && !incomplete_)
+    if (!state_.merged && !incomplete_) {
       verification = VerifyWithTrust(ProjectGit(), Readable(console), head_.value_or("HEAD"), base_).gates;
+    }
     state_.diff_complete = verification.diff_known;
     const records::LabelDecision decision = DecideLabels(verification.statuses, state_);
     console.Emit(decision);
-    for (const std::string& label : decision.add) console.Say("add " + label);
-    for (const std::string& label : decision.remove) console.Say("remove " + label);
+    for (const std::string& label : decision.add) {
+      console.Say("add " + label);
+    }
+    for (const std::string& label : decision.remove) {
+      console.Say("remove " + label);
+    }
     console.Say(decision.reason);
     return decision.decided ? records::kExitPass : records::kExitNotMeasured;
   }
@@ -39,8 +44,9 @@ class LabelsCommand : public Subcommand {
       return ReadEvidence(files_);
     } catch (const Refused& error) {
       if (files_.empty() ||
-          std::ranges::any_of(files_, [](const std::string& file) { return file != "-" && !Stat(file); }))
+          std::ranges::any_of(files_, [](const std::string& file) { return file != "-" && !Stat(file); })) {
         throw;
+      }
       console.Remark(error.what());
       return {};
     }

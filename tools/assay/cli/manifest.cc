@@ -14,11 +14,15 @@ class ManifestCommand : public Subcommand {
 
   int Run(Console& console) override {
     const Workspace workspace = Workspace::Open();
-    if (!workspace.history()) throw Refused("this is a copy with no history; run `assay manifest` in the repository");
+    if (!workspace.history()) {
+      throw Refused("this is a copy with no history; run `assay manifest` in the repository");
+    }
     const fs::path file = out_.value_or(workspace.root() / kManifestName);
     workspace.NoteWritten(file);
     const Snapshot snapshot = workspace.Snap();
-    if (!snapshot.problems.empty()) throw NotMeasured(snapshot.problems.front().second);
+    if (!snapshot.problems.empty()) {
+      throw NotMeasured(snapshot.problems.front().second);
+    }
     WriteAtomic(file, WriteManifest(snapshot));
     RemarkOnUntracked(snapshot.untracked, console);
     console.Say(

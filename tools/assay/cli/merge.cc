@@ -4,7 +4,7 @@
 
 #include "tools/assay/cli/junit_file.h"
 #include "tools/assay/cli/show_item.h"
-#include "tools/assay/nightly/adopt.h"
+#include "tools/assay/nightly/import_results.h"
 
 namespace assay {
 namespace {
@@ -18,7 +18,9 @@ fs::path KeptFile(const fs::path& folder, const records::MergedRun& run) {
       fmt::format("{:%Y-%m-%dT%H%M%SZ}", fmt::gmtime(static_cast<std::time_t>(run.finished_us / 1'000'000)));
   for (int n = 1;; ++n) {
     fs::path file = (named ? folder / run.lane : folder) / (time + (n > 1 ? fmt::format("_{}", n) : "") + ".jsonl");
-    if (!Lstat(file)) return file;
+    if (!Lstat(file)) {
+      return file;
+    }
   }
 }
 
@@ -35,31 +37,53 @@ class MergeCommand : public Subcommand {
 
   int Run(Console& console) override {
     junit_.Void();
-    if (paths_.empty()) throw Refused("name the files or folders that hold the shards' records");
+    if (paths_.empty()) {
+      throw Refused("name the files or folders that hold the shards' records");
+    }
     const std::optional<Workspace> workspace = FindRoot() ? std::optional(Workspace::Open()) : std::nullopt;
-    if (workspace && expected_.lane) workspace->config().LaneNamed(*expected_.lane);
+    if (workspace && expected_.lane) {
+      workspace->config().LaneNamed(*expected_.lane);
+    }
     Merged merged = Merge(ReadShards(workspace, console), expected_, NowMicroseconds());
 
     std::vector<fs::path> files;
-    if (out_) files.emplace_back(*out_);
-    if (keep_) files.push_back(KeptFile(*keep_, merged.run));
+    if (out_) {
+      files.emplace_back(*out_);
+    }
+    if (keep_) {
+      files.push_back(KeptFile(*keep_, merged.run));
+    }
     std::optional<Snapshot> snapshot;
     if (workspace) {
       junit_.Exclude(*workspace);
-      for (const fs::path& file : files) workspace->NoteWritten(file);
+      for (const fs::path& file : files) {
+        workspace->NoteWritten(file);
+      }
       snapshot = workspace->Snap();
-      if (merged.run.shards > 0 && !RanOn(merged, *workspace, *snapshot)) OtherContent(merged, console);
+      if (merged.run.shards > 0 && !RanOn(merged, *workspace, *snapshot)) {
+        OtherContent(merged, console);
+      }
     }
     const Strings lines = merged.Lines();
-    for (const fs::path& file : files) WriteAtomic(file, Join(lines, "\n") + "\n");
-    for (const std::string& line : lines) console.EmitLine(line);
+    for (const fs::path& file : files) {
+      WriteAtomic(file, Join(lines, "\n") + "\n");
+    }
+    for (const std::string& line : lines) {
+      console.EmitLine(line);
+    }
     std::vector<JunitCase> cases = {{"assay", "merge", merged.run.verdict, merged.run.reason}};
-    for (const Finding& finding : merged.findings) cases.push_back(CaseOf(finding.result));
+    for (const ItemResult& finding : merged.findings) {
+      cases.push_back(CaseOf(finding.result));
+    }
     junit_.Write(cases);
 
     Show(merged, console);
-    if (keep_) console.Say("kept in " + files.back().native());
-    if (workspace && snapshot) Adopt(merged, *workspace, *snapshot);
+    if (keep_) {
+      console.Say("kept in " + files.back().native());
+    }
+    if (workspace && snapshot) {
+      ImportResults(merged, *workspace, *snapshot);
+    }
     return ExitCode(merged.run.verdict);
   }
 
@@ -67,7 +91,9 @@ class MergeCommand : public Subcommand {
   // Shards that were refused or never started leave an earlier run's files, which agree with each other.
   void OtherContent(Merged& merged, Console& console) const {
     const std::string other = "the shards ran on other content than this checkout's";
-    if (expected_.run) return console.Remark("note: " + other + ", so its evidence may be stale");
+    if (expected_.run) {
+      return console.Remark("note: " + other + ", so its evidence may be stale");
+    }
     merged.Doubt(other + "; if that is meant, name their run with --run-id, or merge outside the project");
   }
 
@@ -83,11 +109,14 @@ class MergeCommand : public Subcommand {
         RecordFile read = ReadRecordFile(file);
         std::error_code absent;
         if (out_ && fs::equivalent(file, *out_, absent)) {
-          if (read.lines.empty() || std::holds_alternative<records::MergedRun>(read.lines.front())) continue;
+          if (read.lines.empty() || std::holds_alternative<records::MergedRun>(read.lines.front())) {
+            continue;
+          }
           throw Refused(fmt::format("--out would overwrite the shard {}", file.native()));
         }
-        if (workspace && !read.lines.empty() && std::holds_alternative<records::ShardPlan>(read.lines.front()))
+        if (workspace && !read.lines.empty() && std::holds_alternative<records::ShardPlan>(read.lines.front())) {
           workspace->NoteWritten(file);  // A shard that was copied here is no input.
+        }
         files.push_back(std::move(read));
       }
     }
@@ -96,19 +125,24 @@ class MergeCommand : public Subcommand {
 
   static void Show(const Merged& merged, Console& console) {
     Tally tally;
-    for (const Finding& finding : merged.findings) {
+    for (const ItemResult& finding : merged.findings) {
       tally.Add(WordOf(finding.result), VerdictOf(finding.result));
-      if (VerdictOf(finding.result) != Verdict::kPass) ShowItem(finding.result, console);
+      if (VerdictOf(finding.result) != Verdict::kPass) {
+        ShowItem(finding.result, console);
+      }
     }
     for (const records::ShardStatus& shard : merged.shards) {
       const bool whole = shard.state == ShardState::kWhole;
       console.Row({std::string(Name(shard.state)), shard.seconds > 0 ? fmt::format("{:.2f} s", shard.seconds) : "",
                    shard.shard > 0 ? fmt::format("shard {}", shard.shard) : "", shard.host, shard.file},
                   {12, 9, 8}, Name(shard.state), whole ? Verdict::kPass : Verdict::kNotMeasured);
-      if (!whole) console.Say("    " + shard.reason);
+      if (!whole) {
+        console.Say("    " + shard.reason);
+      }
     }
-    if (!merged.findings.empty())
+    if (!merged.findings.empty()) {
       console.Say(fmt::format("{}: {}", Count(std::ssize(merged.findings), "item"), tally.Text()));
+    }
     const std::string_view verdict = Name(merged.run.verdict);
     console.Row({std::string(verdict), merged.run.reason}, {12}, verdict, merged.run.verdict);
   }

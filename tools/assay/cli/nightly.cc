@@ -3,9 +3,9 @@
 #include "tools/assay/base/parallel.h"
 #include "tools/assay/cli/shard.h"
 #include "tools/assay/cli/show_item.h"
-#include "tools/assay/exec/interrupt.h"
-#include "tools/assay/mutate/campaign.h"
+#include "tools/assay/mutation/campaign.h"
 #include "tools/assay/nightly/lane_probe.h"
+#include "tools/assay/process/interrupt.h"
 #include "tools/assay/run/session.h"
 
 namespace assay {
@@ -31,16 +31,25 @@ class NightlyCommand : public Subcommand {
     const Snapshot snapshot = workspace.Snap();
     std::vector<Patch> patches = ReadPatches(workspace, snapshot);
     std::erase_if(patches, [&](const Patch& patch) {
-      if (config.Find(patch.gate) == nullptr)
+      if (config.Find(patch.gate) == nullptr) {
         throw Refused(Printable(patch.path + ": " + Unknown("gate", patch.gate, config.GateNames())));
+      }
       return std::ranges::count(gates, patch.gate, &Gate::name) == 0;
     });
 
     Strings items;
-    for (const Gate* gate : gates) items.push_back(GateItem(gate->name));
-    for (const Patch& patch : patches) items.push_back(MutantItem(patch.name));
-    for (const std::string& probe : probes) items.push_back(ProbeItem(probe));
-    if (items.empty()) throw NotMeasured(fmt::format("the lane {} has no gate and no probe", lane_));
+    for (const Gate* gate : gates) {
+      items.push_back(GateItem(gate->name));
+    }
+    for (const Patch& patch : patches) {
+      items.push_back(MutantItem(patch.name));
+    }
+    for (const std::string& probe : probes) {
+      items.push_back(ProbeItem(probe));
+    }
+    if (items.empty()) {
+      throw NotMeasured(fmt::format("the lane {} has no gate and no probe", lane_));
+    }
     shard_.set_lane(lane_);
     const NameSet mine = shard_.Open(items, snapshot, console);
     if (mine.empty()) {
@@ -57,20 +66,26 @@ class NightlyCommand : public Subcommand {
     Lab lab{workspace, snapshot, wait_, console.Remarks(), console.Activity()};
     RunCampaign(lab, patches, {.jobs = jobs_.value_or(std::clamp(Processors() / 4, 1, 4)), .fresh = true},
                 [&](const MutantResult& result) { Show({result}, result.log, console); });
-    for (const std::string& probe : probes) Show(RunLaneProbe(probe, workspace.root(), wait_), "", console);
+    for (const std::string& probe : probes) {
+      Show(RunLaneProbe(probe, workspace.root(), wait_), "", console);
+    }
     console.Say(
         fmt::format("lane {}, {} of {}: {}", lane_, mine.size(), Count(std::ssize(items), "item"), tally_.Text()));
     return ExitCode(tally_.verdict());
   }
 
  private:
-  void Show(const Finding& finding, const std::string& log, Console& console) {
+  void Show(const ItemResult& finding, const std::string& log, Console& console) {
     const Verdict verdict = VerdictOf(finding.result);
     console.EmitLine(WriteResult(finding.result));
-    for (const std::string& line : finding.handed) console.EmitLine(line);
+    for (const std::string& line : finding.handed) {
+      console.EmitLine(line);
+    }
     tally_.Add(WordOf(finding.result), verdict);
     ShowItem(finding.result, console);
-    if (verdict == Verdict::kPass || log.empty()) return;
+    if (verdict == Verdict::kPass || log.empty()) {
+      return;
+    }
     ShowLogEnd(log, console);
     console.Say("    log: " + Near(log));
   }

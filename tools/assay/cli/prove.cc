@@ -1,7 +1,7 @@
-#include "tools/assay/mutate/prove.h"
+#include "tools/assay/mutation/prove.h"
 
 #include "tools/assay/cli/shared.h"
-#include "tools/assay/exec/interrupt.h"
+#include "tools/assay/process/interrupt.h"
 
 namespace assay {
 namespace {
@@ -27,11 +27,17 @@ class ProveCommand : public Subcommand {
       const std::string word(Name(proof.verdict));
       console.Emit(proof);
       console.Row({word, proof.gate, proof.reason}, {12}, word, proof.verdict);
-      if (!proof.failed_before.empty()) console.Say("    failed before: " + Some(proof.failed_before, 10));
-      if (proof.verdict != Verdict::kPass && !proof.log.empty()) console.Say("    log: " + Near(proof.log));
+      if (!proof.failed_before.empty()) {
+        console.Say("    failed before: " + Some(proof.failed_before, 10));
+      }
+      if (proof.verdict != Verdict::kPass && !proof.log.empty()) {
+        console.Say("    log: " + Near(proof.log));
+      }
       tally.Add(word, proof.verdict);
     }
-    if (tally.Text().empty()) throw NotMeasured("no gate is selected");
+    if (tally.Text().empty()) {
+      throw NotMeasured("no gate is selected");
+    }
     return ExitCode(tally.verdict());
   }
 

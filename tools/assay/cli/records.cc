@@ -16,17 +16,22 @@ class RecordsCommand : public Subcommand {
   }
 
   int Run(Console& console) override {
-    if (action_ != "validate") throw Refused(Unknown("action", action_, {"validate"}));
+    if (action_ != "validate") {
+      throw Refused(Unknown("action", action_, {"validate"}));
+    }
     std::vector<records::Kind> kinds = records::HarnessKinds();
-    for (const auto& more : {records::EngineKinds(), records::ProbeKinds(), records::KindsOf<records::GateSummary>()})
+    for (const auto& more : {records::EngineKinds(), records::ProbeKinds(), records::KindsOf<records::GateSummary>()}) {
       kinds.insert(kinds.end(), more.begin(), more.end());
+    }
 
     const std::string text = ReadText(file_, 256 * kMiB);
     std::int64_t number = 0, valid = 0, unchecked = 0;
     std::set<std::string> unknown;
     for (const std::string_view line : Split(text, '\n')) {
       ++number;
-      if (Trim(line).empty()) continue;
+      if (Trim(line).empty()) {
+        continue;
+      }
       try {
         const std::string name = records::KindOfLine(line);
         const auto kind = std::ranges::find_if(kinds, [&](const auto& ours) { return name == ours.name.name; });
@@ -41,8 +46,12 @@ class RecordsCommand : public Subcommand {
         throw Refused(Printable(fmt::format("{}:{}: {}", file_, number, error.what())));
       }
     }
-    if (valid + unchecked == 0) throw NotMeasured(fmt::format("{} holds no record", file_));
-    if (valid > 0) console.Say(fmt::format("{}: {} of assay's kinds, all valid", file_, Count(valid, "record")));
+    if (valid + unchecked == 0) {
+      throw NotMeasured(fmt::format("{} holds no record", file_));
+    }
+    if (valid > 0) {
+      console.Say(fmt::format("{}: {} of assay's kinds, all valid", file_, Count(valid, "record")));
+    }
     if (unchecked > 0) {
       console.Remark(fmt::format("{}: the fields of {} were not checked, since assay has no such kind: {}", file_,
                                  Count(unchecked, "record"), Some({unknown.begin(), unknown.end()}, 20)));

@@ -3,9 +3,9 @@
 #include "tools/assay/base/parallel.h"
 #include "tools/assay/cli/junit_file.h"
 #include "tools/assay/cli/shard.h"
-#include "tools/assay/exec/interrupt.h"
-#include "tools/assay/run/execute.h"
+#include "tools/assay/process/interrupt.h"
 #include "tools/assay/run/session.h"
+#include "tools/assay/sandbox/execute.h"
 #include "tools/assay/tree/inputs.h"
 
 namespace assay {
@@ -34,25 +34,38 @@ class RunCommand : public Subcommand {
   int Run(Console& console) override {
     CatchInterrupts();
     junit_.Void();
-    if (!command_.empty()) return RunAlone(console);
-    if (rules_.given() || report_ || gpus_ || timeout_)
+    if (!command_.empty()) {
+      return RunAlone(console);
+    }
+    if (rules_.given() || report_ || gpus_ || timeout_) {
       throw Refused("these flags describe a command after `--`; a gate's rules are in assay.toml");
+    }
     const Workspace workspace = Workspace::Open();
     std::vector<const Gate*> gates = workspace.config().Select(gates_, lanes_);
-    if (gates.empty()) throw NotMeasured("no gate is selected");
+    if (gates.empty()) {
+      throw NotMeasured("no gate is selected");
+    }
     KeepRecords(workspace, out_, console);
     junit_.Exclude(workspace);
     const Snapshot snapshot = workspace.Snap();
     if (since_) {
-      for (const Gate* gate : gates) CheckInputPatterns(workspace.config(), *gate, snapshot.tree);
+      for (const Gate* gate : gates) {
+        CheckInputPatterns(workspace.config(), *gate, snapshot.tree);
+      }
       gates = ChangedSince(workspace.git(), *since_, workspace.config(), snapshot, gates);
     }
-    if (lanes_.size() == 1) shard_.set_lane(lanes_.front());
+    if (lanes_.size() == 1) {
+      shard_.set_lane(lanes_.front());
+    }
     shard_.Keep(Shard::Of::kGates, gates, &Gate::name, workspace, snapshot, console);
     Strings items;
-    for (const Gate* gate : gates) items.push_back(GateItem(gate->name));
+    for (const Gate* gate : gates) {
+      items.push_back(GateItem(gate->name));
+    }
     junit_.Expect(items);
-    if (!gates.empty()) return RunSelected(workspace, snapshot, gates, console);
+    if (!gates.empty()) {
+      return RunSelected(workspace, snapshot, gates, console);
+    }
     console.Remark(since_ ? "nothing to run: no selected gate's inputs changed since " + *since_
                           : "nothing to run: this shard is empty");
     return records::kExitPass;
@@ -62,7 +75,9 @@ class RunCommand : public Subcommand {
   int RunSelected(const Workspace& workspace, const Snapshot& snapshot, const std::vector<const Gate*>& gates,
                   Console& console) {
     std::size_t width = 0;
-    for (const Gate* gate : gates) width = std::max(width, gate->name.size());
+    for (const Gate* gate : gates) {
+      width = std::max(width, gate->name.size());
+    }
     Tally tally;
     Strings again;
     NameSet untracked, created;
@@ -70,11 +85,15 @@ class RunCommand : public Subcommand {
         jobs_.value_or(Processors()), changed_, clean_, wait_, console.Remarks(), console.Activity()};
     RunGates(workspace, snapshot, gates, options, [&](const GateRun& run) {
       console.Emit(run.result);
-      for (const std::string& line : run.handed) console.EmitLine(line);
+      for (const std::string& line : run.handed) {
+        console.EmitLine(line);
+      }
       junit_.Add(run.result);
       ShowResult(run.result, width, console);
       tally.Add(Name(run.result.verdict), run.result.verdict);
-      if (run.result.verdict != Verdict::kPass) again.push_back(run.result.gate);
+      if (run.result.verdict != Verdict::kPass) {
+        again.push_back(run.result.gate);
+      }
       untracked.insert(run.result.untracked.begin(), run.result.untracked.end());
       created.insert(run.result.created.begin(), run.result.created.end());
     });
@@ -85,7 +104,9 @@ class RunCommand : public Subcommand {
                       Some({created.begin(), created.end()}, 10)));
     }
     console.Say(fmt::format("{}: {}", Count(std::ssize(gates), "gate"), tally.Text()));
-    if (!again.empty()) console.Say("next: assay run " + Join(again, " "));
+    if (!again.empty()) {
+      console.Say("next: assay run " + Join(again, " "));
+    }
     return ExitCode(tally.verdict());
   }
 
@@ -100,7 +121,9 @@ class RunCommand : public Subcommand {
         rules_.Read();  // Not among the initialisers: g++ 12 destroys nested ones twice when a later one throws.
     gate.report = report_.value_or("");
     gate.wait_timeout_s = wait_.value_or(gate.wait_timeout_s);
-    if (out_) console.KeepRecordsIn(*out_);
+    if (out_) {
+      console.KeepRecordsIn(*out_);
+    }
     junit_.Expect({GateItem(gate.name)});
     const TempFolder folder;
     GateResult result{.gate = gate.name, .runner = gate.rules.runner, .command = gate.command.Text()};
@@ -119,7 +142,9 @@ class RunCommand : public Subcommand {
     }
     result.finished_us = NowMicroseconds();
     console.Emit(result);
-    for (const std::string& line : handed) console.EmitLine(line);
+    for (const std::string& line : handed) {
+      console.EmitLine(line);
+    }
     junit_.Add(result);
     ShowResult(result, 0, console);
     return ExitCode(result.verdict);

@@ -2,8 +2,8 @@
 
 #include <sys/utsname.h>
 
-#include "tools/assay/exec/interrupt.h"
 #include "tools/assay/nightly/partition.h"
+#include "tools/assay/process/interrupt.h"
 
 namespace assay {
 namespace {
@@ -11,8 +11,9 @@ namespace {
 std::pair<std::int64_t, std::int64_t> ParseShard(std::string_view text) {
   const std::optional<std::int64_t> k = ConsumeNumber(text),
                                     n = Consume(text, "/") ? ConsumeNumber(text) : std::nullopt;
-  if (!k || !n || !text.empty() || *k < 1 || *k > *n || *n > kMostShards)
+  if (!k || !n || !text.empty() || *k < 1 || *k > *n || *n > kMostShards) {
     throw Refused(fmt::format("--shard takes K/N, with K from 1 to N, and N up to {}", kMostShards));
+  }
   return {*k, *n};
 }
 
@@ -31,12 +32,20 @@ void Shard::Declare(Options& options) {
 }
 
 NameSet Shard::Choose(Of of, const Strings& names, const Workspace&, const Snapshot& snapshot, Console& console) const {
-  if (!text_ && given()) throw Refused("--times and --run-id go with --shard");
-  if (!text_) return {names.begin(), names.end()};
+  if (!text_ && given()) {
+    throw Refused("--times and --run-id go with --shard");
+  }
+  if (!text_) {
+    return {names.begin(), names.end()};
+  }
   Strings items;
-  for (const std::string& name : names) items.push_back(of == Of::kGates ? GateItem(name) : MutantItem(name));
+  for (const std::string& name : names) {
+    items.push_back(of == Of::kGates ? GateItem(name) : MutantItem(name));
+  }
   NameSet mine;
-  for (const std::string& item : Open(items, snapshot, console)) mine.insert(item.substr(item.find(' ') + 1));
+  for (const std::string& item : Open(items, snapshot, console)) {
+    mine.insert(item.substr(item.find(' ') + 1));
+  }
   return mine;
 }
 
@@ -47,7 +56,7 @@ NameSet Shard::Open(const Strings& items, const Snapshot& snapshot, Console& con
   plan.host = HostName();
   plan.started_us = NowMicroseconds();
   // Never this machine's own state, which the other shards do not have.
-  plan.owners = Partition(items, times_ ? RecordedTimes(ReadPast(*times_), lane_, plan.run) : Times(), shards);
+  plan.owners = Partition(items, times_ ? RecordedTimes(ReadHistory(*times_), lane_, plan.run) : Times(), shards);
   console.Emit(plan);
   console.EndWith([started_us = plan.started_us](int exit_code) {
     const double seconds = static_cast<double>(NowMicroseconds() - started_us) / 1e6;
@@ -55,7 +64,9 @@ NameSet Shard::Open(const Strings& items, const Snapshot& snapshot, Console& con
   });
   NameSet mine;
   for (std::size_t i = 0; i < items.size(); ++i) {
-    if (plan.owners[i] == shard) mine.insert(items[i]);
+    if (plan.owners[i] == shard) {
+      mine.insert(items[i]);
+    }
   }
   return mine;
 }

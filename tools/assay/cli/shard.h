@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tools/assay/cli/shared.h"
-#include "tools/assay/judge/findings.h"
+#include "tools/assay/runners/findings.h"
 
 namespace assay {
 
@@ -21,7 +21,9 @@ class Shard {
   void Keep(Of of, std::vector<T>& items, NameOf name_of, const Workspace& workspace, const Snapshot& snapshot,
             Console& console) const {
     Strings names;
-    for (const T& item : items) names.push_back(std::invoke(name_of, item));
+    for (const T& item : items) {
+      names.push_back(std::invoke(name_of, item));
+    }
     const NameSet mine = Choose(of, names, workspace, snapshot, console);
     std::erase_if(items, [&](const T& item) { return !mine.contains(std::invoke(name_of, item)); });
   }

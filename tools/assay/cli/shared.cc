@@ -6,7 +6,7 @@
 #include <deque>
 
 #include "tools/assay/evidence/block.h"
-#include "tools/assay/judge/judge.h"
+#include "tools/assay/runners/judge.h"
 
 namespace assay {
 
@@ -26,16 +26,30 @@ bool RuleFlags::given() const {
 }
 
 Rules RuleFlags::Read() const {
-  if (!runner_) throw Refused("--runner is required: gtest, ctest, cargo, pytest, junit or plain");
-  if (pass_line_ && *runner_ != "plain") throw Refused("--pass-line is for --runner plain");
+  if (!runner_) {
+    throw Refused("--runner is required: gtest, ctest, cargo, pytest, junit or plain");
+  }
+  if (pass_line_ && *runner_ != "plain") {
+    throw Refused("--pass-line is for --runner plain");
+  }
   Rules rules{.runner = *runner_, .pass_line = pass_line_.value_or(""), .min_tests = min_tests_.value_or(1)};
-  if (!skip_lines_.empty()) rules.skip_lines = skip_lines_;
-  if (!fail_lines_.empty()) rules.fail_lines = fail_lines_;
-  for (const std::string& test : allow_skip_) rules.allow_skip[test] = "allowed on the command line";
+  if (!skip_lines_.empty()) {
+    rules.skip_lines = skip_lines_;
+  }
+  if (!fail_lines_.empty()) {
+    rules.fail_lines = fail_lines_;
+  }
+  for (const std::string& test : allow_skip_) {
+    rules.allow_skip[test] = "allowed on the command line";
+  }
   for (std::string_view text : exits_) {
     const std::int64_t code = ConsumeNumber(text).value_or(0);
-    if (code < 1 || code > 255 || !text.empty()) throw Refused("--not-measured-exit is from 1 to 255");
-    if (!rules.not_measured_exits) rules.not_measured_exits.emplace();
+    if (code < 1 || code > 255 || !text.empty()) {
+      throw Refused("--not-measured-exit is from 1 to 255");
+    }
+    if (!rules.not_measured_exits) {
+      rules.not_measured_exits.emplace();
+    }
     rules.not_measured_exits->push_back(static_cast<int>(code));
   }
   const Judge checked(rules);  // Refuses a bad runner or pattern before anything runs.
@@ -43,13 +57,17 @@ Rules RuleFlags::Read() const {
 }
 
 void KeepRecords(const Workspace& workspace, const std::optional<std::string>& out, Console& console) {
-  if (!out) return;
+  if (!out) {
+    return;
+  }
   workspace.NoteWritten(*out);
   console.KeepRecordsIn(*out);
 }
 
 void RemarkOnUntracked(const Strings& untracked, Console& console) {
-  if (untracked.empty()) return;
+  if (untracked.empty()) {
+    return;
+  }
   console.Remark(
       fmt::format("note: untracked files are inputs: {}. The evidence holds for a commit that has them; "
                   "commit, ignore or remove them.",
@@ -60,44 +78,64 @@ void ShowLogEnd(const fs::path& log, Console& console) {
   constexpr std::int64_t kBytes = 8192;
   constexpr std::size_t kLines = 15;
   const std::optional<FileStat> stat = Stat(log);
-  if (!stat || console.json()) return;
+  if (!stat || console.json()) {
+    return;
+  }
   std::string end(kBytes, '\0');
   end.resize(std::max<ssize_t>(
       0, pread(Open(log, O_RDONLY).get(), end.data(), kBytes, std::max<std::int64_t>(0, stat->size - kBytes))));
   std::deque<std::string> lines;
   LineSplitter splitter([&](std::string_view line) {
     lines.push_back(Cut(line, 200));
-    if (lines.size() > kLines) lines.pop_front();
+    if (lines.size() > kLines) {
+      lines.pop_front();
+    }
   });
   splitter.Add(end);
   splitter.Finish();
-  for (const std::string& line : lines) console.Say("    | " + line);
+  for (const std::string& line : lines) {
+    console.Say("    | " + line);
+  }
 }
 
 std::string Near(const fs::path& path) { return Within(fs::current_path(), path).value_or(path); }
 
 void ShowResult(const GateResult& result, std::size_t name_width, Console& console) {
   std::string counts = fmt::format("{} passed", result.passed);
-  if (result.failed > 0) counts += fmt::format(", {} failed", result.failed);
-  if (result.skipped > 0) counts += fmt::format(", {} skipped", result.skipped);
+  if (result.failed > 0) {
+    counts += fmt::format(", {} failed", result.failed);
+  }
+  if (result.skipped > 0) {
+    counts += fmt::format(", {} skipped", result.skipped);
+  }
   const std::string time = result.reused        ? "reused: nothing has changed"
                            : result.seconds > 0 ? fmt::format("{:.2f} s", result.seconds)
                                                 : "";
   const std::string_view verdict = Name(result.verdict);
   console.Row({std::string(verdict), result.gate, counts, time, result.card}, {12, name_width, 10, 8}, verdict,
               result.verdict);
-  if (result.verdict == Verdict::kPass) return;
+  if (result.verdict == Verdict::kPass) {
+    return;
+  }
   console.Say("    " + result.reason);
-  if (result.log.empty()) return;
-  if (result.verdict == Verdict::kFail) ShowLogEnd(result.log, console);
+  if (result.log.empty()) {
+    return;
+  }
+  if (result.verdict == Verdict::kFail) {
+    ShowLogEnd(result.log, console);
+  }
   console.Say("    log: " + Near(result.log));
 }
 
 Evidence ReadEvidence(const Strings& files) {
-  if (files.empty()) throw Refused("name a file that holds evidence, or - for standard input");
+  if (files.empty()) {
+    throw Refused("name a file that holds evidence, or - for standard input");
+  }
   Evidence evidence;
   BlockReader reader;
-  for (const std::string& file : files) reader.ReadAll(ReadText(file, kMaxBodyBytes), file, evidence);
+  for (const std::string& file : files) {
+    reader.ReadAll(ReadText(file, kMaxBodyBytes), file, evidence);
+  }
   return evidence;
 }
 

@@ -3,7 +3,7 @@
 
 #include "tools/assay/cli/subcommand.h"
 #include "tools/assay/evidence/evidence.h"
-#include "tools/assay/judge/rules.h"
+#include "tools/assay/runners/rules.h"
 #include "tools/assay/tree/workspace.h"
 
 namespace assay {

@@ -13,7 +13,9 @@ void ShowItem(const Result& result, Console& console) {
       std::visit([](const auto& record) { return std::pair(record.seconds, record.reason); }, result);
   console.Row({std::string(WordOf(result)), seconds > 0 ? fmt::format("{:.2f} s", seconds) : "", ItemOf(result)},
               {12, 9}, WordOf(result), verdict);
-  if (verdict != Verdict::kPass) console.Say("    " + Cut(reason, 600));
+  if (verdict != Verdict::kPass) {
+    console.Say("    " + Cut(reason, 600));
+  }
 }
 
 }  // namespace assay

@@ -1,9 +1,8 @@
-#include "tools/assay/trust/verify.h"
-
 #include "tools/assay/cli/shared.h"
 #include "tools/assay/evidence/markdown.h"
-#include "tools/assay/trust/in_toto.h"
-#include "tools/assay/trust/receipt.h"
+#include "tools/assay/evidence/receipt.h"
+#include "tools/assay/policy/in_toto.h"
+#include "tools/assay/policy/trusted_verify.h"
 
 namespace assay {
 namespace {
@@ -12,9 +11,15 @@ using records::Trust;
 
 std::string Remarks(const EvidenceStatus& status) {
   Strings remarks;
-  if (status.narrowed) remarks.emplace_back("narrowed");
-  if (status.earlier_failures > 0) remarks.push_back(Count(status.earlier_failures, "earlier failure"));
-  if (!status.card.empty()) remarks.push_back(status.card);
+  if (status.narrowed) {
+    remarks.emplace_back("narrowed");
+  }
+  if (status.earlier_failures > 0) {
+    remarks.push_back(Count(status.earlier_failures, "earlier failure"));
+  }
+  if (!status.card.empty()) {
+    remarks.push_back(status.card);
+  }
   return status.reason + (remarks.empty() ? "" : " (" + Join(remarks, "; ") + ")");
 }
 
@@ -46,17 +51,24 @@ class VerifyCommand : public Subcommand {
 
   int Run(Console& console) override {
     if (in_toto_ && fs::is_regular_file(*in_toto_)) {
-      if (const std::string start = ReadStart(*in_toto_, 200); !start.empty() && !Contains(start, "in-toto.io"))
+      if (const std::string start = ReadStart(*in_toto_, 200); !start.empty() && !Contains(start, "in-toto.io")) {
         throw Refused(*in_toto_ + " holds something other than an in-toto statement; name another file");
+      }
       WriteAtomic(*in_toto_, "");  // After a refusal, no older statement may go on saying PASSED.
     }
     const Git git = ProjectGit();
     const std::string head = git.Commit(head_.value_or("HEAD"));
-    if (base_) git.Commit(*base_);
-    if (files_.empty()) throw Refused("name a file that holds evidence, or - for standard input");
+    if (base_) {
+      git.Commit(*base_);
+    }
+    if (files_.empty()) {
+      throw Refused("name a file that holds evidence, or - for standard input");
+    }
     for (const Strings* files : {&files_, &receipts_}) {
       for (const std::string& file : *files) {
-        if (file != "-" && !Stat(file)) ThrowErrno("read", file);
+        if (file != "-" && !Stat(file)) {
+          ThrowErrno("read", file);
+        }
       }
     }
 
@@ -66,11 +78,15 @@ class VerifyCommand : public Subcommand {
       report = Check(git, head, console);
       exit_code = ExitCode(report.verdict);
     } catch (const Refused& error) {
-      if (!shadow_) throw;
+      if (!shadow_) {
+        throw;
+      }
       report = {.lines = {{"refused", "(input)", error.what(), Verdict::kNotMeasured}}, .total = "refused"};
     }
     Show(head, report, exit_code, console);
-    if (!shadow_) return exit_code;
+    if (!shadow_) {
+      return exit_code;
+    }
     const std::string& reason = exit_code == records::kExitRefused ? report.lines.front().why : report.total;
     console.Emit(records::ShadowVerdict{head, report.verdict, exit_code, reason});
     return records::kExitPass;
@@ -85,9 +101,12 @@ class VerifyCommand : public Subcommand {
       console.Remark(
           "note: the base and the head have no common commit here, so no gate is unaffected; fetch more history");
     }
-    if (!base_ && !found.signatures.empty())
+    if (!base_ && !found.signatures.empty()) {
       console.Remark("note: without --base the head names its own signers, and may have added any key");
-    if (in_toto_) WriteAtomic(*in_toto_, InTotoStatement(git, found.gates));
+    }
+    if (in_toto_) {
+      WriteAtomic(*in_toto_, InTotoStatement(git, found.gates));
+    }
 
     Report report = OfGates(found, console);
     for (const records::SignatureStatus& status : found.signatures) {
@@ -99,7 +118,9 @@ class VerifyCommand : public Subcommand {
                               fmt::format("{}{}{}", status.signer.empty() ? "" : status.signer + ", ", status.key,
                                           status.reason.empty() ? "" : ": " + status.reason),
                               verdict});
-      if (verdict != Verdict::kFail) continue;
+      if (verdict != Verdict::kFail) {
+        continue;
+      }
       report.verdict = Verdict::kFail;
       report.total += "; an invalid signature";
     }
@@ -127,8 +148,12 @@ class VerifyCommand : public Subcommand {
       console.Emit(status);
       report.lines.push_back({std::string(Name(status.status)), status.gate, Remarks(status), verdict});
       tally.Add(Name(status.status), verdict);
-      if (verdict != Verdict::kPass && status.status != Status::kRetired) again.push_back(status.gate);
-      if (verdict != Verdict::kPass && Contains(status.reason, " mutant")) mutate += " --gate " + status.gate;
+      if (verdict != Verdict::kPass && status.status != Status::kRetired) {
+        again.push_back(status.gate);
+      }
+      if (verdict != Verdict::kPass && Contains(status.reason, " mutant")) {
+        mutate += " --gate " + status.gate;
+      }
     }
     report.verdict = tally.verdict();
     report.total = report.lines.empty() ? "no gate is required" : tally.Text();
@@ -143,7 +168,9 @@ class VerifyCommand : public Subcommand {
   void Show(const std::string& head, const Report& report, int exit_code, Console& console) const {
     std::size_t width = 0;
     std::vector<Strings> rows = {{"Gate", "Status", "Why"}};
-    for (const Report::Line& line : report.lines) width = std::max(width, line.subject.size());
+    for (const Report::Line& line : report.lines) {
+      width = std::max(width, line.subject.size());
+    }
     for (const auto& [word, subject, why, verdict] : report.lines) {
       console.Row({word, subject, why}, {12, width}, word, verdict);
       rows.push_back({Code(subject), verdict == Verdict::kPass ? word : "**" + word + "**", Code(why, 600)});
@@ -152,8 +179,12 @@ class VerifyCommand : public Subcommand {
         fmt::format("{}: {}{}", head.substr(0, 12), report.total,
                     shadow_ ? fmt::format(" (shadow: not enforced; it would exit {})", exit_code) : "");
     console.Say(total);
-    for (const std::string& step : report.next) console.Say("next: " + step);
-    if (summary_) Append(*summary_, fmt::format("### assay verify {}\n\n{}", total, MarkdownTable(rows)));
+    for (const std::string& step : report.next) {
+      console.Say("next: " + step);
+    }
+    if (summary_) {
+      Append(*summary_, fmt::format("### assay verify {}\n\n{}", total, MarkdownTable(rows)));
+    }
   }
 
   Strings files_, receipts_;

@@ -15,7 +15,9 @@ using All = std::map<std::string, Series>;
 
 void Copy(const json& from, std::initializer_list<const char*> names, Series& series) {
   for (const char* name : names) {
-    if (from.contains(name)) series.conditions[name] = from.at(name).dump();
+    if (from.contains(name)) {
+      series.conditions[name] = from.at(name).dump();
+    }
   }
 }
 
@@ -25,20 +27,26 @@ All FromBenchmark(std::string text) {
     text = ReplaceAll(std::move(text), fmt::format("\": {}", word), "\": null");
   }
   const json document = json::parse(text, [](int depth, json::parse_event_t, const json&) {
-    if (depth > 16) throw Refused("it is nested more than 16 deep");
+    if (depth > 16) {
+      throw Refused("it is nested more than 16 deep");
+    }
     return true;
   });
   const std::map<std::string, double> to_ms = {{"ns", 1e-6}, {"us", 1e-3}, {"ms", 1}, {"s", 1e3}};
   All all;
   for (const json& run : document.at("benchmarks")) {
-    if (Has({"BigO", "RMS"}, run.value("aggregate_name", ""))) continue;
+    if (Has({"BigO", "RMS"}, run.value("aggregate_name", ""))) {
+      continue;
+    }
     Series& series = all[run.value("run_name", run.at("name").get<std::string>())];
     Copy(document.at("context"), {"host_name", "num_cpus", "library_build_type", "cpu_scaling_enabled"}, series);
     if (run.value("error_occurred", false) || run.value("skipped", false)) {
       series.problem = "it was skipped: " + run.value("error_message", run.value("skip_message", ""));
     } else if (run.value("run_type", "iteration") == "iteration") {
       const auto unit = to_ms.find(run.at("time_unit"));
-      if (unit == to_ms.end()) throw Refused("unknown time_unit " + run.at("time_unit").dump());
+      if (unit == to_ms.end()) {
+        throw Refused("unknown time_unit " + run.at("time_unit").dump());
+      }
       series.samples_ms.push_back(run.at("real_time").get<double>() * unit->second);
     }
   }
@@ -48,25 +56,34 @@ All FromBenchmark(std::string text) {
 All FromRecords(const std::string& text) {
   All all;
   for (const std::string_view line : Split(text, '\n')) {
-    if (Trim(line).empty()) continue;
+    if (Trim(line).empty()) {
+      continue;
+    }
     const std::string kind = records::KindOfLine(line);
     for (const records::Kind& ours : records::ProbeKinds()) {
-      if (kind == ours.name.name) ours.check(line);
+      if (kind == ours.name.name) {
+        ours.check(line);
+      }
     }
     const json record = json::parse(line);
     const records::Claim claim = records::ClaimOf(line);
     const bool timed = record.contains("samples_ms");
-    if (!record.contains("arm") || (!timed && claim.verdict == records::Verdict::kPass)) continue;
+    if (!record.contains("arm") || (!timed && claim.verdict == records::Verdict::kPass)) {
+      continue;
+    }
     const std::string name(
         Trim(fmt::format("{} {} {}", kind, record.at("arm").get<std::string>(), record.value("batch", ""))));
-    if (all.contains(name)) throw Refused(fmt::format("{} comes twice; keep one run in a file", name));
+    if (all.contains(name)) {
+      throw Refused(fmt::format("{} comes twice; keep one run in a file", name));
+    }
     Series& series = all[name] = {record.value("samples_ms", std::vector<double>())};
     Copy(
         record,
         {"version", "bytes", "lease", "card", "driver", "processor", "threads", "device", "block_bytes", "queue_depth"},
         series);
-    if (claim.verdict != records::Verdict::kPass)
+    if (claim.verdict != records::Verdict::kPass) {
       series.problem = fmt::format("{}: {}", Name(claim.verdict), claim.reason);
+    }
   }
   return all;
 }
@@ -77,7 +94,9 @@ void RequireSameConditions(const std::string& arm, const Series& base, const Ser
       const auto of = [&](const Series& series) {
         return series.conditions.contains(item.first) ? series.conditions.at(item.first) : "nothing";
       };
-      if (of(base) == of(fresh)) continue;
+      if (of(base) == of(fresh)) {
+        continue;
+      }
       throw Refused(Printable(fmt::format("the conditions of {} differ: {} is {} in the base and {} in the new run",
                                           arm, item.first, of(base), of(fresh))));
     }
@@ -99,15 +118,20 @@ All ReadSeries(const fs::path& file) {
   } catch (const Refused& error) {
     refuse(error.what());
   }
-  if (all.empty()) refuse("it holds no samples; give the records of a probe, or Google Benchmark's JSON");
+  if (all.empty()) {
+    refuse("it holds no samples; give the records of a probe, or Google Benchmark's JSON");
+  }
   for (const auto& [arm, series] : all) {
-    if (!series.problem.empty()) continue;
+    if (!series.problem.empty()) {
+      continue;
+    }
     if (series.samples_ms.size() < measure::kFewestSamples) {
       refuse(fmt::format("{} has {}, and needs at least {} repetitions", arm,
                          Count(std::ssize(series.samples_ms), "sample"), measure::kFewestSamples));
     }
-    if (!std::ranges::all_of(series.samples_ms, [](double ms) { return ms > 0 && std::isfinite(ms); }))
+    if (!std::ranges::all_of(series.samples_ms, [](double ms) { return ms > 0 && std::isfinite(ms); })) {
       refuse(arm + " has a sample that is not above 0");
+    }
   }
   return all;
 }
@@ -121,11 +145,16 @@ std::vector<records::Comparison> Compare(const All& base, const All& fresh, doub
     records::Comparison& found = comparisons.emplace_back(
         records::Comparison{arm, records::Change::kInconclusive, NAN, NAN, NAN, threshold, NAN, NAN});
     for (const auto& [side, all] : {std::pair("base", &base), {"new run", &fresh}}) {
-      if (!all->contains(arm)) found.reason = fmt::format("the {} lacks it", side);
-      if (all->contains(arm) && !all->at(arm).problem.empty())
+      if (!all->contains(arm)) {
+        found.reason = fmt::format("the {} lacks it", side);
+      }
+      if (all->contains(arm) && !all->at(arm).problem.empty()) {
         found.reason = fmt::format("in the {}, {}", side, all->at(arm).problem);
+      }
     }
-    if (!found.reason.empty()) continue;
+    if (!found.reason.empty()) {
+      continue;
+    }
     const Series &before = base.at(arm), &after = fresh.at(arm);
     RequireSameConditions(arm, before, after);
     found = measure::Conclude(arm, before.samples_ms, after.samples_ms,

@@ -1,8 +1,8 @@
 // assay.toml, checked and typed. docs/config.md describes each key.
 #pragma once
 
-#include "tools/assay/config/command.h"
-#include "tools/assay/judge/rules.h"
+#include "tools/assay/base/command.h"
+#include "tools/assay/runners/rules.h"
 
 namespace assay {
 

@@ -72,8 +72,9 @@ TEST(Config, TheDigestOfAKnownTreeIsFixed) {
 }
 
 TEST(Config, SizesAndCapabilitiesAreReadAsTyped) {
-  for (const char* size : {"20GiB", "20G", "20 gb", "20480 MiB"})
+  for (const char* size : {"20GiB", "20G", "20 gb", "20480 MiB"}) {
     EXPECT_EQ(ParseSize(size), std::int64_t{20} << 30) << size;
+  }
   const Gate gate =
       ParseConfig(kGate + "gpus = 1\nmin_compute = 12.1\nrequire_on = [9, '10.0']\nallow_skip.A.B = 'why'").gates[0];
   EXPECT_EQ(gate.needs.min_compute, 121);
@@ -84,10 +85,12 @@ TEST(Config, SizesAndCapabilitiesAreReadAsTyped) {
 TEST(Config, ALanesAgeIsInHoursOrDays) {
   const std::string lane = kGate + "[lane.gpu]\ngates = ['readback']\n";
   EXPECT_EQ(ParseConfig(lane).lanes[0].max_age_s, std::nullopt);
-  for (const char* age : {"'72h'", "'3d'", "'3 days'", "' 72 hours '"})
+  for (const char* age : {"'72h'", "'3d'", "'3 days'", "' 72 hours '"}) {
     EXPECT_EQ(ParseConfig(lane + "max_age = " + age).lanes[0].max_age_s, 259200) << age;
-  for (const char* age : {"3", "'3'", "'0h'", "'-1d'", "'1.5d'", "'3m'", "'1d12h'", "'99999999999999999999d'"})
+  }
+  for (const char* age : {"3", "'3'", "'0h'", "'-1d'", "'1.5d'", "'3m'", "'1d12h'", "'99999999999999999999d'"}) {
     EXPECT_THAT(Refusal(lane + "max_age = " + age), HasSubstr(":7: `max_age` takes whole hours or days")) << age;
+  }
 }
 
 TEST(Config, SignaturesAndAQuorumNeedSigners) {
@@ -95,10 +98,12 @@ TEST(Config, SignaturesAndAQuorumNeedSigners) {
   const TrustSettings trust =
       ParseConfig(section + "signers = './ci/keys'\nrequire_signature = true\nquorum = 2").trust;
   EXPECT_EQ(std::tuple(trust.signers, trust.require_signature, trust.quorum), std::tuple("ci/keys", true, 2));
-  for (const char* line : {"quorum = 1", "require_signature = true"})
+  for (const char* line : {"quorum = 1", "require_signature = true"}) {
     EXPECT_THAT(Refusal(section + line), HasSubstr("need `signers`")) << line;
-  for (const char* line : {"signers = '/etc/keys'", "signers = '../keys'", "quorum = -1"})
+  }
+  for (const char* line : {"signers = '/etc/keys'", "signers = '../keys'", "quorum = -1"}) {
     EXPECT_THAT(Refusal(section + line), HasSubstr("assay.toml:6: ")) << line;
+  }
 }
 
 TEST(Inputs, DeclaredInputsAndTestsOutrankIgnoreAndOutputsOutrankAll) {

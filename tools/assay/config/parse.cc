@@ -4,7 +4,7 @@
 #include "tools/assay/base/regex.h"
 #include "tools/assay/config/config.h"
 #include "tools/assay/config/toml_table.h"
-#include "tools/assay/judge/runner.h"
+#include "tools/assay/runners/runner.h"
 
 namespace assay {
 namespace {
@@ -14,27 +14,34 @@ using Value = const TomlValue&;
 constexpr std::size_t kMaxGates = 2000;
 
 Command ReadCommand(Value value) {
-  if (!value.is_list()) return {value.String(), {}};
+  if (!value.is_list()) {
+    return {value.String(), {}};
+  }
   return {"", value.StringList()};
 }
 
 double ReadSeconds(Value value) {
   const double seconds = value.Number();
-  if (!(seconds > 0 && seconds <= 1e7))
+  if (!(seconds > 0 && seconds <= 1e7)) {
     value.Refuse(fmt::format("`{}` is in seconds, above 0 and at most 1e7", value.key()));
+  }
   return seconds;
 }
 
 std::int64_t ReadSize(Value value) {
   const std::optional<std::int64_t> size = value.is_string() ? ParseSize(value.String()) : std::nullopt;
-  if (!size) value.Refuse(fmt::format("`{}` takes a size with its unit, such as \"20GiB\"", value.key()));
+  if (!size) {
+    value.Refuse(fmt::format("`{}` takes a size with its unit, such as \"20GiB\"", value.key()));
+  }
   return *size;
 }
 
 int ReadCompute(Value value) {
   const std::optional<int> compute =
       ParseCompute(value.is_number() ? fmt::format("{}", value.Number()) : value.String());
-  if (!compute) value.Refuse(fmt::format("`{}` takes a compute capability, such as \"9.0\"", value.key()));
+  if (!compute) {
+    value.Refuse(fmt::format("`{}` takes a compute capability, such as \"9.0\"", value.key()));
+  }
   return *compute;
 }
 
@@ -46,7 +53,9 @@ std::string ReadRegex(Value value) {
 
 Strings ReadRegexes(Value value) {
   Strings patterns;
-  for (Value item : value.Items()) patterns.push_back(ReadRegex(item));
+  for (Value item : value.Items()) {
+    patterns.push_back(ReadRegex(item));
+  }
   return patterns;
 }
 
@@ -75,16 +84,22 @@ std::string ReadRelativePath(Value value) {
 }
 
 OutsideFile ReadOutsideFile(Value value) {
-  if (!value.is_table()) return {value.String(), ""};
+  if (!value.is_table()) {
+    return {value.String(), ""};
+  }
   OutsideFile file;
   value.Dispatch(
       {{"path", [&](Value v) { file.path = v.String(); }}, {"sha256", [&](Value v) {
-                                                              for (const char c : v.String())
+                                                              for (const char c : v.String()) {
                                                                 file.sha256 += static_cast<char>(std::tolower(c));
-                                                              if (!Regex("^[0-9a-f]{64}$").Search(file.sha256))
+                                                              }
+                                                              if (!Regex("^[0-9a-f]{64}$").Search(file.sha256)) {
                                                                 v.Refuse("`sha256` takes 64 hex digits");
+                                                              }
                                                             }}});
-  if (file.path.empty()) value.Refuse("an entry of `files` needs a `path`");
+  if (file.path.empty()) {
+    value.Refuse("an entry of `files` needs a `path`");
+  }
   return file;
 }
 
@@ -100,7 +115,9 @@ void CheckName(Value table, std::string_view what) {
 
 // An unquoted dotted key, Suite.Test = "why", reaches here as a table in a table.
 void ReadAllowances(Value table, const std::string& prefix, Rules& rules) {
-  if (!table.is_table()) table.Refuse("`allow_skip` gives each test a reason: { \"Suite.Test\" = \"why\" }");
+  if (!table.is_table()) {
+    table.Refuse("`allow_skip` gives each test a reason: { \"Suite.Test\" = \"why\" }");
+  }
   for (Value entry : table.Members()) {
     if (entry.is_table()) {
       ReadAllowances(entry, prefix + entry.key() + ".", rules);
@@ -123,13 +140,17 @@ TomlValue::Handlers RuleKeys(Rules& rules) {
           {"min_tests", [&](Value v) { rules.min_tests = v.Integer(0, 1'000'000'000); }},
           {"not_measured_exits", [&](Value v) {
              rules.not_measured_exits.emplace();
-             for (Value code : v.Items()) rules.not_measured_exits->push_back(static_cast<int>(code.Integer(1, 255)));
+             for (Value code : v.Items()) {
+               rules.not_measured_exits->push_back(static_cast<int>(code.Integer(1, 255)));
+             }
            }}};
 }
 
 void CheckGate(Value table, const Gate& gate) {
   const auto refuse_if = [&](bool wrong, std::string_view what) {
-    if (wrong) table.Refuse(fmt::format("gate '{}' {}", gate.name, what));
+    if (wrong) {
+      table.Refuse(fmt::format("gate '{}' {}", gate.name, what));
+    }
   };
   refuse_if(gate.command.empty(), "needs a `command`");
   refuse_if(gate.rules.runner.empty(), "needs a `runner`: gtest, ctest, cargo, pytest, junit or plain");
@@ -157,7 +178,9 @@ Gate ReadGate(Value table, Gate gate) {
       {"exclusive", [&](Value v) { gate.needs.exclusive = v.Bool(); }},
       {"require_on",
        [&](Value v) {
-         for (Value item : v.Items()) gate.require_on.push_back(fmt::format("{:.1f}", ReadCompute(item) / 10.0));
+         for (Value item : v.Items()) {
+           gate.require_on.push_back(fmt::format("{:.1f}", ReadCompute(item) / 10.0));
+         }
        }},
       {"timeout", [&](Value v) { gate.timeout_s = ReadSeconds(v); }},
       {"build_timeout", [&](Value v) { gate.build_timeout_s = ReadSeconds(v); }},
@@ -173,7 +196,9 @@ Gate ReadGate(Value table, Gate gate) {
       {"env",
        [&](Value v) {
          for (Value variable : v.Members()) {
-           if (variable.key().empty() || Contains(variable.key(), "=")) variable.Refuse("not a variable's name");
+           if (variable.key().empty() || Contains(variable.key(), "=")) {
+             variable.Refuse("not a variable's name");
+           }
            gate.env[variable.key()] = variable.is_number() ? fmt::format("{}", variable.Number()) : variable.String();
          }
        }},
@@ -181,7 +206,9 @@ Gate ReadGate(Value table, Gate gate) {
   keys.merge(RuleKeys(gate.rules));
   table.Dispatch(keys);
   CheckGate(table, gate);
-  for (Value member : table.Members()) gate.written[member.key()] = member.Canonical();
+  for (Value member : table.Members()) {
+    gate.written[member.key()] = member.Canonical();
+  }
   return gate;
 }
 
@@ -191,8 +218,9 @@ double ReadAge(Value value) {
   const std::optional<std::int64_t> count = ConsumeNumber(rest);
   const std::string_view unit = Trim(rest);
   const bool hours = unit == "h" || unit == "hour" || unit == "hours";
-  if (!count || *count < 1 || !(hours || unit == "d" || unit == "day" || unit == "days"))
+  if (!count || *count < 1 || !(hours || unit == "d" || unit == "day" || unit == "days")) {
     value.Refuse(fmt::format(R"(`{}` takes whole hours or days, such as "36h" or "3d")", value.key()));
+  }
   return static_cast<double>(*count) * (hours ? 3600 : 86400);
 }
 
@@ -200,9 +228,12 @@ Strings ReadProbes(Value value) {
   Strings probes;
   for (Value item : value.Items()) {
     const std::string probe(Trim(item.String()));
-    if (probe.empty() || !IsWordCharacter(probe.front()) || Printable(probe) != probe)
+    if (probe.empty() || !IsWordCharacter(probe.front()) || Printable(probe) != probe) {
       item.Refuse(R"(a probe is its name and flags on one line, such as "h2d --arm pinned")");
-    if (Has(probes, probe)) item.Refuse(fmt::format("the probe '{}' is listed twice", probe));
+    }
+    if (Has(probes, probe)) {
+      item.Refuse(fmt::format("the probe '{}' is listed twice", probe));
+    }
     probes.push_back(probe);
   }
   return probes;
@@ -224,7 +255,9 @@ void ReadLane(Value table, Config& config) {
 
 void ReadEvidence(Value table, Config& config) {
   Strings names = config.GateNames();
-  for (const Lane& lane : config.lanes) names.push_back(lane.name);
+  for (const Lane& lane : config.lanes) {
+    names.push_back(lane.name);
+  }
   table.Dispatch({{"ignore", [&](Value v) { config.ignore = ReadGlobs(v); }},
                   {"require_mutants", [&](Value v) { config.require_mutants = v.Bool(); }},
                   {"signers", [&](Value v) { config.trust.signers = ReadRelativePath(v); }},
@@ -233,11 +266,14 @@ void ReadEvidence(Value table, Config& config) {
                   {"require", [&](Value v) {
                      config.require = v.StringList();
                      for (Value item : v.Items()) {
-                       if (!Has(names, item.String())) item.Refuse(Unknown("gate or lane", item.String(), names));
+                       if (!Has(names, item.String())) {
+                         item.Refuse(Unknown("gate or lane", item.String(), names));
+                       }
                      }
                    }}});
-  if (config.trust.signers.empty() && (config.trust.require_signature || config.trust.quorum > 0))
+  if (config.trust.signers.empty() && (config.trust.require_signature || config.trust.quorum > 0)) {
     table.Refuse("`require_signature` and `quorum` need `signers`, the path of an allowed-signers file");
+  }
 }
 
 void ReadMutants(Value table, MutantSettings& mutants) {
@@ -251,7 +287,9 @@ void ReadMutants(Value table, MutantSettings& mutants) {
        {"timeout_factor",
         [&](Value v) {
           mutants.timeout_factor = v.Number();
-          if (!(v.Number() >= 2 && v.Number() <= 1000)) v.Refuse("`timeout_factor` is from 2 to 1000");
+          if (!(v.Number() >= 2 && v.Number() <= 1000)) {
+            v.Refuse("`timeout_factor` is from 2 to 1000");
+          }
         }},
        {"min_timeout", [&](Value v) { mutants.min_timeout_s = ReadSeconds(v); }},
        {"memory", [&](Value v) { mutants.memory = ReadSize(v); }}});
@@ -273,7 +311,9 @@ Config ParseConfig(std::string_view text, const std::string& name) {
   }
   file.Dispatch(keys);
   const auto section = [&](const char* key, const std::function<void(Value)>& read) {
-    if (sections.contains(key)) read(sections.at(key));
+    if (sections.contains(key)) {
+      read(sections.at(key));
+    }
   };
 
   Config config;
@@ -288,11 +328,17 @@ Config ParseConfig(std::string_view text, const std::string& name) {
                     {"timeout", [&](Value v) { defaults.build_timeout_s = ReadSeconds(v); }}});
   });
   section("gate", [&](Value gates) {
-    if (gates.Members().size() > kMaxGates) gates.Refuse(fmt::format("a config may have at most {} gates", kMaxGates));
-    for (Value gate : gates.Members()) config.gates.push_back(ReadGate(gate, defaults));
+    if (gates.Members().size() > kMaxGates) {
+      gates.Refuse(fmt::format("a config may have at most {} gates", kMaxGates));
+    }
+    for (Value gate : gates.Members()) {
+      config.gates.push_back(ReadGate(gate, defaults));
+    }
   });
   section("lane", [&](Value lanes) {
-    for (Value lane : lanes.Members()) ReadLane(lane, config);
+    for (Value lane : lanes.Members()) {
+      ReadLane(lane, config);
+    }
   });
   section("evidence", [&](Value table) { ReadEvidence(table, config); });
   section("mutants", [&](Value table) { ReadMutants(table, config.mutants); });

@@ -20,7 +20,9 @@ TomlValue TomlValue::Parse(std::string_view text, const std::string& file) {
   int number = 0;
   for (const std::string_view line : Split(text, '\n')) {
     ++number;
-    if (line.size() > 16 * 1024) throw Refused(fmt::format("{}:{}: a line may have at most 16 KiB", file, number));
+    if (line.size() > 16 * 1024) {
+      throw Refused(fmt::format("{}:{}: a line may have at most 16 KiB", file, number));
+    }
   }
   TomlValue value;
   try {
@@ -59,14 +61,20 @@ bool TomlValue::is_list() const { return Node(node_).is_array(); }
 bool TomlValue::is_number() const { return Node(node_).is_number(); }
 
 std::string TomlValue::String() const {
-  if (!is_string()) Refuse(fmt::format("`{}` takes text in quotes", key_));
+  if (!is_string()) {
+    Refuse(fmt::format("`{}` takes text in quotes", key_));
+  }
   const std::string& text = Node(node_).as_string()->get();
-  if (text.find('\0') != std::string::npos) Refuse(fmt::format("`{}` holds a NUL character", key_));
+  if (text.find('\0') != std::string::npos) {
+    Refuse(fmt::format("`{}` holds a NUL character", key_));
+  }
   return text;
 }
 
 bool TomlValue::Bool() const {
-  if (!Node(node_).is_boolean()) Refuse(fmt::format("`{}` takes true or false, without quotes", key_));
+  if (!Node(node_).is_boolean()) {
+    Refuse(fmt::format("`{}` takes true or false, without quotes", key_));
+  }
   return Node(node_).as_boolean()->get();
 }
 
@@ -79,28 +87,42 @@ std::int64_t TomlValue::Integer(std::int64_t least, std::int64_t most) const {
 }
 
 double TomlValue::Number() const {
-  if (!is_number()) Refuse(fmt::format("`{}` takes a number, without quotes or a unit", key_));
-  if (const auto* integer = Node(node_).as_integer()) return static_cast<double>(integer->get());
+  if (!is_number()) {
+    Refuse(fmt::format("`{}` takes a number, without quotes or a unit", key_));
+  }
+  if (const auto* integer = Node(node_).as_integer()) {
+    return static_cast<double>(integer->get());
+  }
   return Node(node_).as_floating_point()->get();
 }
 
 std::vector<TomlValue> TomlValue::Items() const {
-  if (!is_list()) return {*this};
+  if (!is_list()) {
+    return {*this};
+  }
   std::vector<TomlValue> items;
-  for (const toml::node& item : *Node(node_).as_array()) items.push_back(Child(&item, key_));
+  for (const toml::node& item : *Node(node_).as_array()) {
+    items.push_back(Child(&item, key_));
+  }
   return items;
 }
 
 Strings TomlValue::StringList() const {
   Strings list;
-  for (const TomlValue& item : Items()) list.push_back(item.String());
+  for (const TomlValue& item : Items()) {
+    list.push_back(item.String());
+  }
   return list;
 }
 
 std::vector<TomlValue> TomlValue::Members() const {
-  if (!is_table()) Refuse(fmt::format("`{}` must be a table", key_));
+  if (!is_table()) {
+    Refuse(fmt::format("`{}` must be a table", key_));
+  }
   std::vector<TomlValue> members;
-  for (const auto& [key, node] : *Node(node_).as_table()) members.push_back(Child(&node, std::string(key.str())));
+  for (const auto& [key, node] : *Node(node_).as_table()) {
+    members.push_back(Child(&node, std::string(key.str())));
+  }
   std::ranges::stable_sort(members, {}, &TomlValue::line);
   return members;
 }
@@ -112,7 +134,9 @@ void TomlValue::Dispatch(const Handlers& handlers) const {
       continue;
     }
     Strings valid;
-    for (const auto& handler : handlers) valid.push_back(handler.first);
+    for (const auto& handler : handlers) {
+      valid.push_back(handler.first);
+    }
     member.Refuse(Unknown("key", member.key(), valid));
   }
 }
@@ -121,15 +145,21 @@ std::string TomlValue::Canonical() const {
   const auto quoted = [](const std::string& text) { return fmt::format("{}:{}", text.size(), text); };
   Strings parts;
   if (is_table()) {
-    for (const TomlValue& member : Members()) parts.push_back(quoted(member.key()) + "=" + member.Canonical());
+    for (const TomlValue& member : Members()) {
+      parts.push_back(quoted(member.key()) + "=" + member.Canonical());
+    }
     std::ranges::sort(parts);
     return "{" + Join(parts, ",") + "}";
   }
   if (is_list()) {
-    for (const TomlValue& item : Items()) parts.push_back(item.Canonical());
+    for (const TomlValue& item : Items()) {
+      parts.push_back(item.Canonical());
+    }
     return "[" + Join(parts, ",") + "]";
   }
-  if (is_number()) return fmt::format("{:.17g}", Number());
+  if (is_number()) {
+    return fmt::format("{:.17g}", Number());
+  }
   return is_string() ? quoted(String()) : Bool() ? "true" : "false";
 }
 

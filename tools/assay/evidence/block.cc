@@ -1,15 +1,17 @@
 #include "tools/assay/evidence/block.h"
 
 #include "records/trust_kinds.h"
+#include "tools/assay/evidence/receipt.h"
+#include "tools/assay/evidence/ssh.h"
 #include "tools/assay/evidence/table.h"
-#include "tools/assay/trust/receipt.h"
-#include "tools/assay/trust/ssh.h"
 
 namespace assay {
 namespace {
 
 std::string TableOf(int version, const Evidence& evidence, const std::string& key) {
-  if (version == 1) return RenderTable(evidence);
+  if (version == 1) {
+    return RenderTable(evidence);
+  }
   return version == 2 ? RenderTableTwo(evidence, key) : RenderTableThree(evidence, key);
 }
 
@@ -19,7 +21,9 @@ std::string WriteSealed(const Seal& seal) {
   as_read.AddPayload(seal.body);
   const std::string table = TableOf(kEvidenceForm.newest, as_read, seal.key);
   int version = 1;
-  while (TableOf(version, as_read, seal.key) != table) ++version;
+  while (TableOf(version, as_read, seal.key) != table) {
+    ++version;
+  }
   return Wrap(kEvidenceForm, version, table, seal.Payload());
 }
 
@@ -40,7 +44,9 @@ Evidence BlockReader::Read(const BlockText& block) {
   Unwrap(block, kEvidenceForm, room_, [&](int version, const std::string& payload) {
     const Seal seal = version == 1 ? Seal{payload} : Seal::Of(payload);
     evidence.AddPayload(seal.body);
-    if (!seal.key.empty()) evidence.seals.push_back(seal);
+    if (!seal.key.empty()) {
+      evidence.seals.push_back(seal);
+    }
     return TableOf(version, evidence, seal.key);
   });
   return evidence;

@@ -4,9 +4,9 @@
 
 #include <random>
 
-#include "tools/assay/evidence/labels.h"
 #include "tools/assay/evidence/listing.h"
 #include "tools/assay/evidence/table.h"
+#include "tools/assay/policy/labels.h"
 
 namespace assay {
 namespace {
@@ -116,7 +116,9 @@ TEST(Block, ABadChecksumIsRefused) {
 TEST(Block, NoLostLineOrChangedCharacterGoesUnnoticed) {
   const std::string block = WriteBlock(Sample());
   for (const std::string_view line : Split(block, '\n')) {
-    if (line.empty()) continue;
+    if (line.empty()) {
+      continue;
+    }
     EXPECT_THAT(Read(std::string(block).erase(line.data() - block.data(), line.size())), HasSubstr("body:")) << line;
   }
   std::mt19937 random(5);
@@ -158,10 +160,14 @@ TEST(Lister, NamesEveryChangeOrAFolderAboveIt) {
     Tree before, after;
     for (int i = 0; i < 40; ++i) {
       std::string path;
-      while (random() % 3 != 0) path += Strings{"a/", "a.b/", "é %/"}[random() % 3];
+      while (random() % 3 != 0) {
+        path += Strings{"a/", "a.b/", "é %/"}[random() % 3];
+      }
       before.push_back({fmt::format("{}f{}", path, i), kModeFile, "1"});
       after.push_back({before.back().path, random() % 30 == 0 ? kModeExecutable : kModeFile, "1"});
-      if (random() % 15 == 0) (random() % 2 == 0 ? before : after).pop_back();
+      if (random() % 15 == 0) {
+        (random() % 2 == 0 ? before : after).pop_back();
+      }
     }
     SortTree(before);
     SortTree(after);

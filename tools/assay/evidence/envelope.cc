@@ -45,7 +45,9 @@ void EachLine(std::string_view text, const std::function<void(std::string_view l
 std::string Normal(std::string_view text) {
   std::string normal;
   EachLine(text, [&](std::string_view line, std::size_t) {
-    if (!Bare(line).empty()) normal.append(Bare(line)).append("\n");
+    if (!Bare(line).empty()) {
+      normal.append(Bare(line)).append("\n");
+    }
   });
   return normal;
 }
@@ -53,8 +55,9 @@ std::string Normal(std::string_view text) {
 std::string Pack(const std::string& payload) {
   std::string packed(compressBound(payload.size()), '\0');
   uLongf size = packed.size();
-  if (compress2(Bytes(packed.data()), &size, Bytes(payload), payload.size(), Z_BEST_COMPRESSION) != Z_OK)
+  if (compress2(Bytes(packed.data()), &size, Bytes(payload), payload.size(), Z_BEST_COMPRESSION) != Z_OK) {
     throw std::bad_alloc();
+  }
   std::string text(4 * (size / 3 + 2), '\0');
   text.resize(EVP_EncodeBlock(Bytes(text.data()), Bytes(packed), static_cast<int>(size)));
   return text;
@@ -63,20 +66,26 @@ std::string Pack(const std::string& payload) {
 std::string Unpack(const BlockText& block, const Markers& markers, std::size_t& room) {
   const std::string normal = Normal(block.text.substr(std::min(block.text.rfind(markers.payload), block.text.size())));
   const std::size_t sum = normal.rfind("\n" + std::string(kChecksum));
-  if (sum == std::string::npos || sum <= markers.payload.size()) throw Refused("has no payload or no checksum");
+  if (sum == std::string::npos || sum <= markers.payload.size()) {
+    throw Refused("has no payload or no checksum");
+  }
   std::string packed = normal.substr(markers.payload.size(), sum - markers.payload.size());
   std::erase(packed, '\n');
-  if (normal.substr(sum + 1) != fmt::format("{}{}\n{}\n", kChecksum, Sha256(packed), markers.end))
+  if (normal.substr(sum + 1) != fmt::format("{}{}\n{}\n", kChecksum, Sha256(packed), markers.end)) {
     throw Refused("fails its checksum");
+  }
 
   std::string bytes(packed.size(), '\0');
   bytes.resize(std::max(0, EVP_DecodeBlock(Bytes(bytes.data()), Bytes(packed), static_cast<int>(packed.size()))));
   const auto payload = std::make_unique_for_overwrite<char[]>(room + 1);
   uLongf size = room + 1;
   const int status = uncompress(Bytes(payload.get()), &size, Bytes(bytes), bytes.size());
-  if (size > room)
+  if (size > room) {
     throw Refused(fmt::format("unpacks to more than the limit of {} MiB for all blocks", kMaxPayloadBytes / kMiB));
-  if (status != Z_OK) throw Refused("has a payload that cannot be unpacked");
+  }
+  if (status != Z_OK) {
+    throw Refused("has a payload that cannot be unpacked");
+  }
   room -= size;
   return {payload.get(), size};
 }
@@ -88,7 +97,9 @@ std::string Wrap(const BlockForm& form, int version, const std::string& table, c
   const Markers markers(form);
   const std::string packed = Pack(payload);
   std::string text = fmt::format("{}{} -->\n\n{}{}\n", markers.begin, version, table, markers.payload);
-  for (std::size_t at = 0; at < packed.size(); at += kWidth) text += packed.substr(at, kWidth) + "\n";
+  for (std::size_t at = 0; at < packed.size(); at += kWidth) {
+    text += packed.substr(at, kWidth) + "\n";
+  }
   return fmt::format("{}{}{}\n{}\n", text, kChecksum, Sha256(packed), markers.end);
 }
 
@@ -103,16 +114,22 @@ std::vector<BlockText> FindBlocks(std::string_view text, const BlockForm& form) 
     const std::size_t marker = line.rfind(markers.begin);
     if (marker != std::string_view::npos && Trim(line).ends_with("-->") &&
         line.size() - marker < markers.begin.size() + 20) {
-      if (blocks.size() == kMostBlocks) throw Refused(fmt::format("more than {} {} blocks", kMostBlocks, form.name));
+      if (blocks.size() == kMostBlocks) {
+        throw Refused(fmt::format("more than {} {} blocks", kMostBlocks, form.name));
+      }
       open = start + marker;
       blocks.push_back({.line = number, .quoted = Trim(line).starts_with('>')});
     }
-    if (!open) return;
+    if (!open) {
+      return;
+    }
     const bool last = Bare(line).starts_with(markers.end);
     const std::size_t length = last ? line.find(markers.end) + markers.end.size() : line.size();
     blocks.back().text = text.substr(*open, start + length - *open);
     blocks.back().whole = last;
-    if (last) open.reset();
+    if (last) {
+      open.reset();
+    }
   });
   return blocks;
 }
@@ -132,8 +149,9 @@ void EachBlock(std::string_view text, const BlockForm& form, const std::string& 
   const Markers markers(form);
   std::size_t ends = 0;
   EachLine(text, [&](std::string_view line, std::size_t) { ends += Bare(line).starts_with(markers.end) ? 1 : 0; });
-  if (ends > blocks.size())
+  if (ends > blocks.size()) {
     throw Refused(fmt::format("{}: one {} block lacks its first line; paste it again, unedited", file, form.name));
+  }
   // So may one that is joined into a line, or escaped for JSON or HTML. Its checksum and last words survive that.
   Regex tail(fmt::format(R"((?s){}[0-9a-f]{{64}}.{{1,40}}?assay-{} end)", kChecksum, form.name));
   std::size_t from = 0;
@@ -144,7 +162,9 @@ void EachBlock(std::string_view text, const BlockForm& form, const std::string& 
           "{}: one {} block has lost its line breaks, or is escaped as in JSON or HTML; give it as plain text", file,
           form.name));
     }
-    if (i < blocks.size()) from = to + blocks[i].text.size();
+    if (i < blocks.size()) {
+      from = to + blocks[i].text.size();
+    }
   }
 }
 
@@ -154,12 +174,16 @@ void Unwrap(const BlockText& block, const BlockForm& form, std::size_t& room,
   const std::size_t first_end = std::min(block.text.find_first_of("\r\n"), block.text.size());
   const std::string_view stated = Trim(block.text.substr(markers.begin.size(), first_end - markers.begin.size()));
   int version = form.newest;
-  while (version > 0 && stated != fmt::format("{} -->", version)) --version;
+  while (version > 0 && stated != fmt::format("{} -->", version)) {
+    --version;
+  }
   if (version == 0) {
     throw Refused(fmt::format("is of version {}, and this assay reads up to {}; upgrade assay",
                               Printable(Trim(stated, " ->")), form.newest));
   }
-  if (!block.whole) throw Refused("is cut short");
+  if (!block.whole) {
+    throw Refused("is cut short");
+  }
   const std::string payload = Unpack(block, markers, room);
   std::string rendered;
   try {
@@ -168,7 +192,9 @@ void Unwrap(const BlockText& block, const BlockForm& form, std::size_t& room,
     throw Refused(fmt::format("holds a bad record: {}", error.what()));
   }
   const std::string_view table = block.text.substr(first_end, block.text.rfind(markers.payload) - first_end);
-  if (Normal(table) != Normal(rendered)) throw Refused("has a table that disagrees with its payload");
+  if (Normal(table) != Normal(rendered)) {
+    throw Refused("has a table that disagrees with its payload");
+  }
 }
 
 }  // namespace assay

@@ -8,12 +8,16 @@ namespace {
 
 template <class R>
 void WriteEach(const std::vector<R>& all, std::string& text) {
-  for (const R& record : all) text += records::Write(record) + "\n";
+  for (const R& record : all) {
+    text += records::Write(record) + "\n";
+  }
 }
 
 template <class R>
 bool ReadInto(std::vector<R>& all, std::string_view kind, std::string_view line) {
-  if (kind == R::kKind.name) all.push_back(records::Read<R>(line));
+  if (kind == R::kKind.name) {
+    all.push_back(records::Read<R>(line));
+  }
   return kind == R::kKind.name;
 }
 
@@ -26,7 +30,9 @@ std::string Evidence::Payload() const {
   WriteEach(proofs, text);
   WriteEach(lapses, text);
   WriteEach(trees, text);
-  for (const std::string& line : measurements) text += line + "\n";
+  for (const std::string& line : measurements) {
+    text += line + "\n";
+  }
   return text;
 }
 
@@ -35,7 +41,9 @@ void Evidence::AddPayload(std::string_view payload) {
     const std::string kind = records::KindOfLine(line);
     const bool ours = ReadInto(results, kind, line) || ReadInto(mutants, kind, line) || ReadInto(proofs, kind, line) ||
                       ReadInto(lapses, kind, line) || ReadInto(trees, kind, line);
-    if (!ours) measurements.emplace_back(line);
+    if (!ours) {
+      measurements.emplace_back(line);
+    }
   }
 }
 
@@ -46,17 +54,25 @@ Decision Decide(std::vector<const GateResult*> results) {
   std::ranges::stable_sort(results, {}, order);
   std::map<std::string, const GateResult*> latest;
   for (const GateResult* result : results) {
-    if (result->verdict == Verdict::kNotMeasured) continue;
+    if (result->verdict == Verdict::kNotMeasured) {
+      continue;
+    }
     latest.erase("");  // A failed build has no card, and any later measurement answers it.
     latest[result->compute] = result;
   }
   Decision decision;
-  for (const auto& item : latest) decision.deciding.push_back(item.second);
-  if (latest.empty() && !results.empty()) decision.deciding.push_back(results.back());
+  for (const auto& item : latest) {
+    decision.deciding.push_back(item.second);
+  }
+  if (latest.empty() && !results.empty()) {
+    decision.deciding.push_back(results.back());
+  }
   std::int64_t counted_us = -1;  // The same result may come in several blocks.
   for (const GateResult* result : results) {
     const bool decides = std::ranges::count(decision.deciding, result->finished_us, &GateResult::finished_us) > 0;
-    if (result->verdict != Verdict::kFail || decides || result->finished_us == counted_us) continue;
+    if (result->verdict != Verdict::kFail || decides || result->finished_us == counted_us) {
+      continue;
+    }
     decision.earlier_failures.push_back(result);
     counted_us = result->finished_us;
   }
@@ -64,12 +80,16 @@ Decision Decide(std::vector<const GateResult*> results) {
 }
 
 Verdict VerdictOf(Outcome outcome) {
-  if (outcome == Outcome::kKilled || outcome == Outcome::kTimeout) return Verdict::kPass;
+  if (outcome == Outcome::kKilled || outcome == Outcome::kTimeout) {
+    return Verdict::kPass;
+  }
   return outcome == Outcome::kNotMeasured ? Verdict::kNotMeasured : Verdict::kFail;
 }
 
 Verdict VerdictOf(Status status) {
-  if (status == Status::kFresh || status == Status::kCarried || status == Status::kUnaffected) return Verdict::kPass;
+  if (status == Status::kFresh || status == Status::kCarried || status == Status::kUnaffected) {
+    return Verdict::kPass;
+  }
   return status == Status::kFailed ? Verdict::kFail : Verdict::kNotMeasured;
 }
 

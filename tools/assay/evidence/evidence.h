@@ -2,7 +2,7 @@
 #pragma once
 
 #include "records/harness_kinds.h"
-#include "tools/assay/trust/seal.h"
+#include "tools/assay/evidence/seal.h"
 
 namespace assay {
 

@@ -4,9 +4,13 @@ namespace assay {
 
 std::string Code(std::string_view text, std::size_t most_bytes) {
   const std::string shown(Trim(Printable(Cut(text, most_bytes))));
-  if (shown.empty()) return "";
+  if (shown.empty()) {
+    return "";
+  }
   std::string fence = "`";
-  while (Contains(shown, fence)) fence += '`';
+  while (Contains(shown, fence)) {
+    fence += '`';
+  }
   const char* gap = fence.size() > 1 ? " " : "";
   return fence + gap + shown + gap + fence;
 }
@@ -14,10 +18,16 @@ std::string Code(std::string_view text, std::size_t most_bytes) {
 std::string MarkdownTable(const std::vector<Strings>& rows) {
   std::string text;
   for (const Strings& row : rows) {
-    for (const std::string& cell : row) text += "| " + ReplaceAll(cell, "|", "\\|") + (cell.empty() ? "" : " ");
+    for (const std::string& cell : row) {
+      text += "| " + ReplaceAll(cell, "|", "\\|") + (cell.empty() ? "" : " ");
+    }
     text += "|\n";
-    if (&row != &rows.front()) continue;
-    for (std::size_t i = 0; i < row.size(); ++i) text += "|---";
+    if (&row != &rows.front()) {
+      continue;
+    }
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      text += "|---";
+    }
     text += "|\n";
   }
   return text + "\n";

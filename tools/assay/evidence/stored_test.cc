@@ -3,8 +3,8 @@
 
 #include "records/generated_kinds.h"
 #include "tools/assay/evidence/block.h"
+#include "tools/assay/evidence/receipt.h"
 #include "tools/assay/evidence/table.h"
-#include "tools/assay/trust/receipt.h"
 
 namespace assay {
 namespace {
@@ -118,8 +118,9 @@ TEST(Stored, TheHeadingOfVersionThreeHidesNothingThatIsOpen) {
     const std::string block = WriteBlock(evidence);
     EXPECT_THAT(block, testing::HasSubstr("<summary>Generated mutants: " + heading + "</summary>"));
     EXPECT_THAT(block, testing::StartsWith(fmt::format("<!-- assay-evidence begin {} -->", version)));
-    for (const std::string& text : {block, Wrap(kEvidenceForm, 2, RenderTableTwo(evidence, ""), evidence.Payload())})
+    for (const std::string& text : {block, Wrap(kEvidenceForm, 2, RenderTableTwo(evidence, ""), evidence.Payload())}) {
       EXPECT_EQ(Read(text).Payload(), evidence.Payload());
+    }
   }
 }
 

@@ -13,22 +13,32 @@ constexpr std::size_t kMostNotes = 30, kMostMutantRows = 40, kMostMeasurements =
 
 std::string Bullets(const Strings& notes, std::size_t most) {
   std::string text;
-  for (const std::string& note : First(notes, most)) text += "- " + note + "\n";
-  if (notes.size() > most) text += fmt::format("- and {} more in the payload\n", notes.size() - most);
+  for (const std::string& note : First(notes, most)) {
+    text += "- " + note + "\n";
+  }
+  if (notes.size() > most) {
+    text += fmt::format("- and {} more in the payload\n", notes.size() - most);
+  }
   return text.empty() ? "" : text + "\n";
 }
 
 std::string Tests(const GateResult& result) {
   std::string text = fmt::format("{} passed", result.passed);
-  if (result.failed > 0) text += fmt::format(", {} failed", result.failed);
-  if (result.skipped > 0) text += fmt::format(", {} skipped", result.skipped);
+  if (result.failed > 0) {
+    text += fmt::format(", {} failed", result.failed);
+  }
+  if (result.skipped > 0) {
+    text += fmt::format(", {} skipped", result.skipped);
+  }
   return text;
 }
 
 class Renderer {
  public:
   explicit Renderer(const Evidence& evidence) : evidence_(evidence) {
-    for (const EvidenceStatus& lapse : evidence.lapses) lapses_[lapse.gate] = &lapse;
+    for (const EvidenceStatus& lapse : evidence.lapses) {
+      lapses_[lapse.gate] = &lapse;
+    }
     for (const MutantResult& mutant : evidence.mutants) {
       auto& [killed, all] = kills_[mutant.gate];
       killed += VerdictOf(mutant.outcome) == Verdict::kPass ? 1 : 0;
@@ -38,10 +48,16 @@ class Renderer {
 
   std::string Render() {
     std::map<std::string, std::vector<const GateResult*>> by_gate;
-    for (const GateResult& result : evidence_.results) by_gate[result.gate].push_back(&result);
-    for (const auto& [gate, results] : by_gate) AddGate(gate, Decide(results));
+    for (const GateResult& result : evidence_.results) {
+      by_gate[result.gate].push_back(&result);
+    }
+    for (const auto& [gate, results] : by_gate) {
+      AddGate(gate, Decide(results));
+    }
     for (const auto& item : lapses_) {
-      if (by_gate.contains(item.first)) continue;
+      if (by_gate.contains(item.first)) {
+        continue;
+      }
       rows_.push_back({Code(item.first), "no result", "", "", "", "", Kills(item.first), ""});
       ++counts_["with no result"];
     }
@@ -49,11 +65,14 @@ class Renderer {
       notes_.push_back(fmt::format("{} fail-first against {}: {}, {}", Code(proof.gate), Code(proof.base.substr(0, 12)),
                                    Name(proof.verdict), Code(proof.reason)));
     }
-    if (!untracked_.empty())
+    if (!untracked_.empty()) {
       notes_.push_back("Untracked inputs: " + Code(Some({untracked_.begin(), untracked_.end()}, 10)));
+    }
     Strings counts;
     for (const char* word : {"pass", "fail", "not_measured", "stale", "with no result"}) {
-      if (counts_.contains(word)) counts.push_back(fmt::format("{} {}", counts_.at(word), word));
+      if (counts_.contains(word)) {
+        counts.push_back(fmt::format("{} {}", counts_.at(word), word));
+      }
     }
     return fmt::format("### assay evidence: {}\n\n", Join(counts)) + MarkdownTable(rows_) +
            Bullets(notes_, kMostNotes) + Folded("Mutants", Mutants()) + Folded("Measurements", Measurements());
@@ -66,45 +85,57 @@ class Renderer {
 
   void AddGate(const std::string& gate, const Decision& decision) {
     const bool stale = lapses_.contains(gate);
-    if (stale) notes_.push_back(fmt::format("{} is stale: {}", Code(gate), Code(lapses_.at(gate)->reason)));
+    if (stale) {
+      notes_.push_back(fmt::format("{} is stale: {}", Code(gate), Code(lapses_.at(gate)->reason)));
+    }
     for (const GateResult* result : decision.deciding) {
       std::string verdict(Name(result->verdict));
       ++counts_[stale ? "stale" : verdict];
-      if (result->verdict != Verdict::kPass)
+      if (result->verdict != Verdict::kPass) {
         notes_.push_back(fmt::format("{} {}: {}", Code(gate), verdict, Code(result->reason)));
+      }
       if (result->verdict == Verdict::kPass && !result->skipped_tests.empty()) {
         notes_.push_back(fmt::format("{} was allowed to skip {}", Code(gate), Code(Some(result->skipped_tests))));
       }
       verdict = stale                               ? "**stale**, was " + verdict
                 : result->verdict == Verdict::kPass ? verdict
                                                     : "**" + verdict + "**";
-      if (!decision.earlier_failures.empty())
+      if (!decision.earlier_failures.empty()) {
         verdict += ", after " + Count(std::ssize(decision.earlier_failures), "earlier failure");
+      }
       rows_.push_back({Code(gate) + (result->narrowed ? " (narrowed)" : ""), verdict, Tests(*result),
                        Code(result->card, 100), Code(result->driver, 40), std::string(Name(result->build)), Kills(gate),
                        Code(result->command, 120)});
       untracked_.insert(result->untracked.begin(), result->untracked.end());
     }
-    if (decision.earlier_failures.empty()) return;
+    if (decision.earlier_failures.empty()) {
+      return;
+    }
     notes_.push_back(fmt::format("{} failed earlier on the same inputs: {}", Code(gate),
                                  Code(decision.earlier_failures.back()->reason)));
   }
 
   std::string Mutants() const {
     std::vector<const MutantResult*> mutants;
-    for (const MutantResult& mutant : evidence_.mutants) mutants.push_back(&mutant);
+    for (const MutantResult& mutant : evidence_.mutants) {
+      mutants.push_back(&mutant);
+    }
     std::ranges::stable_partition(mutants,
                                   [](const MutantResult* m) { return VerdictOf(m->outcome) != Verdict::kPass; });
     const bool old = std::ranges::any_of(mutants, [](const MutantResult* m) { return !m->old_tests_outcome.empty(); });
     std::vector<Strings> rows = {{"Defect", "Gate", "Head", "Mutant", "Killed by"}};
-    if (old) rows.front().emplace_back("Old test + mutant");
+    if (old) {
+      rows.front().emplace_back("Old test + mutant");
+    }
     for (const MutantResult* mutant : mutants) {
       if (rows.size() > kMostMutantRows) {
         return MarkdownTable(rows) + fmt::format("And {} more in the payload.\n\n", mutants.size() - kMostMutantRows);
       }
       rows.push_back({Code(mutant->mutant, 100), Code(mutant->gate), Code(mutant->baseline, 20),
                       std::string(Name(mutant->outcome)), Code(Join(mutant->killed_by), 120)});
-      if (old) rows.back().push_back(Code(mutant->old_tests_outcome, 20));
+      if (old) {
+        rows.back().push_back(Code(mutant->old_tests_outcome, 20));
+      }
     }
     return mutants.empty() ? "" : MarkdownTable(rows);
   }

@@ -13,7 +13,9 @@ std::vector<R> Take(Strings& lines) {
   std::vector<R> taken;
   std::erase_if(lines, [&](const std::string& line) {
     const bool wanted = records::KindOfLine(line) == R::kKind.name;
-    if (wanted) taken.push_back(records::Read<R>(line));
+    if (wanted) {
+      taken.push_back(records::Read<R>(line));
+    }
     return wanted;
   });
   return taken;
@@ -26,11 +28,21 @@ std::string Section(const std::string& heading, const std::string& text) {
 // "0 survived" only when something was caught and nothing is open.
 std::string Headline(const records::GeneratedSummary& sum) {
   Strings open;
-  if (sum.survived != 0) open.push_back(fmt::format("{} survived", sum.survived));
-  if (sum.not_reached != 0) open.push_back(fmt::format("{} not reached", sum.not_reached));
-  if (sum.not_measured != 0) open.push_back(fmt::format("{} not measured", sum.not_measured));
-  if (!open.empty()) return Join(open);
-  if (sum.killed > 0 || sum.timeout > 0) return "0 survived";
+  if (sum.survived != 0) {
+    open.push_back(fmt::format("{} survived", sum.survived));
+  }
+  if (sum.not_reached != 0) {
+    open.push_back(fmt::format("{} not reached", sum.not_reached));
+  }
+  if (sum.not_measured != 0) {
+    open.push_back(fmt::format("{} not measured", sum.not_measured));
+  }
+  if (!open.empty()) {
+    return Join(open);
+  }
+  if (sum.killed > 0 || sum.timeout > 0) {
+    return "0 survived";
+  }
   return sum.not_built > 0 ? "none compiled" : "none tried";
 }
 
@@ -40,8 +52,12 @@ std::string Generated(Strings& measurements, int version) {
   std::string text, heading;
   double unshown = -static_cast<double>(survivors.size());  // A block's counts may be of any size.
   for (const auto& sum : Take<records::GeneratedSummary>(measurements)) {
-    if (version == 2) heading = fmt::format(": {} survived", sum.survived);
-    if (version > 2) heading += (heading.empty() ? ": " : "; ") + Headline(sum);
+    if (version == 2) {
+      heading = fmt::format(": {} survived", sum.survived);
+    }
+    if (version > 2) {
+      heading += (heading.empty() ? ": " : "; ") + Headline(sum);
+    }
     text += fmt::format(
         "Against {}{}: {} killed, {} timed out, {} survived, {} not reached, {} equivalent, {} not built, {} not "
         "measured.\n\n",
@@ -53,10 +69,14 @@ std::string Generated(Strings& measurements, int version) {
     text += fmt::format("- {} ({})\n", Code(fmt::format("{}:{}", mutant.file, mutant.line)),
                         Code(mutant.mutator + ", " + mutant.outcome));
     for (const std::string_view line : Split(mutant.change, '\n')) {
-      if (line.starts_with('-') || line.starts_with('+')) text += fmt::format("  - {}\n", Code(line));
+      if (line.starts_with('-') || line.starts_with('+')) {
+        text += fmt::format("  - {}\n", Code(line));
+      }
     }
   }
-  if (unshown > 0) text += fmt::format("- and {:.0f} more\n", unshown);
+  if (unshown > 0) {
+    text += fmt::format("- and {:.0f} more\n", unshown);
+  }
   return Section("Generated mutants" + heading, text);
 }
 
@@ -73,7 +93,9 @@ std::string Kernels(Strings& measurements) {
                     FromTo(kernel.base_spills, kernel.spills), FromTo(kernel.base_stack_bytes, kernel.stack_bytes),
                     Code(kernel.kernel, 160)});
   }
-  if (rows.size() > 1) text += "\n" + MarkdownTable(rows);
+  if (rows.size() > 1) {
+    text += "\n" + MarkdownTable(rows);
+  }
   return Section("Kernels", text);
 }
 

@@ -36,7 +36,9 @@ std::vector<KernelStatus> CompareKernels(const std::optional<DeviceCode>& base, 
 }
 
 std::string FromTo(std::int64_t base, std::int64_t now) {
-  if (base < 0 || now < 0 || base == now) return std::to_string(std::max(base, now));
+  if (base < 0 || now < 0 || base == now) {
+    return std::to_string(std::max(base, now));
+  }
   return fmt::format("{} -> {}", base, now);
 }
 

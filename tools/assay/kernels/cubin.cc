@@ -11,7 +11,9 @@ namespace {
 [[noreturn]] void Damaged() { throw Refused("its device code is damaged, or not 64-bit ELF"); }
 
 std::string_view Slice(std::string_view bytes, std::uint64_t offset, std::uint64_t size) {
-  if (offset > bytes.size() || size > bytes.size() - offset) Damaged();
+  if (offset > bytes.size() || size > bytes.size() - offset) {
+    Damaged();
+  }
   return bytes.substr(offset, size);
 }
 
@@ -37,13 +39,20 @@ bool HasBytes(const Elf64_Shdr& header, std::string_view name) {
 
 Cubin::Cubin(std::string_view bytes) {
   const auto file = At<Elf64_Ehdr>(bytes, 0);
-  if (!bytes.starts_with(ELFMAG) || file.e_ident[EI_CLASS] != ELFCLASS64) Damaged();
-  if (file.e_shnum == 0) throw NotMeasured("a cubin has more than 65,279 sections");
+  if (!bytes.starts_with(ELFMAG) || file.e_ident[EI_CLASS] != ELFCLASS64) {
+    Damaged();
+  }
+  if (file.e_shnum == 0) {
+    throw NotMeasured("a cubin has more than 65,279 sections");
+  }
   std::vector<Elf64_Shdr> headers(file.e_shnum);
-  for (std::size_t i = 0; i < headers.size(); ++i)
+  for (std::size_t i = 0; i < headers.size(); ++i) {
     headers[i] = At<Elf64_Shdr>(bytes, file.e_shoff + i * sizeof(Elf64_Shdr));
+  }
   const auto content = [&](std::size_t index) {
-    if (index >= headers.size()) Damaged();
+    if (index >= headers.size()) {
+      Damaged();
+    }
     return Slice(bytes, headers[index].sh_offset, headers[index].sh_size);
   };
   for (std::size_t i = 0; i < headers.size(); ++i) {
@@ -62,17 +71,23 @@ Cubin::Cubin(std::string_view bytes) {
   }
   for (std::size_t i = 0; i < headers.size(); ++i) {
     const bool addends = headers[i].sh_type == SHT_RELA;
-    if (!addends && headers[i].sh_type != SHT_REL) continue;
+    if (!addends && headers[i].sh_type != SHT_REL) {
+      continue;
+    }
     for (std::size_t at = 0; at < headers[i].sh_size; at += addends ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel)) {
       const auto entry = At<Elf64_Rel>(sections[i].bytes, at);
       const auto symbol = static_cast<std::uint32_t>(ELF64_R_SYM(entry.r_info));
-      if (headers[i].sh_info >= sections.size() || symbol >= symbols.size()) Damaged();
+      if (headers[i].sh_info >= sections.size() || symbol >= symbols.size()) {
+        Damaged();
+      }
       sections[headers[i].sh_info].relocations.push_back(
           {entry.r_offset, static_cast<std::uint32_t>(entry.r_info), symbol,
            addends ? At<Elf64_Rela>(sections[i].bytes, at).r_addend : 0});
     }
   }
-  for (Section& section : sections) std::ranges::stable_sort(section.relocations, {}, &Relocation::offset);
+  for (Section& section : sections) {
+    std::ranges::stable_sort(section.relocations, {}, &Relocation::offset);
+  }
 }
 
 const Cubin::Section* Cubin::Find(const std::string& name) const {

@@ -32,12 +32,20 @@ BankReads FindBankReads(const Cubin& cubin, const std::string& sass) {
   BankReads reads;
   std::vector<BankRead>* current = nullptr;
   for (const std::string_view line : Split(sass, '\n')) {
-    if (std::string_view name = Trim(line); Consume(name, "Function : ")) current = &reads[std::string(name)];
-    if (current == nullptr || !Contains(line, "c[0x") || !read.Search(line)) continue;
+    if (std::string_view name = Trim(line); Consume(name, "Function : ")) {
+      current = &reads[std::string(name)];
+    }
+    if (current == nullptr || !Contains(line, "c[0x") || !read.Search(line)) {
+      continue;
+    }
     const Cubin::Section* bank = cubin.Find(fmt::format(".nv.constant{}", hex(3)));
-    if (bank == nullptr) continue;
+    if (bank == nullptr) {
+      continue;
+    }
     current->push_back({hex(1), bank, std::nullopt, fmt::format("{}@{}", read.Group(2), read.Group(6))});
-    if (!read.Group(4).empty() || !read.Group(5).empty()) current->back().offset = read.Group(4).empty() ? 0 : hex(4);
+    if (!read.Group(4).empty() || !read.Group(5).empty()) {
+      current->back().offset = read.Group(4).empty() ? 0 : hex(4);
+    }
   }
   return reads;
 }
@@ -71,7 +79,9 @@ class Graph {
       hasher.Add(order[i]->own);
       for (const Part* used : order[i]->uses) {
         const auto [known, fresh] = numbers.emplace(used, order.size());
-        if (fresh) order.push_back(used);
+        if (fresh) {
+          order.push_back(used);
+        }
         hasher.Add(fmt::format(" {}", known->second));
       }
     }
@@ -84,7 +94,9 @@ class Graph {
   const Part* Target(const Cubin::Relocation& relocation) {
     const Cubin::Symbol& symbol = cubin_.symbols[relocation.symbol];
     const Cubin::Section& section = cubin_.sections[symbol.section];
-    if (section.name.starts_with(kText)) return Whole(section);
+    if (section.name.starts_with(kText)) {
+      return Whole(section);
+    }
     return Of(&symbol, section, NameOf(symbol), symbol.offset, symbol.size);
   }
 
@@ -92,7 +104,9 @@ class Graph {
                  std::uint64_t size) {
     const auto [found, fresh] = parts_.try_emplace(key);
     Part* part = &found->second;
-    if (fresh) unread_.emplace_back([=, this, &section] { Read(section, name, offset, size, *part); });
+    if (fresh) {
+      unread_.emplace_back([=, this, &section] { Read(section, name, offset, size, *part); });
+    }
     return part;
   }
 
@@ -109,10 +123,15 @@ class Graph {
     hasher.Add(fmt::format("{} {}\n", StableSymbol(name), size));
     std::string bytes(section.bytes.substr(std::min<std::uint64_t>(offset, section.bytes.size()), size));
     const auto first = std::ranges::lower_bound(section.relocations, offset, {}, &Cubin::Relocation::offset);
-    for (auto it = first; it != section.relocations.end() && it->offset - offset < size; ++it)
+    for (auto it = first; it != section.relocations.end() && it->offset - offset < size; ++it) {
       Use(*it, it->offset - offset, hasher, part);
-    if (section.name.starts_with(kText)) ReadCode(std::string(section.name.substr(kText.size())), bytes, hasher, part);
-    if (name == kUserConstants) hasher.Add(Layout(section));
+    }
+    if (section.name.starts_with(kText)) {
+      ReadCode(std::string(section.name.substr(kText.size())), bytes, hasher, part);
+    }
+    if (name == kUserConstants) {
+      hasher.Add(Layout(section));
+    }
     part.own = hasher.Add(bytes).Hex();
   }
 
@@ -120,8 +139,9 @@ class Graph {
   std::string Layout(const Cubin::Section& bank) const {
     Strings variables;
     for (const Cubin::Symbol& symbol : cubin_.symbols) {
-      if (&cubin_.sections[symbol.section] == &bank)
+      if (&cubin_.sections[symbol.section] == &bank) {
         variables.push_back(fmt::format("{} {}", symbol.offset, StableSymbol(NameOf(symbol))));
+      }
     }
     std::ranges::sort(variables);
     return Join(variables);
@@ -129,15 +149,23 @@ class Graph {
 
   void ReadCode(const std::string& function, std::string& bytes, Hasher& hasher, Part& part) {
     for (const Cubin::Attribute& attribute : cubin_.Attributes(".nv.info." + function)) {
-      if (attribute.id == kParamBank || attribute.id == kExterns) continue;  // They hold places in the symbol table.
+      if (attribute.id == kParamBank || attribute.id == kExterns) {
+        continue;  // They hold places in the symbol table.
+      }
       hasher.Add(fmt::format("\n{} {} ", attribute.id, attribute.value.size())).Add(attribute.value);
     }
     // Some architectures keep a kernel's wide literals and jump tables in a bank of its own.
     for (const char* kind : {".nv.shared.", ".nv.constant2."}) {
-      if (const Cubin::Section* own = cubin_.Find(kind + function)) part.uses.push_back(Whole(*own));
+      if (const Cubin::Section* own = cubin_.Find(kind + function)) {
+        part.uses.push_back(Whole(*own));
+      }
     }
-    if (!reads_) return;
-    if (!reads_->contains(function)) throw NotMeasured("cuobjdump -sass does not list " + Printable(function));
+    if (!reads_) {
+      return;
+    }
+    if (!reads_->contains(function)) {
+      throw NotMeasured("cuobjdump -sass does not list " + Printable(function));
+    }
     for (const BankRead& read : reads_->at(function)) {
       const auto slot = [&](std::uint64_t offset) {
         const auto found =
@@ -154,7 +182,9 @@ class Graph {
       bytes.replace(read.address, kSlotBytes, kSlotBytes, '\0');
       hasher.Add(fmt::format("\n{} {}", read.address, read.text));
       Use(*slot(*read.offset), *read.offset % kSlotBytes, hasher, part);
-      if (two) Use(*slot(*read.offset + kSlotBytes), kSlotBytes, hasher, part);
+      if (two) {
+        Use(*slot(*read.offset + kSlotBytes), kSlotBytes, hasher, part);
+      }
     }
   }
 
@@ -173,19 +203,27 @@ std::vector<Kernel> KernelsOf(const Cubin& cubin, const std::function<std::strin
   for (std::size_t i = 0; i < cubin.sections.size(); ++i) {
     std::string_view name = cubin.sections[i].name;
     shares = shares || shared_bank.Search(name);
-    if (!Consume(name, kText)) continue;
+    if (!Consume(name, kText)) {
+      continue;
+    }
     Kernel& kernel = by_section[i] = {StableSymbol(name)};
     for (const Cubin::Attribute& attribute : cubin.Attributes(fmt::format(".nv.info.{}", name))) {
-      for (std::size_t word = 0; attribute.id == kAnnotations && 4 * word < attribute.value.size(); word += 2)
+      for (std::size_t word = 0; attribute.id == kAnnotations && 4 * word < attribute.value.size(); word += 2) {
         kernel.spills += attribute.Word(word) == kSpillOrRefill ? 1 : 0;
+      }
     }
   }
   for (const Cubin::Attribute& attribute : cubin.Attributes(".nv.info")) {
-    if (attribute.id != kRegisters && attribute.id != kFrameSize && attribute.id != kMinStackSize) continue;
-    if (attribute.Word(0) >= cubin.symbols.size() || attribute.Word(1) == UINT32_MAX)
+    if (attribute.id != kRegisters && attribute.id != kFrameSize && attribute.id != kMinStackSize) {
+      continue;
+    }
+    if (attribute.Word(0) >= cubin.symbols.size() || attribute.Word(1) == UINT32_MAX) {
       continue;  // Unknown in a recursion.
+    }
     const auto kernel = by_section.find(cubin.symbols[attribute.Word(0)].section);
-    if (kernel == by_section.end()) continue;
+    if (kernel == by_section.end()) {
+      continue;
+    }
     std::int64_t& figure = attribute.id == kRegisters ? kernel->second.registers : kernel->second.stack_bytes;
     figure = std::max<std::int64_t>(figure, attribute.Word(1));
   }

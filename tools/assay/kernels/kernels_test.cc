@@ -35,8 +35,10 @@ TEST(SpillRatchet, EitherFigureCanExceedItAndASlipIsRefused) {
   EXPECT_FALSE(over("sm_90", 2, 8));
   EXPECT_TRUE(over("sm_90", 3, 8) && over("sm_90", 0, 16) && over("sm_80", 1, 0));
   EXPECT_EQ(SpillRatchet(ratchet.Text(), "r").Text(), ratchet.Text());
-  for (const char* text : {"[sm_90]\nk = { spill = 1 }", "[sm_90]\nk = 1", "\n[h100]", "[sm_90]\nk = { spills = '9' }"})
+  for (const char* text :
+       {"[sm_90]\nk = { spill = 1 }", "[sm_90]\nk = 1", "\n[h100]", "[sm_90]\nk = { spills = '9' }"}) {
     EXPECT_THAT([&] { SpillRatchet(text, "r"); }, testing::ThrowsMessage<Refused>(testing::HasSubstr("r:2: "))) << text;
+  }
 }
 
 TEST(Cubin, EveryCutIsRefused) {
@@ -53,7 +55,9 @@ TEST(Cubin, EveryCutIsRefused) {
                      {{}, {.sh_name = 1, .sh_type = SHT_PROGBITS, .sh_offset = offsetof(File, names), .sh_size = 16}}};
   const std::string_view whole(reinterpret_cast<const char*>(&file), sizeof(file));
   EXPECT_EQ(KernelsOf(Cubin(whole), {}).at(0).symbol, "K");
-  for (std::size_t size = 0; size < whole.size(); ++size) EXPECT_THROW(Cubin(whole.substr(0, size)), Refused) << size;
+  for (std::size_t size = 0; size < whole.size(); ++size) {
+    EXPECT_THROW(Cubin(whole.substr(0, size)), Refused) << size;
+  }
 }
 
 }  // namespace

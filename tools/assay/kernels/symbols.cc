@@ -16,8 +16,9 @@ bool EndsInName(std::string_view text) {
   for (std::size_t length = 2; length < text.size(); ++length) {
     const std::size_t name = text.size() - length;
     if (std::isdigit(static_cast<unsigned char>(text[name])) == 0 &&
-        text.substr(0, name).ends_with(std::to_string(length)))
+        text.substr(0, name).ends_with(std::to_string(length))) {
       return true;
+    }
   }
   return false;
 }
@@ -50,7 +51,9 @@ std::string StableSymbol(std::string_view symbol) {
 
 std::string Demangle(const std::string& symbol) {
   std::string name = symbol.starts_with("__nv_static_") ? symbol.substr(symbol.find('.') + 1) : symbol;
-  if (!name.starts_with("_Z")) return name;
+  if (!name.starts_with("_Z")) {
+    return name;
+  }
   const std::unique_ptr<char, decltype(&std::free)> text(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr),
                                                          std::free);
   return text ? ReplaceAll(text.get(), "(anonymous namespace)::", "") : name;

@@ -13,9 +13,13 @@ namespace {
 std::string XmlText(std::string_view text) {
   using nlohmann::json;
   Strings lines;
-  for (const std::string_view line : Split(text, '\n')) lines.push_back(Printable(line));
+  for (const std::string_view line : Split(text, '\n')) {
+    lines.push_back(Printable(line));
+  }
   std::string clean = json::parse(json(Join(lines, "\n")).dump(-1, ' ', false, json::error_handler_t::replace));
-  for (const char* unfit : {"\xEF\xBF\xBE", "\xEF\xBF\xBF"}) clean = ReplaceAll(clean, unfit, "\xEF\xBF\xBD");
+  for (const char* unfit : {"\xEF\xBF\xBE", "\xEF\xBF\xBF"}) {
+    clean = ReplaceAll(clean, unfit, "\xEF\xBF\xBD");
+  }
   return clean;
 }
 
@@ -23,7 +27,9 @@ std::string Seconds(double seconds) { return fmt::format("{:.3f}", seconds > 0 ?
 
 void Summarise(pugi::xml_node node, const std::vector<JunitCase>& cases) {
   double seconds = 0;
-  for (const JunitCase& one : cases) seconds += one.seconds;
+  for (const JunitCase& one : cases) {
+    seconds += one.seconds;
+  }
   node.append_attribute("name") = "assay";
   node.append_attribute("tests") = cases.size();
   node.append_attribute("failures") = std::ranges::count(cases, Verdict::kFail, &JunitCase::verdict);
@@ -39,9 +45,15 @@ JunitCase CaseOf(const Result& result) {
   std::visit([&](const auto& record) { std::tie(one.reason, one.seconds) = std::tie(record.reason, record.seconds); },
              result);
   if (const auto* gate = std::get_if<records::GateResult>(&result)) {
-    for (const std::string& test : gate->failed_tests) one.detail += "\nfailed: " + test;
-    for (const std::string& test : gate->skipped_tests) one.detail += "\nskipped: " + test;
-    if (!gate->log.empty()) one.detail += "\nlog: " + gate->log;
+    for (const std::string& test : gate->failed_tests) {
+      one.detail += "\nfailed: " + test;
+    }
+    for (const std::string& test : gate->skipped_tests) {
+      one.detail += "\nskipped: " + test;
+    }
+    if (!gate->log.empty()) {
+      one.detail += "\nlog: " + gate->log;
+    }
   }
   return one;
 }
@@ -60,7 +72,9 @@ std::string JunitXml(const std::vector<JunitCase>& cases) {
     test.append_attribute("classname") = one.group.c_str();
     test.append_attribute("name") = XmlText(one.name).c_str();
     test.append_attribute("time") = Seconds(one.seconds).c_str();
-    if (one.verdict == Verdict::kPass) continue;
+    if (one.verdict == Verdict::kPass) {
+      continue;
+    }
     pugi::xml_node problem = test.append_child(one.verdict == Verdict::kFail ? "failure" : "error");
     problem.append_attribute("type") = std::string(Name(one.verdict)).c_str();
     problem.append_attribute("message") = XmlText(one.reason).c_str();

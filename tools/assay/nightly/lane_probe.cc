@@ -3,22 +3,24 @@
 #include <unistd.h>
 
 #include "records/startup.h"
-#include "tools/assay/run/execute.h"
-#include "tools/assay/run/probe_records.h"
+#include "tools/assay/probe/probe_records.h"
+#include "tools/assay/sandbox/execute.h"
 
 namespace assay {
 namespace {
 
 // The reason that the worst record gives, or else the last thing that was said.
 std::string Cause(const Strings& handed, std::string_view log) {
-  if (std::string reason = WorstClaim(handed).reason; !reason.empty()) return reason;
+  if (std::string reason = WorstClaim(handed).reason; !reason.empty()) {
+    return reason;
+  }
   log = Trim(log);
   return std::string(log.substr(log.rfind('\n') + 1));
 }
 
 }  // namespace
 
-Finding RunLaneProbe(const std::string& words, const fs::path& root, std::optional<double> wait_s) {
+ItemResult RunLaneProbe(const std::string& words, const fs::path& root, std::optional<double> wait_s) {
   const TempFolder folder;
   const fs::path out = folder.path() / "records.jsonl";
   const double wait = wait_s.value_or(Gate().wait_timeout_s);
@@ -33,7 +35,9 @@ Finding RunLaneProbe(const std::string& words, const fs::path& root, std::option
 
   Strings handed;
   const std::string text = ReadIfPresent(out), log = ReadIfPresent(job.log);
-  for (const std::string_view line : Split(text, '\n')) handed.emplace_back(line);
+  for (const std::string_view line : Split(text, '\n')) {
+    handed.emplace_back(line);
+  }
   records::ProbeResult result{
       .probe = words, .seconds = finished.seconds, .finished_us = NowMicroseconds(), .started = !handed.empty()};
   const bool exited = ending.kind == Ending::Kind::kExited;
@@ -41,9 +45,13 @@ Finding RunLaneProbe(const std::string& words, const fs::path& root, std::option
     result.verdict = Verdict::kPass;
     return {result, handed};
   }
-  if (exited && ending.code == records::kExitFail) result.verdict = Verdict::kFail;
+  if (exited && ending.code == records::kExitFail) {
+    result.verdict = Verdict::kFail;
+  }
   result.reason = ending.clean() ? "it handed in no record" : Printable(Cut(exited ? Cause(handed, log) : "", 600));
-  if (result.reason.empty()) result.reason = ending.Text();
+  if (result.reason.empty()) {
+    result.reason = ending.Text();
+  }
   return {result, handed};
 }
 

@@ -5,6 +5,6 @@
 
 namespace assay {
 
-Finding RunLaneProbe(const std::string& words, const fs::path& root, std::optional<double> wait_s);
+ItemResult RunLaneProbe(const std::string& words, const fs::path& root, std::optional<double> wait_s);
 
 }  // namespace assay

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tools/assay/generate/count.h"
+#include "tools/assay/mutation/generated/count.h"
 
 namespace assay {
 namespace {
@@ -11,8 +11,9 @@ using records::ShardPlan;
 using records::ShardState;
 
 std::string OtherRun(const ShardPlan& plan, const Expected& expected) {
-  if (expected.run && plan.run != *expected.run)
+  if (expected.run && plan.run != *expected.run) {
     return fmt::format("it is of the run '{}', not '{}'", plan.run, *expected.run);
+  }
   if (expected.lane && plan.lane != *expected.lane) {
     return plan.lane.empty() ? "it is of no lane; shards of `assay nightly L` and `assay run --lane L` are"
                              : fmt::format("it is of the lane '{}', not '{}'", plan.lane, *expected.lane);
@@ -22,10 +23,18 @@ std::string OtherRun(const ShardPlan& plan, const Expected& expected) {
 
 // Empty when the two are shards of one run.
 std::string Difference(const ShardPlan& plan, const ShardPlan& ours) {
-  if (std::string other = OtherRun(plan, {ours.lane, ours.run}); !other.empty()) return other;
-  if (plan.tree != ours.tree) return "it ran on other content: another commit, an edit, or an untracked file";
-  if (plan.shards != ours.shards) return fmt::format("it is one of {} shards, not of {}", plan.shards, ours.shards);
-  if (plan.items != ours.items) return "it selected other work; give every shard the same command";
+  if (std::string other = OtherRun(plan, {ours.lane, ours.run}); !other.empty()) {
+    return other;
+  }
+  if (plan.tree != ours.tree) {
+    return "it ran on other content: another commit, an edit, or an untracked file";
+  }
+  if (plan.shards != ours.shards) {
+    return fmt::format("it is one of {} shards, not of {}", plan.shards, ours.shards);
+  }
+  if (plan.items != ours.items) {
+    return "it selected other work; give every shard the same command";
+  }
   return plan.owners != ours.owners ? "it divided the work otherwise; give every shard the same --times" : "";
 }
 
@@ -35,7 +44,9 @@ bool Usable(const ShardRecords& shard) { return shard.plan && shard.status.state
 std::optional<ShardPlan> AgreedPlan(std::vector<ShardRecords>& shards, const Expected& expected) {
   std::vector<std::pair<int, const ShardPlan*>> votes;
   for (ShardRecords& shard : shards) {
-    if (!shard.plan) continue;
+    if (!shard.plan) {
+      continue;
+    }
     if (const std::string other = OtherRun(*shard.plan, expected); !other.empty()) {
       shard.Flag(ShardState::kForeign, other);
       continue;
@@ -44,12 +55,16 @@ std::optional<ShardPlan> AgreedPlan(std::vector<ShardRecords>& shards, const Exp
         std::ranges::find_if(votes, [&](const auto& vote) { return Difference(*shard.plan, *vote.second).empty(); });
     ++(same != votes.end() ? *same : votes.emplace_back(0, &*shard.plan)).first;
   }
-  if (votes.empty()) return std::nullopt;
+  if (votes.empty()) {
+    return std::nullopt;
+  }
   ShardPlan plan = *std::ranges::max(votes, {}, [](const auto& vote) {
                       return std::pair(vote.first, vote.second->started_us);
                     }).second;
   for (ShardRecords& shard : shards) {
-    if (!Usable(shard)) continue;
+    if (!Usable(shard)) {
+      continue;
+    }
     if (const std::string other = Difference(*shard.plan, plan); !other.empty()) {
       shard.Flag(ShardState::kForeign, other);
     } else {
@@ -63,7 +78,9 @@ std::optional<ShardPlan> AgreedPlan(std::vector<ShardRecords>& shards, const Exp
 std::optional<records::GeneratedSummary> AgreedCampaign(std::vector<ShardRecords>& shards) {
   std::optional<records::GeneratedSummary> all;
   for (ShardRecords& shard : shards) {
-    if (!Usable(shard) || !shard.generated) continue;
+    if (!Usable(shard) || !shard.generated) {
+      continue;
+    }
     const records::GeneratedSummary& one = *shard.generated;
     if (!all) {
       all = {.gates = one.gates,
@@ -88,14 +105,18 @@ bool NoneBuilt(const records::GeneratedSummary& summary, std::size_t mutants) {
 }
 
 // Of a repeated shard only a failure is believed, or running it until it passes would hide one.
-Finding FindingOf(const std::string& item, std::int64_t owner, const std::vector<ShardRecords*>& copies,
-                  std::int64_t now_us) {
+ItemResult FindingOf(const std::string& item, std::int64_t owner, const std::vector<ShardRecords*>& copies,
+                     std::int64_t now_us) {
   ShardState state = ShardState::kMissing;
   for (const ShardRecords* shard : copies) {
     state = copies.size() > 1 ? ShardState::kRepeated : shard->status.state;
     const auto found = shard->findings.find(item);
-    if (found == shard->findings.end()) continue;
-    if (state != ShardState::kRepeated || VerdictOf(found->second.result) == Verdict::kFail) return found->second;
+    if (found == shard->findings.end()) {
+      continue;
+    }
+    if (state != ShardState::kRepeated || VerdictOf(found->second.result) == Verdict::kFail) {
+      return found->second;
+    }
   }
   return {Unmeasured(item, fmt::format("shard {} is {}", owner, Name(state)), now_us)};
 }
@@ -103,7 +124,9 @@ Finding FindingOf(const std::string& item, std::int64_t owner, const std::vector
 // A test is proven if any shard's mutants turned it red.
 void AddUnproven(const records::UnprovenTests& more, std::vector<records::UnprovenTests>& all) {
   const auto same = std::ranges::find(all, more.gate, &records::UnprovenTests::gate);
-  if (same == all.end()) return all.push_back(more);
+  if (same == all.end()) {
+    return all.push_back(more);
+  }
   std::erase_if(same->tests, [&](const std::string& test) { return !Has(more.tests, test); });
 }
 
@@ -111,26 +134,38 @@ void Conclude(Merged& merged, Verdict exits) {
   Verdict verdict = Verdict::kPass;
   Strings failed, shards, unmeasured;
   for (const records::ShardStatus& shard : merged.shards) {
-    if (shard.state == ShardState::kWhole) continue;
+    if (shard.state == ShardState::kWhole) {
+      continue;
+    }
     verdict = Verdict::kNotMeasured;
     shards.push_back(fmt::format("{} is {}", shard.shard > 0 ? fmt::format("shard {}", shard.shard) : shard.file,
                                  Name(shard.state)));
   }
-  for (const Finding& finding : merged.findings) {
+  for (const ItemResult& finding : merged.findings) {
     const Verdict one = VerdictOf(finding.result);
     verdict = Worst(verdict, one);
-    if (one != Verdict::kPass) (one == Verdict::kFail ? failed : unmeasured).push_back(ItemOf(finding.result));
+    if (one != Verdict::kPass) {
+      (one == Verdict::kFail ? failed : unmeasured).push_back(ItemOf(finding.result));
+    }
   }
   Strings reasons;
-  if (!failed.empty()) reasons.push_back("failed: " + Some(failed));
-  if (!shards.empty()) reasons.push_back(Some(shards));
-  if (!unmeasured.empty()) reasons.push_back("not measured: " + Some(unmeasured));
+  if (!failed.empty()) {
+    reasons.push_back("failed: " + Some(failed));
+  }
+  if (!shards.empty()) {
+    reasons.push_back(Some(shards));
+  }
+  if (!unmeasured.empty()) {
+    reasons.push_back("not measured: " + Some(unmeasured));
+  }
   if (merged.run.shards == 0) {
     verdict = Verdict::kNotMeasured;
     reasons.emplace_back("no shard of the run is here");
   }
   merged.run.verdict = Worst(verdict, exits);
-  if (merged.run.verdict != verdict) reasons.push_back(fmt::format("a shard's own exit code says {}", Name(exits)));
+  if (merged.run.verdict != verdict) {
+    reasons.push_back(fmt::format("a shard's own exit code says {}", Name(exits)));
+  }
   merged.run.reason = Printable(Join(reasons, "; "));
 }
 
@@ -138,7 +173,9 @@ void Conclude(Merged& merged, Verdict exits) {
 
 Merged Merge(const std::vector<RecordFile>& files, const Expected& expected, std::int64_t now_us) {
   std::vector<ShardRecords> shards;
-  for (const RecordFile& file : files) std::ranges::move(ShardsIn(file), std::back_inserter(shards));
+  for (const RecordFile& file : files) {
+    std::ranges::move(ShardsIn(file), std::back_inserter(shards));
+  }
   const ShardPlan plan =
       AgreedPlan(shards, expected)
           .value_or(
@@ -153,32 +190,50 @@ Merged Merge(const std::vector<RecordFile>& files, const Expected& expected, std
   const std::optional<records::GeneratedSummary> campaign = AgreedCampaign(shards);
   std::map<std::int64_t, std::vector<ShardRecords*>> copies;
   for (ShardRecords& shard : shards) {
-    if (Usable(shard)) copies[shard.plan->shard].push_back(&shard);
+    if (Usable(shard)) {
+      copies[shard.plan->shard].push_back(&shard);
+    }
   }
   Verdict exits = Verdict::kPass;
   for (std::int64_t number = 1; number <= plan.shards; ++number) {
     const std::vector<ShardRecords*>& found = copies[number];
-    if (found.empty()) merged.shards.push_back({number, ShardState::kMissing, "no file holds it"});
+    if (found.empty()) {
+      merged.shards.push_back({number, ShardState::kMissing, "no file holds it"});
+    }
     for (ShardRecords* shard : found) {
-      if (found.size() > 1) shard->Flag(ShardState::kRepeated, fmt::format("it is here {} times", found.size()));
-      for (const records::UnprovenTests& tests : shard->unproven) AddUnproven(tests, merged.unproven);
+      if (found.size() > 1) {
+        shard->Flag(ShardState::kRepeated, fmt::format("it is here {} times", found.size()));
+      }
+      for (const records::UnprovenTests& tests : shard->unproven) {
+        AddUnproven(tests, merged.unproven);
+      }
       const bool unbuilt = shard->generated && NoneBuilt(*shard->generated, shard->findings.size());
-      if (shard->end && shard->end->exit_code != (unbuilt ? records::kExitNotMeasured : records::kExitPass))
+      if (shard->end && shard->end->exit_code != (unbuilt ? records::kExitNotMeasured : records::kExitPass)) {
         exits = Worst(exits, shard->end->exit_code == records::kExitFail ? Verdict::kFail : Verdict::kNotMeasured);
+      }
     }
   }
-  for (const ShardRecords& shard : shards) merged.shards.push_back(shard.status);
+  for (const ShardRecords& shard : shards) {
+    merged.shards.push_back(shard.status);
+  }
   std::ranges::stable_sort(merged.shards, {}, &records::ShardStatus::shard);
-  for (std::size_t i = 0; i < plan.items.size(); ++i)
+  for (std::size_t i = 0; i < plan.items.size(); ++i) {
     merged.findings.push_back(FindingOf(plan.items[i], plan.owners[i], copies[plan.owners[i]], now_us));
+  }
   Conclude(merged, exits);
-  if (!campaign) return merged;
+  if (!campaign) {
+    return merged;
+  }
   std::vector<records::MutantResult> mutants;
-  for (const Finding& finding : merged.findings) {
-    if (const auto* mutant = std::get_if<records::MutantResult>(&finding.result)) mutants.push_back(*mutant);
+  for (const ItemResult& finding : merged.findings) {
+    if (const auto* mutant = std::get_if<records::MutantResult>(&finding.result)) {
+      mutants.push_back(*mutant);
+    }
   }
   merged.generated = CountCampaign(*campaign, mutants);
-  if (NoneBuilt(merged.generated->summary, mutants.size())) merged.Doubt("no mutant compiles");
+  if (NoneBuilt(merged.generated->summary, mutants.size())) {
+    merged.Doubt("no mutant compiles");
+  }
   return merged;
 }
 
@@ -189,13 +244,19 @@ void Merged::Doubt(const std::string& reason) {
 
 Strings Merged::Lines() const {
   Strings lines = {records::Write(run)};
-  for (const records::ShardStatus& shard : shards) lines.push_back(records::Write(shard));
-  for (const Finding& finding : findings) {
+  for (const records::ShardStatus& shard : shards) {
+    lines.push_back(records::Write(shard));
+  }
+  for (const ItemResult& finding : findings) {
     lines.push_back(WriteResult(finding.result));
     lines.insert(lines.end(), finding.handed.begin(), finding.handed.end());
   }
-  for (const records::UnprovenTests& tests : unproven) lines.push_back(records::Write(tests));
-  if (generated) lines.push_back(records::Write(generated->summary));
+  for (const records::UnprovenTests& tests : unproven) {
+    lines.push_back(records::Write(tests));
+  }
+  if (generated) {
+    lines.push_back(records::Write(generated->summary));
+  }
   return lines;
 }
 

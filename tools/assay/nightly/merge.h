@@ -2,8 +2,8 @@
 // passes.
 #pragma once
 
-#include "tools/assay/generate/stored.h"
 #include "tools/assay/nightly/shard_records.h"
+#include "tools/assay/store/campaigns.h"
 
 namespace assay {
 
@@ -15,7 +15,7 @@ struct Expected {
 struct Merged {
   records::MergedRun run;
   std::vector<records::ShardStatus> shards;
-  std::vector<Finding> findings;  // One for each item of the plan, in its order.
+  std::vector<ItemResult> findings;  // One for each item of the plan, in its order.
   std::vector<records::UnprovenTests> unproven;
   std::optional<GeneratedCampaign> generated;  // Of all shards, when they ran generated mutants.
 

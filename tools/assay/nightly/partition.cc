@@ -9,7 +9,9 @@ namespace {
 
 std::int64_t Milliseconds(const Result& result) {
   double seconds = std::visit([](const auto& record) { return record.seconds; }, result);
-  if (const auto* mutant = std::get_if<records::MutantResult>(&result)) seconds += mutant->build_seconds;
+  if (const auto* mutant = std::get_if<records::MutantResult>(&result)) {
+    seconds += mutant->build_seconds;
+  }
   return seconds > 0.001 ? static_cast<std::int64_t>(std::min(seconds, 1e7) * 1000) : 1;
 }
 
@@ -17,20 +19,25 @@ std::string KindOfItem(const std::string& item) { return item.substr(0, item.fin
 
 }  // namespace
 
-Times RecordedTimes(const Past& past, const std::string& lane, const std::string& run) {
+Times RecordedTimes(const RunHistory& past, const std::string& lane, const std::string& run) {
   constexpr std::size_t kLatest = 5;
   std::map<std::string, std::set<std::pair<std::int64_t, std::int64_t>>> latest;  // When, and how long.
   for (const PastResult& then : past.results) {
-    if (!Measured(then.result) || (!run.empty() && then.run == run) || (!lane.empty() && !then.SpeaksFor(lane)))
+    if (!Measured(then.result) || (!run.empty() && then.run == run) || (!lane.empty() && !then.SpeaksFor(lane))) {
       continue;
+    }
     auto& kept = latest[ItemOf(then.result)];
     kept.emplace(FinishedUs(then.result), Milliseconds(then.result));
-    if (kept.size() > kLatest) kept.erase(kept.begin());
+    if (kept.size() > kLatest) {
+      kept.erase(kept.begin());
+    }
   }
   Times times;
   for (const auto& [item, kept] : latest) {
     std::vector<std::int64_t> sorted;
-    for (const auto& one : kept) sorted.push_back(one.second);
+    for (const auto& one : kept) {
+      sorted.push_back(one.second);
+    }
     std::ranges::sort(sorted);
     times[item] = sorted[sorted.size() / 2];
   }
@@ -41,7 +48,9 @@ std::vector<std::int64_t> Partition(const Strings& items, const Times& times, st
   constexpr std::int64_t kUnknownMs = 1000;
   std::map<std::string, std::pair<std::int64_t, std::int64_t>> known;  // Sum and count, by kind.
   for (const std::string& item : items) {
-    if (!times.contains(item)) continue;
+    if (!times.contains(item)) {
+      continue;
+    }
     auto& [sum, count] = known[KindOfItem(item)];
     sum += times.at(item);
     ++count;
@@ -56,7 +65,9 @@ std::vector<std::int64_t> Partition(const Strings& items, const Times& times, st
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) { return weights[i]; });
   std::set<std::pair<std::int64_t, std::int64_t>> loads;
-  for (std::int64_t shard = 1; shard <= shards; ++shard) loads.emplace(0, shard);
+  for (std::int64_t shard = 1; shard <= shards; ++shard) {
+    loads.emplace(0, shard);
+  }
   std::vector<std::int64_t> owners(items.size());
   for (const std::size_t i : order) {
     const auto [load, shard] = loads.extract(loads.begin()).value();

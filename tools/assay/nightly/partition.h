@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "tools/assay/nightly/past.h"
+#include "tools/assay/nightly/run_history.h"
 
 namespace assay {
 
@@ -13,7 +13,7 @@ using Times = std::map<std::string, std::int64_t>;  // Milliseconds, by item.
 
 // The median of each item's last five measured times, in `lane` or with no lane named in any. Results of `run` itself
 // are left out, so that a shard that is run again after the merge finds the same times.
-Times RecordedTimes(const Past& past, const std::string& lane, const std::string& run);
+Times RecordedTimes(const RunHistory& past, const std::string& lane, const std::string& run);
 
 // The shard of each item, from 1: longest first, each to the shard with the least so far. An item with no time counts
 // as the mean of its kind. With no times at all, the items are dealt in turn.

@@ -15,13 +15,17 @@ TEST(Partition, NoShardIsAheadOfAnotherByMoreThanItsShortestItem) {
     const std::int64_t shards = 1 + random() % 8;
     Strings items(random() % 40);
     Times times;
-    for (std::size_t i = 0; i < items.size(); ++i)
+    for (std::size_t i = 0; i < items.size(); ++i) {
       times[items[i] = GateItem(std::to_string(i))] = 1 + random() % (2U << (random() % 20));
+    }
     const std::vector<std::int64_t> owners = Partition(items, times, shards);
     std::vector<std::int64_t> loads(shards);
-    for (std::size_t i = 0; i < items.size(); ++i) loads.at(owners[i] - 1) += times[items[i]];
-    for (std::size_t i = 0; i < items.size(); ++i)
+    for (std::size_t i = 0; i < items.size(); ++i) {
+      loads.at(owners[i] - 1) += times[items[i]];
+    }
+    for (std::size_t i = 0; i < items.size(); ++i) {
       ASSERT_LE(loads[owners[i] - 1] - std::ranges::min(loads), times[items[i]]) << round;
+    }
   }
 }
 
@@ -32,16 +36,22 @@ TEST(Partition, ANewItemCountsAsTheMeanOfItsKind) {
 }
 
 TEST(Partition, ATimeIsTheMedianOfTheLanesLastFiveMeasurements) {
-  Past past;
+  RunHistory past;
   const auto add = [&](const char* lane, Verdict verdict, double seconds) {
     past.results.push_back(
         {lane, "",
          records::GateResult{
              .gate = "g", .verdict = verdict, .seconds = seconds, .finished_us = std::ssize(past.results)}});
   };
-  for (const double seconds : {90, 90, 90, 1, 2, 3, 4, 500}) add("sm90", Verdict::kPass, seconds);
-  for (int i = 0; i < 5; ++i) add("sm80", Verdict::kPass, 70);
-  for (int i = 0; i < 5; ++i) add("sm90", Verdict::kNotMeasured, 0);
+  for (const double seconds : {90, 90, 90, 1, 2, 3, 4, 500}) {
+    add("sm90", Verdict::kPass, seconds);
+  }
+  for (int i = 0; i < 5; ++i) {
+    add("sm80", Verdict::kPass, 70);
+  }
+  for (int i = 0; i < 5; ++i) {
+    add("sm90", Verdict::kNotMeasured, 0);
+  }
   EXPECT_EQ(RecordedTimes(past, "sm90", ""), (Times{{"gate g", 3000}}));
 }
 

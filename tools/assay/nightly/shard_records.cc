@@ -4,7 +4,7 @@
 #include <set>
 
 #include "tools/assay/nightly/partition.h"
-#include "tools/assay/run/execute.h"
+#include "tools/assay/sandbox/execute.h"
 
 namespace assay {
 namespace {
@@ -25,24 +25,32 @@ class Reader {
 
   void operator()(const ShardPlan& plan) {
     ShardRecords& shard = Open();
-    if (!Sound(plan)) return shard.Flag(ShardState::kTorn, "its shard_plan contradicts itself");
+    if (!Sound(plan)) {
+      return shard.Flag(ShardState::kTorn, "its shard_plan contradicts itself");
+    }
     shard.plan = plan;
     shard.status.shard = plan.shard;
     shard.status.host = plan.host;
     for (std::size_t i = 0; i < plan.items.size(); ++i) {
-      if (plan.owners[i] == plan.shard) owed_.insert(plan.items[i]);
+      if (plan.owners[i] == plan.shard) {
+        owed_.insert(plan.items[i]);
+      }
     }
   }
 
   void operator()(const Result& result) {
     ShardRecords& shard = Current();
-    if (!shard.plan) return shard.Flag(ShardState::kForeign, "it has results and no shard_plan; run with --shard");
+    if (!shard.plan) {
+      return shard.Flag(ShardState::kForeign, "it has results and no shard_plan; run with --shard");
+    }
     const std::string item = ItemOf(result);
     const auto* gate = std::get_if<records::GateResult>(&result);
     latest_ = nullptr;
     if (const auto earlier = shard.findings.find(item); earlier != shard.findings.end()) {
       shard.Flag(ShardState::kRepeated, "it has two results for " + item);
-      if (VerdictOf(result) == Verdict::kFail) earlier->second = {result};
+      if (VerdictOf(result) == Verdict::kFail) {
+        earlier->second = {result};
+      }
     } else if (owed_.erase(item) == 0) {
       shard.Flag(ShardState::kForeign, fmt::format("it has a result for {}, which is not its work", item));
     } else if (gate != nullptr && !gate->reused && gate->tree != shard.plan->tree) {
@@ -57,8 +65,12 @@ class Reader {
     shard.end = end;
     shard.status.seconds = end.seconds;
     latest_ = nullptr;
-    if (end.interrupted) shard.Flag(ShardState::kCancelled, "it was interrupted");
-    if (!owed_.empty()) shard.Flag(ShardState::kTorn, "it has no result for " + Some({owed_.begin(), owed_.end()}));
+    if (end.interrupted) {
+      shard.Flag(ShardState::kCancelled, "it was interrupted");
+    }
+    if (!owed_.empty()) {
+      shard.Flag(ShardState::kTorn, "it has no result for " + Some({owed_.begin(), owed_.end()}));
+    }
   }
 
   void operator()(const records::MergedRun&) { Open().Flag(ShardState::kForeign, "it is a merge, not a shard"); }
@@ -66,15 +78,22 @@ class Reader {
   void operator()(const records::GeneratedSummary& summary) { Current().generated = summary; }
   void operator()(const BadLine& line) { Current().Flag(ShardState::kTorn, line.why); }
   void operator()(const OtherRecord& record) {
-    if (latest_ != nullptr && MayBeHanded(record.line)) latest_->handed.push_back(record.line);
+    if (latest_ != nullptr && MayBeHanded(record.line)) {
+      latest_->handed.push_back(record.line);
+    }
   }
 
   std::vector<ShardRecords> Finish() {
-    if (shards_.empty()) Open();
+    if (shards_.empty()) {
+      Open();
+    }
     for (ShardRecords& shard : shards_) {
-      if (!shard.plan) shard.Flag(ShardState::kTorn, "it has no shard_plan");
-      if (!shard.end)
+      if (!shard.plan) {
+        shard.Flag(ShardState::kTorn, "it has no shard_plan");
+      }
+      if (!shard.end) {
         shard.Flag(ShardState::kCancelled, "it has no shard_end: it was killed or refused, or still runs");
+      }
     }
     return std::move(shards_);
   }
@@ -90,21 +109,24 @@ class Reader {
   const std::string& file_;
   std::vector<ShardRecords> shards_;
   std::set<std::string> owed_;
-  Finding* latest_ = nullptr;
+  ItemResult* latest_ = nullptr;
 };
 
 }  // namespace
 
 void ShardRecords::Flag(ShardState state, const std::string& reason) {
-  if (status.state == ShardState::kForeign || (status.state != ShardState::kWhole && state != ShardState::kForeign))
+  if (status.state == ShardState::kForeign || (status.state != ShardState::kWhole && state != ShardState::kForeign)) {
     return;
+  }
   status.state = state;
   status.reason = Printable(reason);
 }
 
 std::vector<ShardRecords> ShardsIn(const RecordFile& file) {
   Reader reader(file.name);
-  for (const Line& line : file.lines) std::visit(reader, line);
+  for (const Line& line : file.lines) {
+    std::visit(reader, line);
+  }
   return reader.Finish();
 }
 

@@ -7,7 +7,7 @@
 
 namespace assay {
 
-struct Finding {
+struct ItemResult {
   Result result;
   Strings handed;
 };
@@ -16,7 +16,7 @@ struct ShardRecords {
   records::ShardStatus status;
   std::optional<records::ShardPlan> plan;  // Only a sound one.
   std::optional<records::ShardEnd> end;
-  std::map<std::string, Finding> findings;  // By item.
+  std::map<std::string, ItemResult> findings;  // By item.
   std::vector<records::UnprovenTests> unproven;
   std::optional<records::GeneratedSummary> generated;
 

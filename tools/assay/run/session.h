@@ -1,8 +1,8 @@
 // `assay run` on a project: builds, runs and judges gates, and binds each result to the content that it ran on.
 #pragma once
 
-#include "tools/assay/exec/file_lock.h"
-#include "tools/assay/run/store.h"
+#include "tools/assay/process/file_lock.h"
+#include "tools/assay/store/store.h"
 #include "tools/assay/tree/workspace.h"
 
 namespace assay {

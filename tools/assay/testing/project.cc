@@ -1,7 +1,7 @@
 #include "tools/assay/testing/project.h"
 
 #include "tools/assay/evidence/evidence.h"
-#include "tools/assay/judge/runner.h"
+#include "tools/assay/runners/runner.h"
 #include "tools/assay/tree/git.h"
 
 namespace assay::test {
@@ -19,7 +19,9 @@ esac
 
 template <class R>
 R Checked(const Ran& ran, const R& record, Verdict verdict) {
-  if (ran.code != ExitCode(verdict)) throw std::runtime_error(fmt::format("exit code {} for {}", ran.code, ran.out));
+  if (ran.code != ExitCode(verdict)) {
+    throw std::runtime_error(fmt::format("exit code {} for {}", ran.code, ran.out));
+  }
   return record;
 }
 
@@ -34,8 +36,9 @@ Project::Project(const std::string& folder) : env(CurrentEnv()), root_(temp_.pat
   ClearSelectors(env);
   ClearGitLocation(env);
   for (const char* name :
-       {"CUDA_VISIBLE_DEVICES", "ASSAY_HELD_LOCKS", "ASSAY_LEASE", "ASSAY_RECORDS", "MAKEFLAGS", "CMAKE_GENERATOR"})
+       {"CUDA_VISIBLE_DEVICES", "ASSAY_HELD_LOCKS", "ASSAY_LEASE", "ASSAY_RECORDS", "MAKEFLAGS", "CMAKE_GENERATOR"}) {
     env.erase(name);
+  }
   env["OUTSIDE"] = outside();
   env["TMPDIR"] = outside();
   env["ASSAY_LOCK_DIR"] = outside() / "locks";
@@ -58,7 +61,9 @@ void Project::Script(const std::string& path, std::string_view body) const {
 }
 
 void Project::Replace(const std::string& path, std::string_view from, std::string_view to) const {
-  if (!Contains(Read(path), from)) throw std::runtime_error(fmt::format("{} lacks {}", path, from));
+  if (!Contains(Read(path), from)) {
+    throw std::runtime_error(fmt::format("{} lacks {}", path, from));
+  }
   Write(path, ReplaceAll(Read(path), from, to));
 }
 
@@ -68,8 +73,9 @@ Ran Project::Run(const std::string& script) const {
 
 std::string Project::Must(const std::string& script) const {
   const Ran ran = Run("set -eo pipefail\n" + script);
-  if (ran.code != 0)
+  if (ran.code != 0) {
     throw std::runtime_error(fmt::format("exit code {} from: {}\n{}{}", ran.code, script, ran.out, ran.err));
+  }
   return ran.out;
 }
 

@@ -17,7 +17,9 @@ struct Ran : Captured {
   std::vector<R> All() const {
     std::vector<R> all;
     for (const std::string_view line : Split(out, '\n')) {
-      if (records::KindOfLine(line) == R::kKind.name) all.push_back(records::Read<R>(line));
+      if (records::KindOfLine(line) == R::kKind.name) {
+        all.push_back(records::Read<R>(line));
+      }
     }
     return all;
   }
@@ -26,8 +28,9 @@ struct Ran : Captured {
   template <class R>
   R Only() const {
     std::vector<R> all = All<R>();
-    if (all.size() != 1)
+    if (all.size() != 1) {
       throw std::runtime_error(fmt::format("{} of {} in:\n{}{}", all.size(), R::kKind.name, out, err));
+    }
     return all.front();
   }
 };

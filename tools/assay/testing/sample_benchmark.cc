@@ -9,7 +9,9 @@ void Broken(benchmark::State& state) { state.SkipWithError("no card"); }
 
 void Told(benchmark::State& state) {
   const char* ms = std::getenv("SAMPLE_MS");
-  for ([[maybe_unused]] auto _ : state) state.SetIterationTime((ms != nullptr ? std::atof(ms) : 1) / 1000);
+  for ([[maybe_unused]] auto _ : state) {
+    state.SetIterationTime((ms != nullptr ? std::atof(ms) : 1) / 1000);
+  }
   state.counters["misses"] = 0;  // Its coefficient of variation is written as NaN.
 }
 

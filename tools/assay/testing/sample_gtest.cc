@@ -17,7 +17,9 @@ TEST(Shy, DISABLED_Off) { FAIL(); }
 TEST(Shy, PrintsSkip) { std::puts("SKIP: no model"); }
 
 TEST(Shy, PrintsSkipLate) {
-  for (int i = 0; i < 200; ++i) std::puts("a line that fills the first kilobyte");
+  for (int i = 0; i < 200; ++i) {
+    std::puts("a line that fills the first kilobyte");
+  }
   std::puts("SKIP: no model");
 }
 
@@ -29,7 +31,9 @@ TEST(Flaky, FailsOnce) {
 
 class Card : public testing::Environment {
   void SetUp() override {
-    if (std::getenv("SAMPLE_NO_CARD") != nullptr) GTEST_SKIP() << "no card";
+    if (std::getenv("SAMPLE_NO_CARD") != nullptr) {
+      GTEST_SKIP() << "no card";
+    }
   }
 };
 const testing::Environment* const kCard = testing::AddGlobalTestEnvironment(new Card);

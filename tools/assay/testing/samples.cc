@@ -67,8 +67,9 @@ std::string Undisturbed(const std::string& lines) {
 
 std::string Outcomes(const Ran& ran) {
   Strings outcomes;
-  for (const auto& result : ran.All<records::MutantResult>())
+  for (const auto& result : ran.All<records::MutantResult>()) {
     outcomes.push_back(fmt::format("{}={}", result.mutant, Name(result.outcome)));
+  }
   std::ranges::sort(outcomes);
   return Join(outcomes, " ");
 }
@@ -76,7 +77,9 @@ std::string Outcomes(const Ran& ran) {
 std::string Fingerprint(const Project& project) {
   std::string text;
   Walk(project.root(), [&](const std::string& path, const FileStat& stat) {
-    if (stat.regular()) text += fmt::format("{} {} {}\n", path, stat.Text(), Sha256(project.Read(path)));
+    if (stat.regular()) {
+      text += fmt::format("{} {} {}\n", path, stat.Text(), Sha256(project.Read(path)));
+    }
     return path != ".assay";
   });
   return text;

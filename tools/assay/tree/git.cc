@@ -3,8 +3,9 @@
 namespace assay {
 
 void ClearGitLocation(Env& env) {
-  for (const char* name : {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR"})
+  for (const char* name : {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR"}) {
     env.erase(name);
+  }
 }
 
 Git::Git(fs::path folder) : folder_(std::move(folder)), env_(CurrentEnv()) {
@@ -63,11 +64,15 @@ Git::Change Git::Between(const std::string& before, const std::string& after) co
   const std::vector<std::string_view> fields = Split(out, '\0');
   Change change;
   for (std::size_t i = 0; i + 1 < fields.size(); i += 2) {
-    if (IsOwnPath(fields[i + 1])) continue;
+    if (IsOwnPath(fields[i + 1])) {
+      continue;
+    }
     const std::vector<std::string_view> words = Split(fields[i].substr(1), ' ');  // Two modes, then two ids.
     for (const std::size_t side : {0, 1}) {
       const Entry entry = ParseEntry(fmt::format("{} {}\t{}", words.at(side), words.at(side + 2), fields[i + 1]));
-      if (entry.mode != 0) (side == 0 ? change.before : change.after).push_back(entry);
+      if (entry.mode != 0) {
+        (side == 0 ? change.before : change.after).push_back(entry);
+      }
     }
   }
   SortTree(change.before);
@@ -77,13 +82,17 @@ Git::Change Git::Between(const std::string& before, const std::string& after) co
 
 std::vector<std::optional<std::string>> Git::Blobs(const Strings& ids, std::size_t limit) const {
   std::vector<std::optional<std::string>> blobs(ids.size());
-  if (ids.empty()) return blobs;
+  if (ids.empty()) {
+    return blobs;
+  }
   const std::string sizes = Run({"cat-file", "--batch-check=%(objectsize)"}, Join(ids, "\n") + "\n");
   std::string wanted;
   std::vector<std::pair<std::size_t, std::size_t>> index_and_size;
   std::size_t index = 0;
   for (std::string_view line : Split(sizes, '\n')) {
-    if (line.ends_with("missing")) throw Refused(fmt::format("git lacks the blob {}; fetch it first", ids.at(index)));
+    if (line.ends_with("missing")) {
+      throw Refused(fmt::format("git lacks the blob {}; fetch it first", ids.at(index)));
+    }
     if (const auto size = ConsumeNumber(line); size && static_cast<std::size_t>(*size) <= limit) {
       wanted += ids.at(index) + "\n";
       index_and_size.emplace_back(index, *size);

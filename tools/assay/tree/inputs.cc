@@ -19,10 +19,16 @@ bool Takes(const Globs& globs, const Entry& entry) {
 Outputs::Outputs(const Config& config) {
   std::set<Strings> lists;
   for (const Gate& gate : config.gates) {
-    if (!gate.outputs.empty()) lists.insert(gate.outputs);
-    if (!gate.report.empty() && !gate.report.starts_with('/')) lists.insert({"/" + gate.report});
+    if (!gate.outputs.empty()) {
+      lists.insert(gate.outputs);
+    }
+    if (!gate.report.empty() && !gate.report.starts_with('/')) {
+      lists.insert({"/" + gate.report});
+    }
   }
-  for (const Strings& list : lists) lists_.emplace_back(list);
+  for (const Strings& list : lists) {
+    lists_.emplace_back(list);
+  }
 }
 
 bool Outputs::Has(std::string_view path) const {
@@ -31,11 +37,15 @@ bool Outputs::Has(std::string_view path) const {
 
 Inputs::Inputs(const Config& config, const Gate& gate)
     : ignore_(config.ignore), tests_(config.TestPatterns()), outputs_(config) {
-  if (gate.inputs) declared_.emplace(*gate.inputs);
+  if (gate.inputs) {
+    declared_.emplace(*gate.inputs);
+  }
 }
 
 bool Inputs::Has(const Entry& entry) const {
-  if (declared_) return Takes(*declared_, entry) && !outputs_.Has(entry.path);
+  if (declared_) {
+    return Takes(*declared_, entry) && !outputs_.Has(entry.path);
+  }
   const bool ignored = entry.submodule() ? ignore_.MatchesAllInside(entry.path) : ignore_.Matches(entry.path);
   return (!ignored || tests_.Matches(entry.path, entry.submodule())) && !outputs_.Has(entry.path);
 }
@@ -47,7 +57,9 @@ bool Inputs::MayHaveInside(std::string_view folder) const {
 Strings Inputs::Among(const Tree& entries) const {
   Strings paths;
   for (const Entry& entry : entries) {
-    if (Has(entry)) paths.push_back(entry.path);
+    if (Has(entry)) {
+      paths.push_back(entry.path);
+    }
   }
   return paths;
 }
@@ -55,7 +67,9 @@ Strings Inputs::Among(const Tree& entries) const {
 std::string DefinitionHash(const Gate& gate) {
   Hasher hasher;
   hasher.Add(gate.name + '\0');
-  for (const auto& [key, value] : gate.written) hasher.Add(key + "=" + value + '\0');
+  for (const auto& [key, value] : gate.written) {
+    hasher.Add(key + "=" + value + '\0');
+  }
   return hasher.Hex();
 }
 
@@ -65,7 +79,9 @@ std::string Digests::Of(const Gate& gate) {
     const Inputs inputs(config_, gate);
     std::string listing;
     for (const Entry& entry : tree_) {
-      if (inputs.Has(entry)) AppendEntry(listing, entry);
+      if (inputs.Has(entry)) {
+        AppendEntry(listing, entry);
+      }
     }
     files = Sha256(listing);
   }
@@ -76,7 +92,9 @@ void CheckInputPatterns(const Config& config, const Gate& gate, const Tree& tree
   for (const std::string& pattern : gate.inputs.value_or(Strings())) {
     const Globs globs({pattern});
     const auto matches = [&](const Entry& entry) { return Takes(globs, entry); };
-    if (pattern.starts_with('!') || std::ranges::any_of(tree, matches)) continue;
+    if (pattern.starts_with('!') || std::ranges::any_of(tree, matches)) {
+      continue;
+    }
     throw Refused(fmt::format("{}:{}: the inputs pattern '{}' of gate '{}' matches no file that git would add",
                               config.name, gate.inputs_line, Printable(pattern), gate.name));
   }

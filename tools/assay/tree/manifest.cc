@@ -27,20 +27,30 @@ Manifest Parse(const fs::path& file) {
   const auto refuse = [&](std::string_view why) {
     throw Refused(fmt::format("{} {}; make it again with `assay manifest` in the repository", file.string(), why));
   };
-  if (!text.starts_with(std::string(kHeader) + "\n")) refuse("is not a manifest of version 1");
+  if (!text.starts_with(std::string(kHeader) + "\n")) {
+    refuse("is not a manifest of version 1");
+  }
   const std::size_t end = text.rfind("sha256 ");
-  if (end == std::string::npos || Trim(text.substr(end + 7)) != Sha256(text.substr(0, end)))
+  if (end == std::string::npos || Trim(text.substr(end + 7)) != Sha256(text.substr(0, end))) {
     refuse("fails its checksum");
+  }
   Manifest manifest;
   for (std::string_view line : Split(std::string_view(text).substr(0, end), '\n')) {
     const bool entry = Consume(line, "entry ");
-    if (!entry && !Consume(line, "file ")) continue;
+    if (!entry && !Consume(line, "file ")) {
+      continue;
+    }
     const std::size_t gap = line.find(' ', entry ? 7 : 0);
     const std::string path = UnescapePath(line.substr(gap + 1));
-    if (gap == std::string_view::npos || path.starts_with('/') || Contains("/" + path + "/", "/../"))
+    if (gap == std::string_view::npos || path.starts_with('/') || Contains("/" + path + "/", "/../")) {
       refuse("has a bad path");
-    if (entry) manifest.tree.push_back(ParseEntry(fmt::format("{}\t{}", line.substr(0, gap), path)));
-    if (!entry) manifest.fingerprints[path] = line.substr(0, gap);
+    }
+    if (entry) {
+      manifest.tree.push_back(ParseEntry(fmt::format("{}\t{}", line.substr(0, gap), path)));
+    }
+    if (!entry) {
+      manifest.fingerprints[path] = line.substr(0, gap);
+    }
   }
   SortTree(manifest.tree);
   return manifest;
@@ -75,17 +85,21 @@ std::string UnescapePath(std::string_view text) {
 
 std::string WriteManifest(const Snapshot& snapshot) {
   std::string text = std::string(kHeader) + "\n";
-  for (const Entry& entry : snapshot.tree)
+  for (const Entry& entry : snapshot.tree) {
     text += fmt::format("entry {:o} {} {}\n", entry.mode, entry.id, EscapePath(entry.path));
-  for (const auto& [path, file] : snapshot.files)
+  }
+  for (const auto& [path, file] : snapshot.files) {
     text += fmt::format("file {} {}\n", Fingerprint(file), EscapePath(path));
+  }
   return text + "sha256 " + Sha256(text) + "\n";
 }
 
 void ApplyManifest(const fs::path& root, const fs::path& state, Snapshot& snapshot) {
   const Manifest manifest = Parse(root / kManifestName);
   Snapshot listed{.tree = manifest.tree};
-  if (!listed.tree.empty() && listed.tree.front().id.size() == 64) snapshot.algorithm = Algorithm::kSha256;
+  if (!listed.tree.empty() && listed.tree.front().id.size() == 64) {
+    snapshot.algorithm = Algorithm::kSha256;
+  }
   HashCache cache(state / "manifest-blobs", snapshot.algorithm == Algorithm::kSha1 ? "sha1" : "sha256");
   const auto problem = [&](const std::string& path, std::string_view what) {
     const Entry* holder = listed.Holder(path);
@@ -104,15 +118,21 @@ void ApplyManifest(const fs::path& root, const fs::path& state, Snapshot& snapsh
     if (file.raw_id.size() + 1 != fingerprint.size()) {
       const std::string* known = cache.Find(path, *stat);
       file = {*stat, known != nullptr ? *known : BlobIdOfFile(snapshot.algorithm, root / path, *stat)};
-      if (known == nullptr) cache.Store(path, *stat, file.raw_id);
+      if (known == nullptr) {
+        cache.Store(path, *stat, file.raw_id);
+      }
     }
-    if (Fingerprint(file) != fingerprint) problem(path, "differs from");
+    if (Fingerprint(file) != fingerprint) {
+      problem(path, "differs from");
+    }
   }
   cache.Save(true);
 
   Tree tree = manifest.tree;
   for (const Entry& entry : snapshot.tree) {
-    if (manifest.fingerprints.contains(entry.path) || FindEntry(listed.tree, entry.path) != nullptr) continue;
+    if (manifest.fingerprints.contains(entry.path) || FindEntry(listed.tree, entry.path) != nullptr) {
+      continue;
+    }
     if (listed.Holder(entry.path) != nullptr) {
       problem(entry.path, "is inside a submodule, and is not listed in");
     } else {

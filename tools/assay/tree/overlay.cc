@@ -11,7 +11,9 @@ Overlay OverlayOfTree(const Git& git, const Tree& old, const Tree& now,
                       const std::function<bool(const Entry&)>& chosen) {
   Overlay overlay;
   for (const Entry& changed : Differences(now, old)) {
-    if (!chosen(changed)) continue;
+    if (!chosen(changed)) {
+      continue;
+    }
     const Entry* was = FindEntry(old, changed.path);
     const Entry* is = FindEntry(now, changed.path);
     if (IsSubmodule(was) || IsSubmodule(is)) {
@@ -30,7 +32,9 @@ Overlay OverlayOfTree(const Git& git, const Tree& old, const Tree& now,
       }());
     }
     if (was == nullptr) {
-      if (!is->submodule()) overlay[changed.path] = std::nullopt;
+      if (!is->submodule()) {
+        overlay[changed.path] = std::nullopt;
+      }
     } else if (was->mode == kModeLink) {
       overlay[changed.path] = {was->mode, git.Run({"cat-file", "blob", was->id})};
     } else if (!was->submodule()) {
@@ -44,16 +48,24 @@ Overlay OverlayOfTree(const Git& git, const Tree& old, const Tree& now,
 
 std::optional<OverlayFile> ReadOverlayFile(const fs::path& path) {
   const std::optional<FileStat> stat = Lstat(path);
-  if (stat && stat->link()) return OverlayFile{kModeLink, fs::read_symlink(path)};
-  if (!stat || !stat->regular()) return std::nullopt;
+  if (stat && stat->link()) {
+    return OverlayFile{kModeLink, fs::read_symlink(path)};
+  }
+  if (!stat || !stat->regular()) {
+    return std::nullopt;
+  }
   return OverlayFile{stat->executable() ? kModeExecutable : kModeFile, ReadFile(path)};
 }
 
 void WriteOverlayFile(const fs::path& path, const OverlayFile& file) {
   fs::create_directories(path.parent_path());
   fs::remove_all(path);
-  if (file.mode == kModeLink) return fs::create_symlink(file.bytes, path);
-  if (!WriteAll(Open(path, O_WRONLY | O_CREAT | O_EXCL, file.mode & 0777).get(), file.bytes)) ThrowErrno("write", path);
+  if (file.mode == kModeLink) {
+    return fs::create_symlink(file.bytes, path);
+  }
+  if (!WriteAll(Open(path, O_WRONLY | O_CREAT | O_EXCL, file.mode & 0777).get(), file.bytes)) {
+    ThrowErrno("write", path);
+  }
 }
 
 Overlay OverlayOfCommit(const Git& git, const std::string& commit, const Tree& tree,

@@ -32,9 +32,15 @@ Settings ReadSettings(const Git& git) {
   for (std::string_view item : Split(settings.text, '\0')) {
     const bool off =
         item.ends_with("\nfalse") || item.ends_with("\nno") || item.ends_with("\noff") || item.ends_with("\n0");
-    if (item.starts_with("core.filemode")) settings.file_modes = !off;
-    if (item.starts_with("core.symlinks")) settings.links = !off;
-    if (item == "extensions.objectformat\nsha256") settings.algorithm = Algorithm::kSha256;
+    if (item.starts_with("core.filemode")) {
+      settings.file_modes = !off;
+    }
+    if (item.starts_with("core.symlinks")) {
+      settings.links = !off;
+    }
+    if (item == "extensions.objectformat\nsha256") {
+      settings.algorithm = Algorithm::kSha256;
+    }
   }
   settings.text += Stat(git.folder() / ".git/info/attributes").value_or(FileStat()).Text();
   return settings;
@@ -62,32 +68,44 @@ std::vector<Candidate> ListFiles(const Git& git) {
 // Blob ids after git's conversions, from an index of our own. It is seeded with the tracked entries, because whether
 // git converts line ends depends on what a file had before.
 void Convert(const Git& git, const fs::path& state, const std::vector<Candidate*>& files) {
-  if (files.empty()) return;
+  if (files.empty()) {
+    return;
+  }
   const TempFolder folder(state);
   const Git scratch = git.With("GIT_INDEX_FILE", folder.path() / "index");
   const std::string prefix(Trim(Stat(git.folder() / ".git") ? "" : git.Run({"rev-parse", "--show-prefix"}), "\n"));
   std::string seed, paths;
   for (const Candidate* file : files) {
-    if (!file->indexed.id.empty()) AppendEntry(seed, {prefix + file->indexed.path, kModeFile, file->indexed.id});
+    if (!file->indexed.id.empty()) {
+      AppendEntry(seed, {prefix + file->indexed.path, kModeFile, file->indexed.id});
+    }
     paths += file->indexed.path + '\0';
   }
   const auto update = [&](const Strings& arguments, const std::string& input) {
     Strings all = {"-c", "core.splitIndex=false", "-c",           "core.safecrlf=false",
                    "-c", "core.ignoreStat=false", "update-index", "-z"};
     all.insert(all.end(), arguments.begin(), arguments.end());
-    if (!input.empty()) scratch.Run(all, input);
+    if (!input.empty()) {
+      scratch.Run(all, input);
+    }
   };
   update({"--index-info"}, seed);
   update({"--add", "--remove", "--replace", "--info-only", "--stdin"}, paths);
   const Tree added = ParseTree(scratch.Run({"ls-files", "-z", "--stage"}));
   for (Candidate* file : files) {
-    if (const Entry* entry = FindEntry(added, file->indexed.path)) file->id = entry->id;
+    if (const Entry* entry = FindEntry(added, file->indexed.path)) {
+      file->id = entry->id;
+    }
   }
 }
 
 bool IsUnfetched(const Git& git, const Candidate& file) {
-  if (!file.stat.regular() || file.stat.size < 100 || file.stat.size > 400) return false;
-  if (!ReadFile(git.folder() / file.indexed.path).starts_with(kLfsPointer)) return false;
+  if (!file.stat.regular() || file.stat.size < 100 || file.stat.size > 400) {
+    return false;
+  }
+  if (!ReadFile(git.folder() / file.indexed.path).starts_with(kLfsPointer)) {
+    return false;
+  }
   return git.Run({"check-attr", "filter", "--", file.indexed.path}).ends_with(": lfs\n");
 }
 
@@ -99,13 +117,17 @@ void HashFiles(const Git& git, const fs::path& state, Algorithm algorithm, HashC
       const std::vector<std::string_view> parts = Split(*known, ' ');
       file->id = file->raw_id = parts.at(0);
       file->unfetched = parts.at(1) == "lfs";
-      if (parts.size() > 2) file->id = parts[2];
+      if (parts.size() > 2) {
+        file->id = parts[2];
+      }
       continue;
     }
     file->id = file->raw_id = BlobIdOfFile(algorithm, git.folder() / file->indexed.path, file->stat);
     file->unfetched = IsUnfetched(git, *file);
     hashed.push_back(file);
-    if (file->stat.regular() && file->raw_id != file->indexed.id) to_convert.push_back(file);
+    if (file->stat.regular() && file->raw_id != file->indexed.id) {
+      to_convert.push_back(file);
+    }
   }
   Convert(git, state, to_convert);
   for (const Candidate* file : hashed) {
@@ -116,7 +138,9 @@ void HashFiles(const Git& git, const fs::path& state, Algorithm algorithm, HashC
 }
 
 std::uint32_t ModeOf(const Candidate& file, const Settings& settings) {
-  if (file.stat.link() || (!settings.links && file.indexed.mode == kModeLink)) return kModeLink;
+  if (file.stat.link() || (!settings.links && file.indexed.mode == kModeLink)) {
+    return kModeLink;
+  }
   const bool executable = settings.file_modes ? file.stat.executable() : file.indexed.mode == kModeExecutable;
   return executable ? kModeExecutable : kModeFile;
 }
@@ -136,9 +160,13 @@ void AddSubmodule(const Git& git, const SnapshotOptions& options, Entry entry, S
     } else if (!nested.problems.empty()) {
       problem = fmt::format("in the submodule {}, {}", entry.path, nested.problems.front().second);
     }
-    for (auto& [path, file] : nested.files) snapshot.files.emplace(entry.path + "/" + path, std::move(file));
+    for (auto& [path, file] : nested.files) {
+      snapshot.files.emplace(entry.path + "/" + path, std::move(file));
+    }
   }
-  if (!problem.empty()) snapshot.problems.emplace_back(entry, problem);
+  if (!problem.empty()) {
+    snapshot.problems.emplace_back(entry, problem);
+  }
   snapshot.tree.push_back(std::move(entry));
 }
 
@@ -146,7 +174,9 @@ void AddSubmodule(const Git& git, const SnapshotOptions& options, Entry entry, S
 
 const Entry* Snapshot::Holder(std::string_view path) const {
   for (std::size_t end = path.size(); end != std::string_view::npos && end > 0; end = path.rfind('/', end - 1)) {
-    if (const Entry* entry = FindEntry(tree, path.substr(0, end))) return entry;
+    if (const Entry* entry = FindEntry(tree, path.substr(0, end))) {
+      return entry;
+    }
   }
   return nullptr;
 }
@@ -155,7 +185,9 @@ Snapshot TakeSnapshot(const Git& git, const SnapshotOptions& options) {
   Settings settings = ReadSettings(git);
   std::vector<Candidate> listed = ListFiles(git);
   for (const Candidate& file : listed) {
-    if (!file.indexed.path.ends_with(".gitattributes")) continue;
+    if (!file.indexed.path.ends_with(".gitattributes")) {
+      continue;
+    }
     settings.text += file.indexed.path + Stat(git.folder() / file.indexed.path).value_or(FileStat()).Text();
   }
   HashCache cache(options.state / ("blobs-" + Sha256(git.folder().native()).substr(0, 16)), Sha256(settings.text));
@@ -166,11 +198,17 @@ Snapshot TakeSnapshot(const Git& git, const SnapshotOptions& options) {
   for (Candidate& file : listed) {
     const std::string& path = file.indexed.path;
     const bool tracked = !file.indexed.id.empty();
-    if (IsOwnPath(path) || (options.leave_out && options.leave_out(path, tracked))) continue;
+    if (IsOwnPath(path) || (options.leave_out && options.leave_out(path, tracked))) {
+      continue;
+    }
     const std::optional<FileStat> stat = Lstat(git.folder().native() + "/" + path);
-    if (!stat || std::ranges::any_of(links, [&](const std::string& link) { return path.starts_with(link); })) continue;
+    if (!stat || std::ranges::any_of(links, [&](const std::string& link) { return path.starts_with(link); })) {
+      continue;
+    }
     file.stat = *stat;
-    if (stat->link() && !tracked) links.push_back(path + "/");
+    if (stat->link() && !tracked) {
+      links.push_back(path + "/");
+    }
     if (stat->folder() && file.indexed.submodule()) {
       AddSubmodule(git, options, file.indexed, snapshot);
     } else if (stat->regular() || stat->link()) {
@@ -178,7 +216,9 @@ Snapshot TakeSnapshot(const Git& git, const SnapshotOptions& options) {
     } else {
       continue;
     }
-    if (!tracked && options.history) snapshot.untracked.push_back(path);
+    if (!tracked && options.history) {
+      snapshot.untracked.push_back(path);
+    }
   }
   HashFiles(git, options.state, settings.algorithm, cache, files);
 

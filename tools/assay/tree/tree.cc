@@ -12,7 +12,9 @@ bool IsOwnPath(std::string_view path) {
 }
 
 void SortTree(Tree& tree) {
-  if (!std::ranges::is_sorted(tree, {}, &Entry::path)) std::ranges::stable_sort(tree, {}, &Entry::path);
+  if (!std::ranges::is_sorted(tree, {}, &Entry::path)) {
+    std::ranges::stable_sort(tree, {}, &Entry::path);
+  }
 }
 
 const Entry* FindEntry(const Tree& tree, std::string_view path) {
@@ -28,17 +30,23 @@ void AppendEntry(std::string& out, const Entry& entry) {
 
 std::string SerializeTree(const Tree& tree) {
   std::string out;
-  for (const Entry& entry : tree) AppendEntry(out, entry);
+  for (const Entry& entry : tree) {
+    AppendEntry(out, entry);
+  }
   return out;
 }
 
 Entry ParseEntry(std::string_view line) {
   const std::size_t tab = line.find('\t');
   Entry entry;
-  if (tab == std::string_view::npos || tab < 8) throw Refused("a list of files is damaged");
+  if (tab == std::string_view::npos || tab < 8) {
+    throw Refused("a list of files is damaged");
+  }
   std::from_chars(line.data(), line.data() + 6, entry.mode, 8);
   std::string_view id = line.substr(7, tab - 7);
-  if (!Consume(id, "blob ")) Consume(id, "commit ");
+  if (!Consume(id, "blob ")) {
+    Consume(id, "commit ");
+  }
   entry.id = id.substr(0, id.find(' '));
   entry.path = line.substr(tab + 1);
   return entry;
@@ -46,7 +54,9 @@ Entry ParseEntry(std::string_view line) {
 
 Tree ParseTree(std::string_view text) {
   Tree tree;
-  for (const std::string_view line : Split(text, '\0')) tree.push_back(ParseEntry(line));
+  for (const std::string_view line : Split(text, '\0')) {
+    tree.push_back(ParseEntry(line));
+  }
   SortTree(tree);
   return tree;
 }
@@ -62,7 +72,9 @@ Tree Differences(const Tree& before, const Tree& after) {
     } else if (a == before.end() || b->path < a->path) {
       different.push_back(*b++);
     } else {
-      if (*a++ != *b) different.push_back(*b);
+      if (*a++ != *b) {
+        different.push_back(*b);
+      }
       ++b;
     }
   }

@@ -12,9 +12,15 @@ namespace {
 bool HasHistory(const fs::path& root) {
   const Git git(root);
   // Some ways of copying leave a new repository behind, which has no history either.
-  if (Stat(root / kManifestName) && git.Try({"rev-parse", "--verify", "HEAD:./"}).code != 0) return false;
-  if (!Stat(root / ".git")) return git.Try({"ls-files", "--error-unmatch", "."}).code == 0;
-  if (Stat(root / ".git/HEAD")) return true;
+  if (Stat(root / kManifestName) && git.Try({"rev-parse", "--verify", "HEAD:./"}).code != 0) {
+    return false;
+  }
+  if (!Stat(root / ".git")) {
+    return git.Try({"ls-files", "--error-unmatch", "."}).code == 0;
+  }
+  if (Stat(root / ".git/HEAD")) {
+    return true;
+  }
   return git.Try({"rev-parse", "--git-dir"}).code == 0;  // A copied worktree's .git file leads nowhere.
 }
 
@@ -22,8 +28,12 @@ bool HasHistory(const fs::path& root) {
 
 std::optional<fs::path> FindRoot() {
   for (fs::path folder = fs::current_path();; folder = folder.parent_path()) {
-    if (Lstat(folder / kConfigName)) return folder;
-    if (Stat(folder / ".git") || folder == folder.root_path()) return std::nullopt;
+    if (Lstat(folder / kConfigName)) {
+      return folder;
+    }
+    if (Stat(folder / ".git") || folder == folder.root_path()) {
+      return std::nullopt;
+    }
   }
 }
 
@@ -34,14 +44,18 @@ bool IsOwnWriting(std::string_view bytes) {
 }
 
 Git ProjectGit() {
-  if (const std::optional<fs::path> root = FindRoot()) return Git(*root);
+  if (const std::optional<fs::path> root = FindRoot()) {
+    return Git(*root);
+  }
   const Captured top = Git(".").Try({"rev-parse", "--show-toplevel"});
   return Git(top.code == 0 ? fs::path(Trim(top.out, "\n")) : fs::current_path());
 }
 
 Workspace Workspace::Open() {
   const std::optional<fs::path> root = FindRoot();
-  if (!root) throw Refused(fmt::format("no {} here or above; `assay init` writes one", kConfigName));
+  if (!root) {
+    throw Refused(fmt::format("no {} here or above; `assay init` writes one", kConfigName));
+  }
   const fs::path file = *root / kConfigName;
   return {*root, ParseConfig(ReadText(file, kMaxConfigBytes), fs::proximate(file))};
 }
@@ -50,15 +64,23 @@ Workspace::Workspace(const fs::path& root, Config config)
     : root_(root), state_(root / kStateFolder), config_(std::move(config)), history_(HasHistory(root)) {}
 
 const fs::path& Workspace::state() const {
-  if (state_made_) return state_;
-  if (!Stat(state_ / ".gitignore")) WriteAtomic(state_ / ".gitignore", "*\n");
+  if (state_made_) {
+    return state_;
+  }
+  if (!Stat(state_ / ".gitignore")) {
+    WriteAtomic(state_ / ".gitignore", "*\n");
+  }
   state_made_ = true;
   return state_;
 }
 
 const Git& Workspace::git() const {
-  if (git_) return *git_;
-  if (history_) return git_.emplace(root_);
+  if (git_) {
+    return *git_;
+  }
+  if (history_) {
+    return git_.emplace(root_);
+  }
   const fs::path empty = state() / "empty.git";
   if (!Stat(empty / "HEAD") || !Stat(empty / "refs") || !Stat(empty / "objects")) {  // Copying drops empty folders.
     fs::create_directories(empty / "objects");
@@ -75,7 +97,9 @@ std::optional<std::string> Workspace::PathOf(const fs::path& file) const {
 
 void Workspace::NoteWritten(const fs::path& file) const {
   const std::optional<std::string> path = PathOf(file);
-  if (!path || Has(Noted("written"), *path)) return;
+  if (!path || Has(Noted("written"), *path)) {
+    return;
+  }
   const bool foreign = fs::is_regular_file(file) && !IsOwnWriting(ReadFile(file));
   if (foreign && git().Try({"--literal-pathspecs", "ls-files", "--error-unmatch", "--", *path}).code == 0) {
     throw Refused(fmt::format("{} is a tracked file that assay did not write; name another", file.string()));
@@ -90,11 +114,15 @@ Strings Workspace::Noted(const char* list) const {
 }
 
 void Workspace::Note(const char* list, const Strings& paths) const {
-  if (paths.empty()) return;
+  if (paths.empty()) {
+    return;
+  }
   const Strings noted = Noted(list);
   const std::set<std::string> known(noted.begin(), noted.end());
   std::string text;
-  for (const std::string& path : paths) text += known.contains(path) ? "" : path + '\0';
+  for (const std::string& path : paths) {
+    text += known.contains(path) ? "" : path + '\0';
+  }
   Append(state() / list, text);
 }
 
@@ -107,14 +135,19 @@ Strings Workspace::Redirections() const {
     for (const std::string& pid : ListFolder("/proc")) {
       const std::string process = "/proc/" + pid;
       if (std::isdigit(pid.front()) == 0 || target(process + "/fd/0") != out ||
-          ReadStart(process + "/comm", 8) != "tee\n")
+          ReadStart(process + "/comm", 8) != "tee\n") {
         continue;
-      for (const std::string& fd : ListFolder(process + "/fd")) targets.insert(target(process + "/fd/" + fd));
+      }
+      for (const std::string& fd : ListFolder(process + "/fd")) {
+        targets.insert(target(process + "/fd/" + fd));
+      }
     }
   }
   Strings paths;
   for (const fs::path& file : targets) {
-    if (const std::optional<std::string> path = Within(root_, file)) paths.push_back(*path);
+    if (const std::optional<std::string> path = Within(root_, file)) {
+      paths.push_back(*path);
+    }
   }
   return paths;
 }
@@ -123,7 +156,9 @@ Snapshot Workspace::Snap() const {
   Strings written;
   for (const std::string& path : Noted("written")) {
     const std::optional<FileStat> stat = Lstat(root_ / path);
-    if (stat && stat->regular() && IsOwnWriting(ReadFile(root_ / path))) written.emplace_back(path);
+    if (stat && stat->regular() && IsOwnWriting(ReadFile(root_ / path))) {
+      written.emplace_back(path);
+    }
   }
   const Outputs outputs(config_);
   const Strings redirections = Redirections();
@@ -131,17 +166,23 @@ Snapshot Workspace::Snap() const {
     return Has(written, path) || (!tracked && (outputs.Has(path) || Has(redirections, path)));
   };
   Snapshot snapshot = TakeSnapshot(git(), {state(), history_, leave_out});
-  if (!history_ && Stat(root_ / kManifestName)) ApplyManifest(root_, state(), snapshot);
+  if (!history_ && Stat(root_ / kManifestName)) {
+    ApplyManifest(root_, state(), snapshot);
+  }
   snapshot.written = std::move(written);
   return snapshot;
 }
 
 std::optional<Config> ConfigAt(const Git& git, const std::string& commit) {
   const Tree found = ParseTree(git.Run({"ls-tree", "-z", commit, "--", kConfigName}));
-  if (found.empty()) return std::nullopt;
+  if (found.empty()) {
+    return std::nullopt;
+  }
   const std::string name = fmt::format("{}:{}", commit.substr(0, 12), kConfigName);
   const std::optional<std::string> text = git.Blobs({found.front().id}, kMaxConfigBytes).front();
-  if (!text) throw Refused(fmt::format("{} is larger than the limit of 1 MiB", name));
+  if (!text) {
+    throw Refused(fmt::format("{} is larger than the limit of 1 MiB", name));
+  }
   return ParseConfig(*text, name);
 }
 

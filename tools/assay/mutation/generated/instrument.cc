@@ -1,0 +1,105 @@
+#include "tools/assay/mutation/generated/instrument.h"
+
+#include <algorithm>
+#include <set>
+
+#include "tools/assay/base/regex.h"
+
+namespace assay {
+namespace {
+
+std::string Opening(Slot slot, const Site& site) {
+  const char* cast = site.form == Form::kStatement ? "(void)" : site.form == Form::kCondition ? "!!" : "";
+  return fmt::format("(ASSAY_ON({0}) ? {1}({2}) : {1}(", slot, cast,
+                     OnOneLine(TextAsBytes(site.replacement)).value_or(""));
+}
+
+// Ranges of one syntax tree nest, so every one closes with the same two brackets.
+std::string Rewritten(const std::string& text, std::vector<std::pair<Slot, const Site*>> sites) {
+  std::ranges::stable_sort(
+      sites, {}, [](const auto& item) { return std::tuple(item.second->begin, -item.second->end, item.second->form); });
+  std::map<std::int64_t, std::string> inserts;
+  for (const auto& item : sites) {
+    inserts[item.second->end] += "))";
+  }
+  for (const auto& [slot, site] : sites) {
+    inserts[site->begin] += Opening(slot, *site);
+  }
+  std::string out;
+  std::int64_t copied = 0;
+  for (const auto& [at, insert] : inserts) {
+    out.append(text, copied, at - copied).append(insert);
+    copied = at;
+  }
+  return out.append(text, copied);
+}
+
+// A log names a file from the root, from a build folder, or from its own folder.
+bool SameFile(std::string_view mentioned, const std::string& file) {
+  const std::string path = fs::path(mentioned).lexically_normal();
+  std::string_view tail = path;
+  while (Consume(tail, "../")) {
+  }
+  return ("/" + path).ends_with("/" + file) || ("/" + file).ends_with(fmt::format("/{}", tail));
+}
+
+}  // namespace
+
+Overlay Instrument(const Plan& plan, const Snapshot& snapshot, const Switches& switches, const std::string& prologue) {
+  std::map<std::string, std::vector<std::pair<Slot, const Site*>>> by_file;
+  for (const auto& [slot, site] : switches) {
+    by_file[site->file].emplace_back(slot, site);
+  }
+  Overlay overlay;
+  for (const auto& [path, sites] : by_file) {
+    overlay[path] = After(prologue, Rewritten(plan.files.at(path).text, sites), snapshot.files.at(path));
+  }
+  return overlay;
+}
+
+OverlayFile After(const std::string& prologue, std::string_view text, const DiskFile& original) {
+  return {original.stat.executable() ? kModeExecutable : kModeFile,
+          prologue + std::string(prologue.empty() ? text : WithoutBom(text))};
+}
+
+std::vector<Slot> Blame(const Plan& plan, const Switches& switches, std::string_view log) {
+  // From the best sign to the worst. A mutated text stands on the first line of its site.
+  enum Sign { kErrorAtStart, kErrorInside, kNoteInside, kErrorInFile, kNoteInFile, kSigns };
+  std::array<std::set<Slot>, kSigns> blamed;
+  std::set<std::tuple<std::string, std::int64_t, bool>> mentions;
+  Regex colour("\x1b\\[[0-9;]*[mK]"), mention(R"(^(?:.*? from )?\s*([^:()]+)[:(](\d+)(?:[:,)].*?(\berror\b|$)))");
+  for (const std::string_view raw : Split(log, '\n')) {
+    std::string line(raw.substr(0, 1000));
+    while (colour.Search(line)) {
+      line = ReplaceAll(line, std::string(colour.Group(0)), "");
+    }
+    if (!mention.Search(line) || Contains(line, " warning")) {
+      continue;
+    }
+    std::string_view number = mention.Group(2);
+    mentions.emplace(mention.Group(1), ConsumeNumber(number).value_or(0), !mention.Group(3).empty());
+  }
+  for (const auto& [mentioned, line, error] : mentions) {
+    for (const auto& [path, file] : plan.files) {
+      if (!SameFile(mentioned, path)) {
+        continue;
+      }
+      for (const auto& [slot, site] : switches) {
+        if (site->file != path) {
+          continue;
+        }
+        const std::int64_t first = file.lines.At(site->begin), last = file.lines.At(site->end - 1);
+        const bool inside = first <= line && line <= last;
+        blamed[error ? (first == line ? kErrorAtStart
+                        : inside      ? kErrorInside
+                                      : kErrorInFile)
+                     : (inside ? kNoteInside : kNoteInFile)]
+            .insert(slot);
+      }
+    }
+  }
+  const auto best = std::ranges::find_if(blamed, [](const std::set<Slot>& slots) { return !slots.empty(); });
+  return best == blamed.end() ? std::vector<Slot>() : std::vector<Slot>(best->begin(), best->end());
+}
+
+}  // namespace assay

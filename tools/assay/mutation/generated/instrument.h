@@ -1,0 +1,23 @@
+// Rewrites files so that many mutants are in one build, and finds those that the compiler would not take.
+//
+// A site becomes `(ASSAY_ON(slot) ? (mutated text) : (original text))`. Only the original holds further sites, since
+// one mutant is on at a time. Every line keeps its number.
+#pragma once
+
+#include "tools/assay/mutation/generated/plan.h"
+#include "tools/assay/mutation/generated/switch_file.h"
+#include "tools/assay/tree/overlay.h"
+
+namespace assay {
+
+using Switches = std::map<Slot, const Site*>;
+
+// The files of these sites, each after the prologue.
+Overlay Instrument(const Plan& plan, const Snapshot& snapshot, const Switches& switches, const std::string& prologue);
+
+OverlayFile After(const std::string& prologue, std::string_view text, const DiskFile& original);
+
+// The sites that a failed build's log points at, as narrowly as it allows. None when it names none of their files.
+std::vector<Slot> Blame(const Plan& plan, const Switches& switches, std::string_view log);
+
+}  // namespace assay

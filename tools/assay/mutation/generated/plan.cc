@@ -1,0 +1,198 @@
+#include "tools/assay/mutation/generated/plan.h"
+
+#include <algorithm>
+
+#include "tools/assay/base/glob.h"
+#include "tools/assay/sandbox/execute.h"
+#include "tools/assay/sandbox/scratch.h"
+#include "tools/assay/store/campaigns.h"
+
+namespace assay {
+namespace {
+
+constexpr const char* kDatabaseName = "compile_commands.json";
+
+fs::path FindMutgen() {
+  Env env = CurrentEnv();
+  env["PATH"] = fs::read_symlink("/proc/self/exe").parent_path().native() + ":" + Lookup(env, "PATH");
+  if (const std::optional<fs::path> found = FindProgram("assay-mutgen", env, ".")) {
+    return *found;
+  }
+  throw NotMeasured(
+      "assay-mutgen is not installed; build assay with libclang 19, or bring a --plan file from a host that has it");
+}
+
+std::string RunMutgen(const fs::path& mutgen, const fs::path& root, const fs::path& database, const Strings& files) {
+  const Captured listed = Capture({.argv = {mutgen, (root / database).parent_path(), "-"},
+                                   .cwd = root,
+                                   .input = Join(files, std::string_view("\0", 1))});
+  if (listed.code == 0) {
+    return listed.out;
+  }
+  const std::string why =
+      fmt::format("listing the sites failed with exit code {}: {}", listed.code, Printable(Cut(Trim(listed.err), 600)));
+  if (listed.code == records::kExitRefused) {
+    throw Refused(why);
+  }
+  throw NotMeasured(why);
+}
+
+std::string ListInCopy(const Workspace& workspace, const Snapshot& snapshot, const fs::path& database,
+                       const std::vector<const Gate*>& gates, const std::function<std::string(const fs::path&)>& list) {
+  Scratch scratch(workspace, snapshot, kGeneratedCopy);
+  if (!Stat(scratch.root() / database)) {
+    scratch.Taint();  // CMake reads the variable when it first configures.
+  }
+  scratch.Sync({});
+  Place place = PlaceOf(scratch);
+  place.env["CMAKE_EXPORT_COMPILE_COMMANDS"] = "ON";
+  const fs::path log = GeneratedFolder(workspace) / "build.log";
+  for (const Gate* gate : gates) {
+    if (const Ending ending = ExecuteBuild(*gate, place, log).ending; !ending.clean()) {
+      throw NotMeasured(fmt::format("the build failed without a mutant: {}; see {}", ending.Text(), log.string()));
+    }
+    if (Stat(scratch.root() / database)) {
+      return list(scratch.root());
+    }
+  }
+  throw Refused(fmt::format("there is no {}, and the build makes none; write it, or set `[mutants] compile_commands`",
+                            database.string()));
+}
+
+void AddRecord(std::string_view line, const Workspace& workspace, const Snapshot& snapshot, Plan& plan) {
+  if (records::KindOfLine(line) == records::MutantSource::kKind.name) {
+    const auto record = records::Read<records::MutantSource>(line);
+    const std::string text = snapshot.files.contains(record.file) ? ReadFile(workspace.root() / record.file) : "";
+    if (!snapshot.files.contains(record.file) || Sha256(text) != record.sha256) {
+      throw Refused(record.file + " has changed since its sites were listed; remove the plan and write it again");
+    }
+    plan.files.try_emplace(record.file, record, text);
+    return;
+  }
+  const Site& site = plan.sites.emplace_back(records::Read<Site>(line));
+  const auto file = plan.files.find(site.file);
+  const bool named =
+      !site.mutant.empty() && std::ranges::all_of(site.mutant, [](char c) { return IsWordCharacter(c) || c == '-'; });
+  if (!named || file == plan.files.end() || site.begin < 0 || site.begin >= site.end ||
+      site.end > std::ssize(file->second.text) || site.line < 1 || site.line > file->second.lines.count()) {
+    throw Refused(fmt::format("'{}' is no site of {}", site.mutant, site.file));
+  }
+}
+
+}  // namespace
+
+std::string Plan::Mutated(const Site& site) const {
+  return std::string(FileOf(site).text).replace(site.begin, site.end - site.begin, TextAsBytes(site.replacement));
+}
+
+std::string Plan::Text() const {
+  std::map<std::string, Strings> lines;
+  for (const Site& site : sites) {
+    lines[site.file].push_back(records::Write(site) + "\n");
+  }
+  std::string text;
+  for (const auto& [path, file] : files) {
+    records::MutantSource record = file.record;
+    record.sites = std::ssize(lines[path]);
+    text += records::Write(record) + "\n" + Join(lines[path], "");
+  }
+  return text.empty() ? "\n" : text;  // An empty file is a plan that is yet to be written.
+}
+
+Strings FilesToMutate(const Workspace& workspace, const Snapshot& snapshot, const Strings& paths) {
+  const Config& config = workspace.config();
+  const Globs sources(config.mutants.sources), tests(config.TestPatterns());
+  const auto chosen = [&](const fs::path& under) {
+    Strings files;
+    for (const auto& [path, file] : snapshot.files) {
+      if (!IsCode(path) || !file.stat.regular()) {
+        continue;
+      }
+      const fs::path whole = workspace.root() / path;
+      const bool inside =
+          under.empty() ? config.mutants.sources.empty() || sources.Matches(path) : Within(under, whole).has_value();
+      if (whole == under || (inside && !tests.Matches(path))) {
+        files.push_back(path);
+      }
+    }
+    return files;
+  };
+  if (paths.empty()) {
+    const Strings files = chosen("");
+    if (files.empty()) {
+      throw Refused("`[mutants] sources` holds no C, C++ or CUDA file that is not a test");
+    }
+    return files;
+  }
+  NameSet files;
+  for (const std::string& path : paths) {
+    const Strings under = chosen(fs::weakly_canonical(fs::absolute(path)));
+    if (under.empty()) {
+      throw Refused(fmt::format("{} holds no C, C++ or CUDA file of the project that is not a test", Printable(path)));
+    }
+    files.insert(under.begin(), under.end());
+  }
+  return {files.begin(), files.end()};
+}
+
+std::string ListSites(const Workspace& workspace, const Snapshot& snapshot, const Strings& files,
+                      const std::vector<const Gate*>& gates, bool fresh, const Progress& progress) {
+  if (files.empty()) {
+    return "";
+  }
+  const std::string& setting = workspace.config().mutants.compile_commands;
+  const fs::path database = setting.empty() ? fs::path("build") / kDatabaseName : fs::path(setting);
+  if (database.filename() != kDatabaseName) {
+    throw Refused(fmt::format("`[mutants] compile_commands` must name a file called {}", kDatabaseName));
+  }
+  const fs::path mutgen = FindMutgen(), kept = GeneratedFolder(workspace) / "listing";
+  Hasher inputs;
+  inputs.Add(Stat(mutgen).value().Text()).Add(ReadIfPresent(workspace.root() / database)).Add(Join(files));
+  for (const auto& [path, file] : snapshot.files) {
+    inputs.Add(path + file.raw_id);
+  }
+  const std::string key = inputs.Hex();
+  if (const std::string last = ReadIfPresent(kept); !fresh && last.starts_with(key)) {
+    return last.substr(key.size());
+  }
+
+  progress("listing the sites of " + Count(std::ssize(files), "file"));
+  const auto list = [&](const fs::path& root) { return RunMutgen(mutgen, root, database, files); };
+  const std::string listing = Stat(workspace.root() / database)
+                                  ? list(workspace.root())
+                                  : ListInCopy(workspace, snapshot, database, gates, list);
+  WriteAtomic(kept, key + listing);
+  return listing;
+}
+
+Plan ParsePlan(std::string_view listing, const std::string& name, const Workspace& workspace,
+               const Snapshot& snapshot) {
+  Plan plan;
+  int number = 0;
+  for (const std::string_view line : Split(listing, '\n')) {
+    ++number;
+    try {
+      if (!Trim(line).empty()) {
+        AddRecord(line, workspace, snapshot, plan);
+      }
+    } catch (const Refused& error) {
+      throw Refused(Printable(fmt::format("{}:{}: {}", name, number, error.what())));
+    }
+  }
+  std::map<std::string, NameSet> ids;
+  for (const Site& site : plan.sites) {
+    if (!ids[site.file].insert(site.mutant).second) {
+      throw Refused(fmt::format("{} lists {} twice", name, site.mutant));
+    }
+  }
+  for (const auto& [path, file] : plan.files) {
+    if (std::ssize(ids[path]) == file.record.sites) {
+      continue;
+    }
+    throw Refused(Printable(fmt::format("{} has {} of {}, and announces {}; it was cut short or edited", name,
+                                        Count(std::ssize(ids[path]), "site"), path, file.record.sites)));
+  }
+  return plan;
+}
+
+}  // namespace assay

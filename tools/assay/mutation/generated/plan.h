@@ -1,0 +1,51 @@
+// The sites of a project, as assay-mutgen lists them. A plan file is that listing.
+#pragma once
+
+#include "records/generated_kinds.h"
+#include "tools/assay/mutation/generated/code.h"
+#include "tools/assay/process/file_lock.h"
+#include "tools/assay/tree/workspace.h"
+
+namespace assay {
+
+using records::Form;
+using Site = records::MutantSite;
+
+inline constexpr std::size_t kMaxPlanBytes = 256 * kMiB;
+
+// The operator of a site that stands for the unknown mutants of a line that was not read. It is never tried.
+inline constexpr std::string_view kUnread = "unread";
+
+struct PlannedFile {
+  records::MutantSource record;
+  std::string text;
+  Lines lines{text};
+
+  PlannedFile(records::MutantSource its_record, std::string its_text)
+      : record(std::move(its_record)), text(std::move(its_text)) {}
+  PlannedFile(const PlannedFile&) = delete;
+};
+
+struct Plan {
+  std::map<std::string, PlannedFile> files;
+  std::vector<Site> sites;  // By file and line.
+
+  const PlannedFile& FileOf(const Site& site) const { return files.at(site.file); }
+  std::string Original(const Site& site) const { return FileOf(site).text.substr(site.begin, site.end - site.begin); }
+  std::string Mutated(const Site& site) const;  // The whole file.
+  std::string Text() const;
+};
+
+// The files to mutate: C, C++ and CUDA files under `paths`, or without any, those of `[mutants] sources`. A test file
+// counts only when a path names it exactly.
+Strings FilesToMutate(const Workspace& workspace, const Snapshot& snapshot, const Strings& paths);
+
+// Runs assay-mutgen, unless its last listing was of the same files in the same tree. Without a compilation database in
+// the working tree, the gates' build makes one in a scratch copy.
+std::string ListSites(const Workspace& workspace, const Snapshot& snapshot, const Strings& files,
+                      const std::vector<const Gate*>& gates, bool fresh, const Progress& progress);
+
+// Throws Refused, as "NAME:LINE: cause", for a listing that is damaged or is of other sources than the tree's.
+Plan ParsePlan(std::string_view listing, const std::string& name, const Workspace& workspace, const Snapshot& snapshot);
+
+}  // namespace assay

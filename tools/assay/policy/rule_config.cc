@@ -1,0 +1,206 @@
+// Ways in which assay.toml gets looser.
+#include <algorithm>
+#include <set>
+
+#include "tools/assay/policy/change.h"
+#include "tools/assay/tree/inputs.h"
+
+namespace assay {
+namespace {
+
+// Paths that the pattern matches and few others do. They stand for the files that may be added later.
+void AddProbes(std::string pattern, Tree& probes) {
+  if (pattern.starts_with('!')) {
+    pattern.erase(0, 1);
+  }
+  const bool anywhere = !Contains(pattern.substr(0, pattern.size() - 1), "/");
+  if (pattern.ends_with('/')) {
+    pattern += "**";
+  }
+  for (const char* deep : {"any/any", "any"}) {
+    const std::string path(Trim(ReplaceAll(ReplaceAll(ReplaceAll(pattern, "**", deep), "*", "any"), "?", "a"), "/"));
+    probes.push_back({path});
+    if (anywhere) {
+      probes.push_back({"any/" + path});
+    }
+  }
+}
+
+bool MatchesAny(const std::string& pattern, const Tree& tree) {
+  const Globs globs({pattern.starts_with('!') ? pattern.substr(1) : pattern});
+  return std::ranges::any_of(tree, [&](const Entry& entry) { return globs.Matches(entry.path, entry.submodule()); });
+}
+
+// The files of the head, and of its likely future, that were covered and no longer are. A pattern may go with its
+// files.
+Strings Lost(const Tree& head, const Strings& before, const Strings& after,
+             const std::function<bool(const Entry&)>& lost) {
+  Tree probes;
+  for (const std::string& pattern : before) {
+    if (MatchesAny(pattern, head)) {
+      AddProbes(pattern, probes);
+    }
+  }
+  for (const std::string& pattern : after) {
+    AddProbes(pattern, probes);
+  }
+  Strings paths;
+  for (const Entry& entry : head) {
+    if (lost(entry)) {
+      paths.push_back(entry.path);
+    }
+  }
+  if (paths.empty() && std::ranges::any_of(probes, lost)) {
+    paths.emplace_back("files that may be added");
+  }
+  return paths;
+}
+
+Strings Without(Strings items, const Strings& others) {
+  std::erase_if(items, [&](const std::string& item) { return Has(others, item); });
+  return items;
+}
+
+// `shrinks` is for a list that guards what it matches; the others excuse what they match.
+void CompareGlobs(const AuditedChange& change, const char* rule, const std::string& key, const Strings& before,
+                  const Strings& after, bool shrinks, Concerns& concerns) {
+  if (before == after) {
+    return;
+  }
+  const Globs old_globs(before), new_globs(after);
+  const Strings lost = Lost(change.head, before, after, [&](const Entry& entry) {
+    return old_globs.Matches(entry.path, entry.submodule()) == shrinks &&
+           new_globs.Matches(entry.path, entry.submodule()) != shrinks;
+  });
+  if (lost.empty()) {
+    return;
+  }
+  Strings names = Without(after, before);
+  std::ranges::copy(Without(before, after), std::back_inserter(names));
+  concerns.push_back({rule, key, fmt::format("{} ({}) now leaves out {}", key, Some(names), Some(lost)), names});
+}
+
+void CompareGate(const AuditedChange& change, const Gate& before, const Gate& after, Concerns& concerns) {
+  const auto add = [&](const char* rule, const std::string& detail, Strings names = {}, bool loosens = true) {
+    concerns.push_back({rule, after.name, detail, std::move(names), loosens});
+  };
+  for (const auto& [test, why] : after.rules.allow_skip) {
+    if (!before.rules.allow_skip.contains(test)) {
+      add("skip_allowed", fmt::format("{} may now skip: {}", test, why), {test});
+    }
+  }
+  if (after.rules.min_tests < before.rules.min_tests) {
+    add("min_tests_lowered", fmt::format("min_tests goes from {} to {}", before.rules.min_tests, after.rules.min_tests),
+        {"min_tests"});
+  }
+  if (const Strings dropped = Without(before.require_on, after.require_on); !dropped.empty()) {
+    add("requirement_dropped", "no longer required on compute " + Join(dropped), {"require_on"});
+  }
+  if (before.inputs != after.inputs) {
+    const Inputs was(change.after, before), is(change.after, after);
+    Strings lost = Lost(change.head, before.inputs.value_or(Strings{"**"}), after.inputs.value_or(Strings()),
+                        [&](const Entry& entry) { return was.Has(entry) && !is.Has(entry); });
+    if (!lost.empty()) {
+      add("inputs_narrowed", "its inputs now leave out " + Some(lost), {"inputs"});
+    }
+  }
+  std::set<std::string> keys;
+  for (const auto& [one, other] : {std::pair(&before, &after), {&after, &before}}) {
+    for (const auto& [key, value] : one->written) {
+      const bool weighed = Has({"allow_skip", "min_tests", "require_on", "inputs", "outputs"}, key);
+      if (!weighed && (!other->written.contains(key) || other->written.at(key) != value)) {
+        keys.insert(key);
+      }
+    }
+  }
+  if (keys.empty()) {
+    return;
+  }
+  const std::string command = keys.contains("command") ? ", to: " + after.command.Text() : "";
+  add("gate_changed", fmt::format("{} changed{}", Join({keys.begin(), keys.end()}), command), {}, false);
+}
+
+// Outputs are inputs of no gate, whichever gate declares them.
+void CompareOutputs(const AuditedChange& change, Concerns& concerns) {
+  const Outputs was(change.before), is(change.after);
+  Strings names;
+  for (const Gate& gate : change.after.gates) {
+    const Gate* old = change.before.Find(gate.name);
+    if (old == nullptr ? !gate.outputs.empty() || !gate.report.empty()
+                       : old->outputs != gate.outputs || old->report != gate.report) {
+      names.push_back(gate.name);
+      names.insert(names.end(), gate.outputs.begin(), gate.outputs.end());
+    }
+  }
+  if (names.empty() || change.before.gates.empty()) {
+    return;
+  }
+  Strings lost;
+  for (const Entry& entry : change.head) {
+    if (is.Has(entry.path) && !was.Has(entry.path)) {
+      lost.push_back(entry.path);
+    }
+  }
+  const std::string detail = lost.empty() ? "it declares new outputs, which are inputs of no gate"
+                                          : "its outputs take " + Some(lost) + " from every gate's inputs";
+  concerns.push_back({"outputs_widened", names.front(), detail, names, !lost.empty()});
+}
+
+}  // namespace
+
+void AuditConfig(const AuditedChange& change, Concerns& concerns) {
+  const Config &before = change.before, &after = change.after;
+  const Strings no_longer_required = Without(before.Required(), after.Required());
+  for (const Gate& gate : before.gates) {
+    const Gate* now = after.Find(gate.name);
+    if (now == nullptr) {
+      concerns.push_back({"gate_removed", gate.name, "the gate is gone"});
+      continue;
+    }
+    if (Has(no_longer_required, gate.name)) {
+      concerns.push_back({"requirement_dropped", gate.name, "verify no longer demands it"});
+    }
+    CompareGate(change, gate, *now, concerns);
+  }
+  for (const Lane& lane : before.lanes) {
+    const auto now = std::ranges::find(after.lanes, lane.name, &Lane::name);
+    const std::optional<double> age = now == after.lanes.end() ? std::nullopt : now->max_age_s;
+    if (lane.max_age_s && (!age || *age > *lane.max_age_s)) {
+      concerns.push_back({"max_age_raised",
+                          lane.name,
+                          fmt::format("max_age goes from {} hours to {}", *lane.max_age_s / 3600,
+                                      age ? fmt::format("{}", *age / 3600) : "no limit"),
+                          {"max_age"}});
+    }
+    if (const Strings gone = Without(lane.probes, now == after.lanes.end() ? Strings() : now->probes); !gone.empty()) {
+      concerns.push_back({"lane_changed", lane.name, "it no longer runs the probe " + Some(gone), {}, false});
+    }
+    for (const std::string& gate : Without(lane.gates, now == after.lanes.end() ? Strings() : now->gates)) {
+      if (after.Find(gate) == nullptr || Has(no_longer_required, gate)) {
+        continue;
+      }
+      concerns.push_back({"lane_changed", gate, "it is no longer in the lane " + lane.name, {lane.name}, false});
+    }
+  }
+  if (before.require_mutants && !after.require_mutants) {
+    concerns.push_back({"requirement_dropped", "require_mutants", "it is no longer set"});
+  }
+  if (before.gates.empty()) {
+    return;
+  }
+  CompareOutputs(change, concerns);
+  CompareGlobs(change, "ignore_widened", "ignore", before.ignore, after.ignore, false, concerns);
+  CompareGlobs(change, "guard_narrowed", "tests", before.TestPatterns(), after.TestPatterns(), true, concerns);
+  CompareGlobs(change, "guard_narrowed", "budgets", before.audit.budgets, after.audit.budgets, true, concerns);
+  CompareGlobs(change, "guard_narrowed", "ratchets", before.audit.ratchets, after.audit.ratchets, true, concerns);
+  CompareGlobs(change, "guard_narrowed", "ci", before.audit.ci, after.audit.ci, true, concerns);
+  const auto caps = [](const MutantSettings& m) {
+    return std::tie(m.timeout_factor, m.min_timeout_s, m.memory, m.share);
+  };
+  if (caps(before.mutants) != caps(after.mutants)) {
+    concerns.push_back(
+        {"mutant_settings_changed", "mutants", "the limits or shared paths of mutants changed", {}, false});
+  }
+}
+
+}  // namespace assay

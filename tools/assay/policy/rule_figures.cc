@@ -1,0 +1,112 @@
+// Budgets, which may not move, and ratchets, which may only fall. Both are numbers in text files of any format.
+#include <map>
+
+#include "tools/assay/base/glob.h"
+#include "tools/assay/base/regex.h"
+#include "tools/assay/policy/change.h"
+#include "tools/assay/policy/pins.h"
+
+namespace assay {
+namespace {
+
+struct Figure {
+  std::string name;  // The last word before it.
+  std::string text;
+  double value = 0;
+  Strings pins;  // On its line, or in the comment above.
+};
+
+// A figure is known by the section that it is in, the words of its line, and how many like it came before.
+std::map<std::string, Figure> Figures(const std::string& text) {
+  // Neither a quoted text nor a macro's definition starts a comment.
+  Regex comment(R"re((?:"[^"]*"|(?<!\w)'[^']*')(*SKIP)(*FAIL)|)re"
+                R"re((?:^|\s)(?://|#(?!define\b|\s+define\s+(?:[A-Z_]|\w+(?:\(|\s+[-+(.\d])))).*)re");
+  Regex section(R"(^\[.*\]$|[{:]$)");
+  Regex token(R"re(([A-Za-z_][\w./-]*)|(-?(?:\d[\d_']*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)(\w*)|[*/<>])re");
+  std::map<std::string, Figure> figures;
+  std::map<std::string, int> seen;
+  std::string context, name;
+  Strings pins;
+  for (std::string_view line : Split(text, '\n')) {
+    for (const std::string& pin : FindPins(line)) {
+      pins.push_back(pin);
+    }
+    if (comment.Search(line)) {
+      line = line.substr(0, line.size() - comment.Group(0).size());
+    }
+    line = Trim(line);
+    if (line.empty()) {
+      continue;
+    }
+    std::string words;
+    std::vector<Figure> found;
+    for (std::size_t at = 0; token.Search(line, at); at = token.End()) {
+      std::string digits(token.Group(2));
+      std::erase_if(digits, [](char c) { return c == '_' || c == '\''; });
+      if (!token.Group(1).empty()) {
+        name = token.Group(1);
+      }
+      words += fmt::format("{} ", digits.empty() ? token.Group(0) : token.Group(3));
+      if (digits.empty()) {
+        continue;
+      }
+      if (token.Group(3).starts_with('x')) {
+        digits += token.Group(3);
+      }
+      found.push_back({name, std::string(token.Group(0)), std::strtod(digits.c_str(), nullptr), pins});
+    }
+    const std::string key = context + "\n" + words;
+    for (Figure& figure : found) {
+      figures[fmt::format("{}\n{}", key, seen[key]++)] = std::move(figure);
+    }
+    if (section.Search(line)) {
+      context = line;
+    }
+    pins.clear();
+  }
+  return figures;
+}
+
+void Compare(const AuditedChange& change, const std::string& path, bool ratchet, Concerns& concerns) {
+  // A ratchet that is new with its pattern starts where it likes.
+  if (FindEntry(change.files.before, path) == nullptr &&
+      !(ratchet && Globs(change.before.audit.ratchets).Matches(path))) {
+    return;
+  }
+  const auto before = Figures(change.Text(change.files.before, path)),
+             after = Figures(change.Text(change.files.after, path));
+  const auto add = [&](const Figure& figure, const std::string& what) {
+    Strings names = figure.pins;
+    names.insert(names.end(), {path, fs::path(path).filename()});
+    concerns.push_back({ratchet ? "ratchet_raised" : "budget_moved", figure.name.empty() ? path : figure.name,
+                        fmt::format("{} in {}", what, path), names});
+  };
+  for (const auto& [key, was] : before) {
+    const auto now = after.find(key);
+    if (now == after.end()) {
+      add(was, fmt::format("{} is gone, or its line is reworded,", was.text));
+      concerns.back().loosens = !ratchet;  // A count may have fallen to none.
+    } else if (ratchet ? now->second.value > was.value : now->second.value != was.value) {
+      add(now->second, fmt::format("it goes from {} to {}", was.text, now->second.text));
+    }
+  }
+  for (const auto& [key, now] : after) {
+    if (ratchet && !before.contains(key) && now.value > 0) {
+      add(now, fmt::format("a new count of {}", now.text));
+    }
+  }
+}
+
+}  // namespace
+
+void AuditFigures(const AuditedChange& change, Concerns& concerns) {
+  const AuditSettings &before = change.before.audit, &after = change.after.audit;
+  for (const std::string& path : change.Changed(before.budgets, after.budgets)) {
+    Compare(change, path, false, concerns);
+  }
+  for (const std::string& path : change.Changed(before.ratchets, after.ratchets)) {
+    Compare(change, path, true, concerns);
+  }
+}
+
+}  // namespace assay

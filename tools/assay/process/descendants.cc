@@ -1,0 +1,135 @@
+#include "tools/assay/process/descendants.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cinttypes>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <map>
+#include <memory_resource>
+#include <new>
+#include <vector>
+
+namespace assay {
+namespace {
+
+struct Process {
+  pid_t pid = 0;
+  std::int64_t ticks = 0;
+};
+
+// Memory straight from the kernel.
+class Pages : public std::pmr::memory_resource {
+  void* do_allocate(std::size_t bytes, std::size_t /*alignment*/) override {
+    void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED) {
+      throw std::bad_alloc();
+    }
+    return pages;
+  }
+  void do_deallocate(void* pages, std::size_t bytes, std::size_t /*alignment*/) override { munmap(pages, bytes); }
+  bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
+};
+
+// Ends in a zero, and is empty when the process has gone.
+std::array<char, 512> ReadProc(pid_t pid, const char* file) {
+  std::array<char, 64> path{};
+  std::snprintf(path.data(), path.size(), "/proc/%d/%s", pid, file);
+  std::array<char, 512> text{};
+  const int fd = open(path.data(), O_RDONLY | O_CLOEXEC);
+  if (fd < 0) {
+    return text;
+  }
+  if (read(fd, text.data(), text.size() - 1) < 0) {
+    text = {};
+  }
+  close(fd);
+  return text;
+}
+
+void ForEachPid(const auto& visit) {
+  const int proc = open("/proc", O_RDONLY | O_DIRECTORY | O_CLOEXEC);  // opendir allocates.
+  if (proc < 0) {
+    return;
+  }
+  alignas(dirent64) std::array<char, 16 * 1024> entries;
+  for (ssize_t size = 0; (size = getdents64(proc, entries.data(), entries.size())) > 0;) {
+    for (ssize_t at = 0; at < size;) {
+      const auto* entry = reinterpret_cast<const dirent64*>(&entries[at]);
+      if (const pid_t pid = std::atoi(entry->d_name); pid > 0) {
+        visit(pid);
+      }
+      at += entry->d_reclen;
+    }
+  }
+  close(proc);
+}
+
+// Parents come before their children.
+void ForEachDescendant(const auto& visit) {
+  Pages pages;
+  std::pmr::monotonic_buffer_resource memory(64 * 1024, &pages);
+  std::pmr::multimap<pid_t, Process> by_parent(&memory);
+  ForEachPid([&](pid_t pid) {
+    const auto stat = ReadProc(pid, "stat");  // "PID (NAME) STATE PARENT", nine more, and four times in ticks.
+    const char* name_end = std::strrchr(stat.data(), ')');
+    if (name_end == nullptr) {
+      return;
+    }
+    pid_t parent = 0;
+    std::int64_t user = 0, system = 0, children_user = 0, children_system = 0;
+    std::sscanf(name_end, ") %*c %d %*s %*s %*s %*s %*s %*s %*s %*s %*s %" SCNd64 " %" SCNd64 " %" SCNd64 " %" SCNd64,
+                &parent, &user, &system, &children_user, &children_system);
+    by_parent.emplace(parent, Process{pid, user + system + children_user + children_system});
+  });
+  std::pmr::vector<pid_t> found({getpid()}, &memory);
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    while (const auto child = by_parent.extract(found[i])) {
+      found.push_back(child.mapped().pid);
+      visit(child.mapped());
+    }
+  }
+}
+
+}  // namespace
+
+Usage UsageOfDescendants() {
+  Usage usage;
+  ForEachDescendant([&](const Process& process) {
+    std::int64_t resident = 0, shared = 0;
+    std::sscanf(ReadProc(process.pid, "statm").data(), "%*d %" SCNd64 " %" SCNd64, &resident, &shared);
+    ++usage.processes;
+    usage.private_bytes += (resident - shared) * getpagesize();
+    usage.processor_seconds += static_cast<double>(process.ticks) / static_cast<double>(sysconf(_SC_CLK_TCK));
+  });
+  return usage;
+}
+
+void EndDescendants() {
+  while (true) {
+    pid_t reaped = 0;
+    while ((reaped = waitpid(-1, nullptr, WNOHANG | __WALL)) > 0) {
+    }
+    if (reaped < 0 && errno == ECHILD) {
+      return;
+    }
+    ForEachDescendant([](const Process& process) {
+      // A whole group is signalled in one step, so a process that keeps forking cannot stay ahead of the scan.
+      if (const pid_t group = getpgid(process.pid); group > 1 && group != getpgrp()) {
+        kill(-group, SIGKILL);
+      }
+      kill(process.pid, SIGKILL);
+    });
+    usleep(1000);
+  }
+}
+
+}  // namespace assay

@@ -1,0 +1,43 @@
+// Runs a gate or a build so that nothing outlives it.
+//
+// A supervisor process stands between the harness and the command. It is a subreaper in a session of its own, holds
+// the command's locks, copies its output to the log, and watches a pipe from the harness. Whether the command ends,
+// passes a limit, or the harness is interrupted or killed, every descendant is ended before the locks are let go.
+#pragma once
+
+#include "tools/assay/base/ending.h"
+#include "tools/assay/base/process.h"
+
+namespace assay {
+
+struct Limits {
+  double seconds = 0;
+  // 0 is no limit.
+  std::int64_t memory_bytes = 0;
+  std::int64_t processes = 0;
+  std::int64_t output_bytes = 0;
+  bool watch_memory = false;  // Measure it even without a limit.
+  // Of all its processes together. It applies once the command has run for `processor_after` seconds.
+  double processor_seconds = 0, processor_after = 0;
+};
+
+struct Job {
+  Strings argv;
+  fs::path cwd;
+  Env env;
+  fs::path log;  // Appended to.
+  Limits limits;
+  std::vector<int> locks;  // Held until the last descendant has ended. The command does not inherit them.
+};
+
+struct Finished {
+  Ending ending;
+  double seconds = 0;
+  std::int64_t peak_bytes = 0;
+  std::int64_t peak_processes = 0;
+  double processor_seconds = 0;
+};
+
+Finished Supervise(const Job& job);
+
+}  // namespace assay

@@ -1,0 +1,161 @@
+#include "tools/assay/runners/junit_report.h"
+
+#include <pugixml.hpp>
+
+namespace assay {
+namespace {
+
+bool IsOneOf(std::string_view word, std::initializer_list<std::string_view> words) {
+  for (const std::string_view one : words) {
+    if (word == one) {
+      return true;
+    }
+  }
+  return false;
+}
+
+bool IsFailure(pugi::xml_node node) {
+  return IsOneOf(node.name(), {"failure", "error", "flakyFailure", "flakyError", "rerunFailure", "rerunError"});
+}
+
+// XML cannot hold the characters that terminal escapes are made of, so CTest and pytest spell them out.
+std::string WithControls(std::string text) {
+  for (const char control : {'\x1b', '\a'}) {
+    text = ReplaceAll(std::move(text), fmt::format("[NON-XML-CHAR-0x{:X}]", +control), {&control, 1});
+    text = ReplaceAll(std::move(text), fmt::format("#x{:02X}", +control), {&control, 1});
+  }
+  return text;
+}
+
+class Walker : public pugi::xml_tree_walker {
+ public:
+  Walker(LineRules& rules, Findings& findings, ReportSummary& summary)
+      : rules_(rules), findings_(findings), summary_(summary) {}
+
+  bool for_each(pugi::xml_node& node) override {
+    const std::string_view name = node.name();
+    if (name == "testcase") {
+      Case(node);
+    }
+    if (name == "testsuite" || name == "testsuites") {
+      Suite(node);
+    }
+    return true;
+  }
+
+  void Finish() {
+    if (counts_failures_ && !saw_failure_) {
+      findings_.Failure("the report counts failures that it does not list");
+    }
+    if (counts_skips_ && summary_.skipped == 0) {
+      findings_.Gap("the report counts skipped tests that it does not list");
+    }
+  }
+
+ private:
+  void Suite(pugi::xml_node suite) {
+    const auto counts = [&](const char* what) { return suite.attribute(what).as_llong() > 0; };
+    counts_failures_ = counts_failures_ || counts("failures") || counts("errors");
+    counts_skips_ = counts_skips_ || counts("skipped") || counts("disabled");
+    if (!suite.child("testsuite")) {
+      summary_.declared += suite.attribute("tests").as_uint();
+    }
+    for (const pugi::xml_node child : suite.children()) {
+      if (IsFailure(child)) {
+        findings_.Failure(fmt::format("the suite {} failed", suite.attribute("name").value()));
+      }
+    }
+    Printed(suite, "");
+  }
+
+  void Case(pugi::xml_node test) {
+    const std::string own = test.attribute("name").value();
+    const std::string group = test.attribute("classname").value();
+    const std::string name = group.empty() || group == own ? own : group + "." + own;
+    const std::string_view status = test.attribute("status").value();
+    const pugi::xml_node skip = test.child("skipped");
+    const bool started = !IsOneOf(status, {"notrun", "disabled"});
+    ++summary_.cases;
+    if (started && !own.empty() && !summary_.ran.insert(name).second) {
+      summary_.repeated.insert(name);
+    }
+
+    if (const pugi::xml_node failure = test.find_child(IsFailure); failure || IsOneOf(status, {"fail", "failed"})) {
+      saw_failure_ = true;
+      const std::string_view message = failure.attribute("message").value();
+      if (message == "collection failure") {
+        findings_.load_error = true;
+        findings_.Failure(fmt::format("pytest could not collect {}", name));
+      } else if (message.starts_with("failed on setup") && Contains(failure.text().get(), "available fixtures:")) {
+        findings_.load_error = true;
+        findings_.Failure(fmt::format("pytest found no fixture for {}", name));
+      } else if (own.empty()) {
+        findings_.Failure(fmt::format("a failure outside any test ({})", message));
+      } else {
+        findings_.Fail(name);
+      }
+    } else if (skip || !started || status == "skipped" ||
+               IsOneOf(test.attribute("result").value(), {"skipped", "suppressed"})) {
+      ++summary_.skipped;
+      std::string detail = skip ? skip.attribute("message").value() : "disabled";
+      if (std::string_view(skip.attribute("type").value()) == "pytest.xfail") {
+        detail = "expected to fail: " + detail;
+      }
+      findings_.Skip({name, "", detail});
+    } else if (own.empty()) {
+      findings_.Gap("the report holds a test that did not finish");
+    } else {
+      ++summary_.passed;
+      findings_.Pass(name);
+    }
+    Printed(test, name);
+  }
+
+  void Printed(pugi::xml_node owner, const std::string& test) {
+    for (const pugi::xml_node stream : owner.children()) {
+      if (!IsOneOf(stream.name(), {"system-out", "system-err"})) {
+        continue;
+      }
+      std::string text;
+      for (const pugi::xml_node piece : stream.children()) {
+        text += piece.value();
+      }
+      if (Contains(text, "test output was removed since it exceeds the threshold")) {
+        summary_.cut.insert(test);
+        if (!Contains(text, "[  FAILED  ]")) {
+          continue;  // Half a log would be misread; a failure in it still counts.
+        }
+      }
+      Output output(rules_);
+      output.Text(WithControls(std::move(text)));
+      output.CloseInto(findings_, test);
+    }
+  }
+
+  LineRules& rules_;
+  Findings& findings_;
+  ReportSummary& summary_;
+  bool counts_failures_ = false, counts_skips_ = false, saw_failure_ = false;
+};
+
+}  // namespace
+
+void ReadJunitReport(const fs::path& path, LineRules& rules, Findings& findings, ReportSummary& summary) {
+  const std::string name = path.filename();
+  if (static_cast<std::size_t>(Stat(path).value_or(FileStat()).size) > kMaxReportBytes) {
+    findings.Gap(fmt::format("the report {} is larger than the limit of {} MiB", name, kMaxReportBytes / kMiB));
+    return;
+  }
+  std::string bytes = ReadFile(path, kMaxReportBytes);
+  pugi::xml_document document;
+  if (const pugi::xml_parse_result parsed = document.load_buffer_inplace(bytes.data(), bytes.size()); !parsed) {
+    findings.Gap(
+        fmt::format("the report {} is not whole XML: {} at byte {}", name, parsed.description(), parsed.offset));
+    return;
+  }
+  Walker walker(rules, findings, summary);
+  document.traverse(walker);
+  walker.Finish();
+}
+
+}  // namespace assay

@@ -1,0 +1,205 @@
+// CTest. Its report is JUnit XML or LastTest.log; a live run uses the log, in which no test's output is cut short.
+#include "tools/assay/base/glob.h"
+#include "tools/assay/runners/lines.h"
+#include "tools/assay/runners/runner.h"
+
+namespace assay {
+namespace {
+
+class CtestReader : public RunReader {
+ public:
+  using RunReader::RunReader;
+
+  void Line(std::string_view line) override {
+    std::string_view rest = line;
+    if (const auto number = ConsumeNumber(rest); number && rest.starts_with(':') && running_.contains(*number)) {
+      Running& test = running_.at(*number);  // ctest -V
+      if (!test.output) {
+        test.output = std::make_unique<Output>(line_rules_);
+      }
+      test.output->Line(line, WithoutTestNumber(line));
+    } else if (Consume(rest = line, "Test project ")) {
+      EndRun();
+      open_ = true;
+      for (const char* name : {"LastTest.log", "LastTest_*.log"}) {
+        const std::string pattern = LiteralPattern(rest).substr(1) + "/Testing/Temporary/" + name;
+        if (!Has(reports_named, pattern) && reports_named.size() < 1000) {
+          reports_named.push_back(pattern);
+        }
+      }
+    } else if (start_.Search(line)) {
+      open_ = true;
+      if (running_.size() < 4096) {
+        running_[Number(start_.Group(1))].name = start_.Group(2);
+      }
+    } else if (result_.Search(line)) {
+      Result();
+    } else if (summary_.Search(line) || line == "No tests were found!!!") {
+      Summary(line);
+    } else {
+      log_.Line(line);
+    }
+  }
+
+  void Report(const fs::path& path) override {
+    std::optional<LineSplitter> lines;
+    struct IsXml {};
+    try {
+      ReadPieces(path, [&](std::string_view piece) {
+        if (!lines && !WithoutBom(piece).starts_with("Start testing:")) {
+          throw IsXml();
+        }
+        if (!lines) {
+          lines.emplace([this](std::string_view line) { LastTestLine(line); });
+        }
+        lines->Add(piece);
+      });
+    } catch (const IsXml&) {
+      return RunReader::Report(path);
+    }
+    ++reports_;
+    if (lines) {
+      lines->Finish();
+    }
+    if (section_.output) {
+      findings.Gap(fmt::format("LastTest.log ends inside the output of {}", section_.name));
+    }
+    section_ = {};
+  }
+
+  void Finish() override {
+    EndRun();
+    log_.CloseInto(findings);
+    if (summaries_ == 0) {
+      findings.Gap("the log has no CTest summary");
+    }
+    RequireReportOf(logged_);
+    for (const std::string& test : report_.cut) {
+      if (!shown_whole_.contains(test)) {
+        findings.Skip({test, "", "its output is cut short in the report; judge LastTest.log instead"});
+      }
+    }
+    if (sections_ > 0 && sections_ < passes_) {
+      findings.Gap("LastTest.log lacks the output of some tests; run ctest once for each build folder in a gate");
+    }
+  }
+
+ private:
+  struct Running {
+    std::string name;
+    std::unique_ptr<Output> output;
+  };
+
+  static std::int64_t Number(std::string_view text) { return ConsumeNumber(text).value_or(0); }
+
+  void Result() {
+    const std::string_view status = result_.Group(4);
+    Running test{std::string(result_.Group(3))};
+    if (auto started = running_.extract(Number(result_.Group(2)))) {
+      test = std::move(started.mapped());
+    }
+    if (!result_.Group(1).empty()) {
+      announced_ = Number(result_.Group(1));
+    }
+    if (numbers_.size() < Findings::kBudgetBytes / 128) {
+      numbers_.insert(Number(result_.Group(2)));
+    }
+    if (status.starts_with("Passed")) {
+      ++passes_;
+      findings.Pass(test.name);
+    } else if (status.starts_with("***Skipped") || status.starts_with("***Not Run (Disabled)")) {
+      findings.Skip({test.name, "", Contains(status, "Disabled") ? "disabled" : ""});
+    } else if (status.starts_with("***Not Run")) {
+      findings.load_error = true;
+      findings.Failure(fmt::format("CTest could not start {}", test.name));
+    } else {
+      findings.Fail(test.name);
+    }
+    const bool kept = findings.gaps.empty();  // Past the limit on names there is a gap, and these need no more.
+    if (kept || findings.passed.contains(test.name)) {
+      logged_.insert(test.name);
+    }
+    if (!test.output) {
+      return;
+    }
+    test.output->CloseInto(findings, test.name);
+    if (kept) {
+      shown_whole_.insert(test.name);
+    }
+  }
+
+  void Summary(std::string_view line) {
+    ++summaries_;
+    open_ = false;
+    if (line.starts_with("No tests")) {
+      findings.Gap("CTest found zero tests");
+    } else if (Number(summary_.Group(1)) > 0 && findings.failed.empty() && findings.failures.empty()) {
+      findings.Failure(line);
+    }
+    if (const auto results = std::ssize(numbers_); results < announced_) {
+      findings.Gap(fmt::format("CTest announced {} and gave {}", Count(announced_, "test"), Count(results, "result")));
+    }
+    EndRun();
+  }
+
+  void EndRun() {
+    for (auto& [number, test] : running_) {
+      findings.Unfinished(test.name);
+      if (test.output) {
+        test.output->CloseInto(findings, test.name);
+      }
+    }
+    if (std::exchange(open_, false)) {
+      findings.Gap("CTest stopped before its summary");
+    }
+    running_.clear();
+    numbers_.clear();
+    announced_ = 0;
+  }
+
+  void LastTestLine(std::string_view line) {
+    if (section_.output) {
+      // The end is two lines, so that a test which prints the first cannot hide what follows.
+      if (std::exchange(at_end_, line == "<end of output>") && line.starts_with("Test time = ")) {
+        ++sections_;
+        report_.ran.insert(section_.name);
+        shown_whole_.insert(section_.name);
+        section_.output->CloseInto(findings, section_.name);
+        section_ = {};
+      } else {
+        section_.output->Line(line);
+      }
+    } else if (section_start_.Search(line)) {
+      section_.name = section_start_.Group(1);
+    } else if (Consume(line, "Command: \"")) {
+      for (const std::string_view word : Split(line, '"')) {
+        if (Contains(word, "/")) {
+          programs.emplace(word);
+        }
+      }
+    } else if (line == "Output:") {
+      section_.output = std::make_unique<Output>(line_rules_);
+    }
+  }
+
+  Regex start_{R"(^ *Start +(\d+): (.+))"};
+  Regex result_{R"((?:^ *\d+/(\d+)|^) +Test +#(\d+): (.+?) \.+ *(Passed .*|[\w ]*\*\*\*.*) sec$)"};
+  Regex summary_{R"(^\d+% tests passed(?:, (\d+) tests failed)? out of \d+)"};
+  Regex section_start_{R"(^\d+/\d+ Test: (.+))"};
+  std::map<std::int64_t, Running> running_;
+  std::set<std::int64_t> numbers_;
+  NameSet logged_, shown_whole_;
+  Running section_;
+  std::int64_t announced_ = 0, summaries_ = 0, passes_ = 0, sections_ = 0;
+  bool open_ = false, at_end_ = false;
+};
+
+}  // namespace
+
+Runner CtestRunner() {
+  return {.name = "ctest", .reader = [](const Rules& rules) -> std::unique_ptr<RunReader> {
+            return std::make_unique<CtestReader>(rules);
+          }};
+}
+
+}  // namespace assay
