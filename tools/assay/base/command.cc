@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tools/assay/base/regex.h"
+
 namespace assay {
 namespace {
 
@@ -55,6 +57,20 @@ Strings Command::Words(const Env& env) const {
   }
   std::erase(words, "");
   return words;
+}
+
+bool Command::IsOneCallOf(std::string_view program) const {
+  return Regex(fmt::format(R"(^(?:cd \S+ && )?(?:\S*/)?{}(?: [^;&|<>#\n]*)?$)", program)).Search(Text());
+}
+
+void Command::Append(const Strings& words) {
+  for (const std::string& word : words) {
+    if (argv.empty()) {
+      script = Text() + " " + ShellQuote(word);
+    } else {
+      argv.push_back(word);
+    }
+  }
 }
 
 std::string ExpandVariables(std::string_view text, const Env& env, Strings* unset) {

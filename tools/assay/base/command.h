@@ -20,6 +20,9 @@ struct Command {
   // The words that may name files, with the variables of `env` put in. For a script this is a guess, which splits at
   // blanks and operators and honours quotes; a value after `=` or a one-letter flag counts as a word as well.
   Strings Words(const Env& env) const;
+  // Whether it only runs this program, perhaps after a `cd`, so that words added at its end are the program's.
+  bool IsOneCallOf(std::string_view program) const;
+  void Append(const Strings& words);
 };
 
 // Replaces $NAME, ${NAME} and a leading ~/. Names that are unset or empty are added to `unset`.

@@ -6,17 +6,52 @@
 
 namespace assay {
 
-const Runner& FindRunner(std::string_view name) {
+namespace {
+
+const std::vector<Runner>& Runners() {
   static const std::vector<Runner> kRunners = {GtestRunner(),  CtestRunner(), CargoRunner(),
                                                PytestRunner(), JunitRunner(), PlainRunner()};
+  return kRunners;
+}
+
+Strings Names() {
   Strings names;
-  for (const Runner& runner : kRunners) {
-    if (runner.name == name) {
-      return runner;
-    }
+  for (const Runner& runner : Runners()) {
     names.emplace_back(runner.name);
   }
-  throw Refused(Unknown("runner", name, names));
+  return names;
+}
+
+}  // namespace
+
+const Runner& FindRunner(std::string_view name) {
+  const auto found = std::ranges::find(Runners(), name, &Runner::name);
+  if (found == Runners().end()) {
+    throw Refused(Unknown("runner", name, Names()));
+  }
+  return *found;
+}
+
+std::string RunnerNames() {
+  const Strings names = Names();
+  return Join(First(names, names.size() - 1)) + " or " + names.back();
+}
+
+bool SelectTests(const Runner& runner, const TestFilter& filter, Command& command, Env& env) {
+  constexpr std::size_t kMostFilterBytes = 20'000;  // The system limits an argument, and CTest a pattern.
+  if (runner.select == nullptr) {
+    return false;
+  }
+  const bool fits = Join(filter.tests).size() <= kMostFilterBytes;
+  return runner.select(fits ? filter : TestFilter{{}, filter.stop_at_failure}, command, env);
+}
+
+void ConfineTools(const Runner& runner, const fs::path& root, Env& env) {
+  for (const Runner& any : Runners()) {
+    if (any.confine != nullptr) {
+      any.confine(root, any.name == runner.name, env);
+    }
+  }
 }
 
 bool NamesTest(std::string_view written, std::string_view test) {

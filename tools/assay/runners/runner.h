@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "tools/assay/base/command.h"
 #include "tools/assay/base/process.h"
 #include "tools/assay/runners/junit_report.h"
 
@@ -35,14 +36,31 @@ class RunReader {
   int reports_ = 0;
 };
 
+// Which of a gate's tests a run is to cover.
+struct TestFilter {
+  Strings tests;  // As the runner reports them. Empty for all.
+  bool stop_at_failure = false;
+};
+
 struct Runner {
   std::string_view name;
   std::unique_ptr<RunReader> (*reader)(const Rules& rules);
   // Sets up a live run to show everything, with its reports in the empty folder `reports`.
   void (*steer)(Env& env, const fs::path& reports) = nullptr;
+  // Applies as much of the filter as the command allows. Returns whether the run will be narrowed to named tests; it
+  // may still run some others.
+  bool (*select)(const TestFilter& filter, Command& command, Env& env) = nullptr;
+  // Keeps the framework's tools inside a copy at `root`, above which lies the original. It is called for every gate,
+  // since any script may start them; `in_use` says whether the gate has this runner.
+  void (*confine)(const fs::path& root, bool in_use, Env& env) = nullptr;
+  // Shell patterns for the reports that the command asks for by itself.
+  Strings (*reports_asked_for)(const Command& command, const Env& env) = nullptr;
   std::vector<int> not_measured_exits;
   bool has_report = true;
-  bool builds = false;  // Its command compiles what it runs.
+  bool reads_pass_line = false;    // It has no tests of its own, and announces none.
+  bool builds = false;             // Its command compiles what it runs.
+  bool uses_build_folder = false;  // It takes its list of tests from a build folder, and keeps one log there.
+  bool isolates_tests = false;     // Each test has its own process, so it acts the same with the others left out.
 };
 
 Runner GtestRunner();
@@ -54,6 +72,12 @@ Runner PlainRunner();
 
 // Throws Refused, with the nearest name.
 const Runner& FindRunner(std::string_view name);
+// "gtest, ctest, ... or plain", for messages.
+std::string RunnerNames();
+
+// Runner::select and Runner::confine, for any runner.
+bool SelectTests(const Runner& runner, const TestFilter& filter, Command& command, Env& env);
+void ConfineTools(const Runner& runner, const fs::path& root, Env& env);
 
 // pytest's "tests/a.py::Suite::test[x]" as its report spells it, "tests.a.Suite.test[x]". Other names are unchanged.
 std::string DottedName(std::string_view id);

@@ -117,6 +117,31 @@ class CargoReader : public RunReader {
   bool listing_failures_ = false;
 };
 
+// The name of a test in a documentation comment has blanks, and rustdoc cannot be asked for it exactly.
+bool Select(const TestFilter& filter, Command& command, Env& /*env*/) {
+  const bool nameable = !filter.tests.empty() && !Contains(Join(filter.tests, ""), " ");
+  if (!nameable || !command.IsOneCallOf("cargo")) {
+    return false;
+  }
+  const Strings words = command.Words({});
+  if (!Has(words, "--")) {
+    command.Append({"--"});
+  }
+  if (!Has(words, "--exact")) {
+    command.Append({"--exact"});
+  }
+  command.Append(filter.tests);
+  return true;
+}
+
+void Confine(const fs::path& root, bool in_use, Env& env) {
+  env.erase("CARGO_TARGET_DIR");
+  env.erase("CARGO_BUILD_TARGET_DIR");
+  if (in_use || Stat(root / "Cargo.toml")) {
+    env["CARGO_TARGET_DIR"] = root / "target";
+  }
+}
+
 }  // namespace
 
 Runner CargoRunner() {
@@ -124,6 +149,8 @@ Runner CargoRunner() {
       .name = "cargo",
       .reader = [](const Rules& rules) -> std::unique_ptr<RunReader> { return std::make_unique<CargoReader>(rules); },
       .steer = [](Env& env, const fs::path&) { env["RUST_TEST_NOCAPTURE"] = "1"; },
+      .select = Select,
+      .confine = Confine,
       .has_report = false,
       .builds = true};
 }

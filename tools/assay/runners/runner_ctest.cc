@@ -194,12 +194,46 @@ class CtestReader : public RunReader {
   bool open_ = false, at_end_ = false;
 };
 
+std::string AnyOf(const Strings& tests) {
+  Strings escaped;
+  for (const std::string& test : tests) {
+    std::string& pattern = escaped.emplace_back();
+    for (const char c : test) {
+      if (!IsWordCharacter(c)) {
+        pattern += '\\';
+      }
+      pattern += c;
+    }
+  }
+  return "^(" + Join(escaped, "|") + ")$";
+}
+
+bool Select(const TestFilter& filter, Command& command, Env& env) {
+  if (filter.stop_at_failure) {
+    env.emplace("GTEST_FAIL_FAST", "1");
+  }
+  if (!command.IsOneCallOf("ctest")) {
+    return false;
+  }
+  if (filter.stop_at_failure) {
+    command.Append({"--stop-on-failure"});
+  }
+  if (filter.tests.empty()) {
+    return false;
+  }
+  command.Append({"-R", AnyOf(filter.tests)});
+  return true;
+}
+
 }  // namespace
 
 Runner CtestRunner() {
-  return {.name = "ctest", .reader = [](const Rules& rules) -> std::unique_ptr<RunReader> {
-            return std::make_unique<CtestReader>(rules);
-          }};
+  return {
+      .name = "ctest",
+      .reader = [](const Rules& rules) -> std::unique_ptr<RunReader> { return std::make_unique<CtestReader>(rules); },
+      .select = Select,
+      .uses_build_folder = true,
+      .isolates_tests = true};
 }
 
 }  // namespace assay

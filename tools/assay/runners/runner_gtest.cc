@@ -1,4 +1,5 @@
 // GoogleTest binaries, one or several to a command.
+#include "tools/assay/base/glob.h"
 #include "tools/assay/runners/runner.h"
 
 namespace assay {
@@ -39,18 +40,44 @@ class GtestReader : public RunReader {
   }
 };
 
+// Not by flags: GoogleTest 1.12 prints its help and exits 0 on one that it does not know.
+void Steer(Env& env, const fs::path& reports) {
+  env.emplace("GTEST_OUTPUT", "xml:" + reports.string() + "/");
+  env.emplace("TEST_PREMATURE_EXIT_FILE", reports / kPrematureExitFile);
+}
+
+bool Select(const TestFilter& filter, Command& /*command*/, Env& env) {
+  if (filter.stop_at_failure) {
+    env.emplace("GTEST_FAIL_FAST", "1");
+  }
+  if (filter.tests.empty()) {
+    return false;
+  }
+  env["GTEST_FILTER"] = Join(filter.tests, ":");
+  return true;
+}
+
+Strings ReportsAskedFor(const Command& command, const Env& env) {
+  Strings words = command.Words(env);
+  words.push_back(Lookup(env, "GTEST_OUTPUT"));
+  Strings patterns;
+  for (std::string_view word : words) {
+    if (Consume(word, "xml:")) {
+      patterns.push_back(LiteralPattern(word).substr(1) + (word.ends_with('/') ? "*.xml" : ""));
+    }
+  }
+  return patterns;
+}
+
 }  // namespace
 
 Runner GtestRunner() {
   return {
       .name = "gtest",
       .reader = [](const Rules& rules) -> std::unique_ptr<RunReader> { return std::make_unique<GtestReader>(rules); },
-      // Not by flags: GoogleTest 1.12 prints its help and exits 0 on one that it does not know.
-      .steer =
-          [](Env& env, const fs::path& reports) {
-            env.emplace("GTEST_OUTPUT", "xml:" + reports.string() + "/");
-            env.emplace("TEST_PREMATURE_EXIT_FILE", reports / kPrematureExitFile);
-          }};
+      .steer = Steer,
+      .select = Select,
+      .reports_asked_for = ReportsAskedFor};
 }
 
 }  // namespace assay

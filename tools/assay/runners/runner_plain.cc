@@ -36,7 +36,8 @@ Runner PlainRunner() {
   return {
       .name = "plain",
       .reader = [](const Rules& rules) -> std::unique_ptr<RunReader> { return std::make_unique<PlainReader>(rules); },
-      .has_report = false};
+      .has_report = false,
+      .reads_pass_line = true};
 }
 
 }  // namespace assay

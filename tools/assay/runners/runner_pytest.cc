@@ -104,6 +104,27 @@ void Steer(Env& env, const fs::path& reports) {
   env.emplace("PYTHONDONTWRITEBYTECODE", "1");
 }
 
+// A report's names do not say where the file's path ends, so tests are chosen by their function's name.
+bool Select(const TestFilter& filter, Command& /*command*/, Env& env) {
+  NameSet functions;
+  for (const std::string& test : filter.tests) {
+    const std::string name = test.substr(0, test.find('['));
+    functions.insert(name.substr(name.rfind('.') + 1));
+  }
+  if (functions.empty()) {
+    return false;
+  }
+  env["PYTEST_ADDOPTS"] += " -k " + ShellQuote(Join({functions.begin(), functions.end()}, " or "));
+  return true;
+}
+
+void Confine(const fs::path& root, bool /*in_use*/, Env& env) {
+  env["PYTHONDONTWRITEBYTECODE"] = "1";  // Bytecode is trusted by the second, and mutants come faster.
+  if (Stat(root / "conftest.py")) {
+    env["PYTEST_ADDOPTS"] = ShellQuote("--confcutdir=" + root.native());
+  }
+}
+
 }  // namespace
 
 std::string DottedName(std::string_view id) {
@@ -123,6 +144,8 @@ Runner PytestRunner() {
       .name = "pytest",
       .reader = [](const Rules& rules) -> std::unique_ptr<RunReader> { return std::make_unique<PytestReader>(rules); },
       .steer = Steer,
+      .select = Select,
+      .confine = Confine,
       .not_measured_exits = {5}};
 }
 
