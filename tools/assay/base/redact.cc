@@ -1,0 +1,194 @@
+#include "tools/assay/base/redact.h"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+#include "tools/assay/base/regex.h"
+
+namespace assay {
+namespace {
+
+constexpr std::string_view kHidden = "***";
+constexpr std::string_view kEllipsis = "...";
+constexpr std::size_t kShortestSecret = 6;  // A shorter value would be found in ordinary text.
+constexpr std::size_t kShortestPiece = 4;   // Of a secret that was cut.
+
+// The text with each match of the pattern replaced by what `replacement` returns, which may read the pattern's groups.
+std::string ReplaceMatches(std::string_view text, Regex& pattern, const std::function<std::string()>& replacement) {
+  std::string out;
+  std::size_t done = 0;
+  while (done < text.size() && pattern.Search(text, done)) {
+    const std::size_t start = pattern.End() - pattern.Group(0).size();
+    out.append(text.substr(done, start - done));
+    done = pattern.End();
+    out.append(replacement());
+  }
+  return out.append(text.substr(done));
+}
+
+// HF_TOKEN, PGPASSWORD and AWS_SECRET_ACCESS_KEY are. TOKENIZERS_PARALLELISM and HF_TOKEN_PATH are not.
+bool IsSecretName(std::string_view name) {
+  thread_local Regex secret(
+      R"((?i)SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|(?:TOKEN|(?:API|ACCESS|PRIVATE)KEY)(?![a-z])|)"
+      R"((?<![a-z])(?:KEYS?|PASS|PAT|AUTH|AUTHORIZATION|BEARER|COOKIE|DSN|JWT|WEBHOOK|SIG|SIGNATURE)(?![a-z])|[_-]PWD$)");
+  thread_local Regex place(R"((?i)_(?:FILE|PATH|DIR|SOCK)$|^GIT_CONFIG_KEY_)");
+  return secret.Search(name) && !place.Search(name);
+}
+
+// Switches and small numbers are settings, whatever the variable is called.
+bool CouldBeSecret(std::string_view value) {
+  thread_local Regex setting(R"((?i)^(?:enabled?|disabled?|default|always|required|optional|[\d.]{1,7}|\*+)$)");
+  return value.size() >= kShortestSecret && !setting.Search(value);
+}
+
+// What a variable holds that must not be shown. Output is read by lines, so each line of a value counts.
+Strings SecretsOf(const std::string& name, const std::string& value) {
+  Strings secrets;
+  if (IsSecretName(name)) {
+    for (const std::string_view line : Split(value, '\n')) {
+      secrets.emplace_back(Trim(line));
+    }
+  }
+  thread_local Regex password(R"(://[^\s/:@]*:([^\s/]+)@)");
+  if (password.Search(value)) {
+    secrets.emplace_back(password.Group(1));
+  }
+  std::erase_if(secrets, [](const std::string& secret) { return !CouldBeSecret(secret); });
+  return secrets;
+}
+
+// How many bytes at the end of the text are the start of the secret.
+std::size_t StartLeftIn(std::string_view text, std::string_view secret) {
+  for (std::size_t size = std::min(text.size(), secret.size()); size >= kShortestPiece; --size) {
+    if (text.ends_with(secret.substr(0, size))) {
+      return size;
+    }
+  }
+  return 0;
+}
+
+// How many bytes at the start of the text are the end of the secret.
+std::size_t EndLeftIn(std::string_view text, std::string_view secret) {
+  for (std::size_t size = std::min(text.size(), secret.size()); size >= kShortestPiece; --size) {
+    if (text.starts_with(secret.substr(secret.size() - size))) {
+      return size;
+    }
+  }
+  return 0;
+}
+
+// assay cuts long lines at the end, and test runners cut long values in the middle.
+std::string WithoutPieces(std::string_view text, std::string_view secret) {
+  std::string out;
+  for (std::size_t at = text.find(kEllipsis); at != std::string_view::npos; at = text.find(kEllipsis)) {
+    const std::size_t before = StartLeftIn(text.substr(0, at), secret);
+    out.append(text.substr(0, at - before)).append(before > 0 ? kHidden : "").append(kEllipsis);
+    text.remove_prefix(at + kEllipsis.size());
+    const std::size_t after = EndLeftIn(text, secret);
+    out.append(after > 0 ? kHidden : "");
+    text.remove_prefix(after);
+  }
+  return out.append(text);
+}
+
+std::string WithoutCredentials(std::string_view text) {
+  thread_local Regex credentials(
+      R"(://\K[^\s/"'<>]+(?=@)|)"                                 // user:password@ or token@
+      R"(://\K[^\s/:@"'<>]*:(?!\d+[/?])[^\s@"'<>]{1,200}(?=@)|)"  // A password that holds a slash.
+      R"(://\K[^\s/@"'<>]+(?=\.\.\.(?!\.))|)"                     // Cut before the @ could follow.
+      R"(\b(?:Bearer|[Aa]uthorization: (?:Basic|[Tt]oken)) \K[\w.~+/=-]{12,})");
+  return ReplaceMatches(text, credentials, [] { return std::string(kHidden); });
+}
+
+// NAME=VALUE in a URL's query, and in capitals as a shell or a dump of the environment has it.
+std::string WithoutAssignments(std::string_view text) {
+  thread_local Regex assignment(R"((?|(?<=[?&])([\w-]+)|\b([A-Z][A-Z0-9_]*))=["']?\K[^\s&?"'$<>]+)");
+  return ReplaceMatches(text, assignment, [] {
+    const bool secret = IsSecretName(assignment.Group(1)) && CouldBeSecret(assignment.Group(0));
+    return std::string(secret ? kHidden : assignment.Group(0));
+  });
+}
+
+bool ContinuesName(char c) { return IsWordCharacter(c) || c == '-'; }
+
+// A home of one level, such as /app, is also the end of relative paths that have nothing to do with it.
+std::string WithoutHome(std::string_view text, const std::string& home) {
+  const bool one_level = home.rfind('/') == 0;
+  std::string out;
+  std::size_t done = 0;
+  for (std::size_t at = text.find(home); at != std::string_view::npos; at = text.find(home, done)) {
+    const std::size_t end = at + home.size();
+    const bool starts =
+        !one_level || at == 0 || !(ContinuesName(text[at - 1]) || Contains(".~", text.substr(at - 1, 1)));
+    const bool ends = end == text.size() || !ContinuesName(text[end]);
+    out.append(text.substr(done, at - done)).append(starts && ends ? "~" : home);
+    done = end;
+  }
+  return out.append(text.substr(done));
+}
+
+// Only in paths that leave the repository: src/home/page.cc and src/root/ stay.
+std::string WithoutUsualHomes(std::string_view text) {
+  thread_local Regex home(
+      R"((?:(?<![\w./~}*-])(?:-\w+|file://)?\K(?:\.\.+(?:/\.\.)*)?)(?=/))"
+      R"((?:(?:/[\w.@+-]+){0,12}?/(?:homes?\d*|Users)/[^\s/"'`:;,=()<>\[\]\\]+|/root(?![\w-]|\.\w)))");
+  return ReplaceMatches(text, home, [] { return std::string("~"); });
+}
+
+std::string InStrings(std::string_view json, const std::function<std::string(const std::string&)>& redact) {
+  thread_local Regex literal(R"("(?:[^"\\]++|\\.)*+")");
+  return ReplaceMatches(json, literal, [&] {
+    const std::string quoted(literal.Group(0));
+    const auto parsed = nlohmann::json::parse(quoted, nullptr, /*allow_exceptions=*/false);
+    const std::string text = parsed.is_string() ? parsed.get<std::string>() : quoted;
+    const std::string redacted = redact(text);
+    return redacted == text ? quoted
+                            : nlohmann::json(redacted).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  });
+}
+
+}  // namespace
+
+Redactor::Redactor(const Env& env) {
+  for (const auto& [name, value] : env) {
+    std::ranges::move(SecretsOf(name, value), std::back_inserter(values_));
+  }
+  std::ranges::stable_sort(values_, std::greater(), &std::string::size);
+
+  const fs::path home = Lookup(env, "HOME");
+  std::error_code unresolved;
+  for (const fs::path& path : {home, fs::canonical(home, unresolved)}) {
+    const std::string_view below_root = Trim(path.native(), "/");
+    if (path.is_absolute() && !below_root.empty()) {
+      homes_.push_back(fmt::format("/{}", below_root));
+    }
+  }
+  std::ranges::stable_sort(homes_, std::greater(), &std::string::size);
+}
+
+std::string Redactor::Secrets(std::string_view text) const {
+  std::string out(text);
+  for (const std::string& value : values_) {
+    out = WithoutPieces(ReplaceAll(std::move(out), value, kHidden), value);
+  }
+  return WithoutAssignments(WithoutCredentials(out));
+}
+
+std::string Redactor::All(std::string_view text) const {
+  std::string out = Secrets(text);
+  for (const std::string& home : homes_) {
+    out = WithoutHome(out, home);
+  }
+  return WithoutUsualHomes(out);
+}
+
+std::string Redactor::SecretsInJson(std::string_view json) const {
+  return InStrings(json, [this](const std::string& text) { return Secrets(text); });
+}
+
+std::string Redactor::AllInJson(std::string_view json) const {
+  return InStrings(json, [this](const std::string& text) { return All(text); });
+}
+
+}  // namespace assay

@@ -1,0 +1,87 @@
+#include "tools/assay/base/redact.h"
+
+#include <gtest/gtest.h>
+
+namespace assay {
+namespace {
+
+using Examples = std::vector<std::pair<std::string, std::string>>;
+
+void ExpectRedacted(const Env& env, const Examples& examples) {
+  const Redactor redactor(env);
+  for (const auto& [text, redacted] : examples) {
+    EXPECT_EQ(redactor.All(text), redacted);
+    EXPECT_EQ(redactor.All(redacted), redacted);
+  }
+}
+
+TEST(Redactor, RemovesCredentialsFromUrls) {
+  ExpectRedacted({}, {{"503 from https://ann:hf_abc@mirror.invalid/m", "503 from https://***@mirror.invalid/m"},
+                      {"https://ghp_abc@host.invalid", "https://***@host.invalid"},
+                      {"redis://:p@ss@host.invalid:6379/0", "redis://***@host.invalid:6379/0"},
+                      {"s3://id:ab/cd+ef@bucket/x", "s3://***@bucket/x"},
+                      {"from https://ann:hf_ab...", "from https://***..."},
+                      {"https://host.invalid/m?v=2&X-Amz-Signature=abcdef12&n=1",
+                       "https://host.invalid/m?v=2&X-Amz-Signature=***&n=1"},
+                      {"URL=https://host.invalid/m?token=abcdef12", "URL=https://host.invalid/m?token=***"},
+                      {"Authorization: Bearer abcdefghijklmnop", "Authorization: Bearer ***"},
+                      {"https://host.invalid:8080/pkg@1.2", "https://host.invalid:8080/pkg@1.2"}});
+}
+
+TEST(Redactor, RemovesTheValuesOfSecretVariables) {
+  const Env env = {{"HF_TOKEN", "hf_0123456789"},
+                   {"PGPASSWORD", "hunter2"},
+                   {"DEPLOY_KEY", "first-line\nsecond-line\n"},
+                   {"DATABASE_URL", "postgres://ann:opensesame@db.invalid/x"}};
+  ExpectRedacted(env, {{"401 for hf_0123456789, hunter2", "401 for ***, ***"},
+                       {"bad key second-line", "bad key ***"},
+                       {"password opensesame refused", "password *** refused"},
+                       {"OTHER_API_KEY=abcdef12 ./run", "OTHER_API_KEY=*** ./run"},
+                       {"HF_TOKEN=$HF_TOKEN ./run", "HF_TOKEN=$HF_TOKEN ./run"}});
+}
+
+TEST(Redactor, RemovesWhatIsLeftOfASecretThatWasCut) {
+  ExpectRedacted({{"HF_TOKEN", "hf_0123456789"}}, {{Cut("401 for hf_0123456789", 17), "401 for ***..."},
+                                                   {"assert 'hf_01...56789' == ''", "assert '***...***' == ''"},
+                                                   {"waiting... done", "waiting... done"}});
+}
+
+TEST(Redactor, LeavesSettingsAlone) {
+  const Env env = {{"TOKENIZERS_PARALLELISM", "false"},
+                   {"TOKENIZER", "llama-bpe"},
+                   {"MAX_TOKEN", "131072"},
+                   {"USE_AUTH", "disabled"},
+                   {"API_KEY", "1"},
+                   {"GIT_AUTHOR_NAME", "Annabel"},
+                   {"HF_TOKEN_PATH", "/etc/token"},
+                   {"PWD", "/srv/project"}};
+  const std::string text = "1 false llama-bpe 131072 disabled Annabel /etc/token /srv/project";
+  EXPECT_EQ(Redactor(env).All(text), text);
+}
+
+TEST(Redactor, RemovesHomeFolders) {
+  ExpectRedacted({{"HOME", "/scratch/u/ann/"}},
+                 {{"no /scratch/u/ann/m.gguf in /scratch/u/ann", "no ~/m.gguf in ~"},
+                  {"/scratch/u/anna/m.gguf", "/scratch/u/anna/m.gguf"},
+                  {"'/home/bob/a' /Users/bob/b /root/c", "'~/a' ~/b ~/c"},
+                  {"PATH=/mnt/nfs/home/bob/bin:/root", "PATH=~/bin:~"},
+                  {"-I/home/bob/x file:///home/bob/y ../../home/bob/z", "-I~/x file://~/y ~/z"}});
+  EXPECT_EQ(Redactor(Env{}).Secrets("/home/bob/a"), "/home/bob/a");
+}
+
+TEST(Redactor, LeavesRepositoryPathsAlone) {
+  const std::string text = "src/home/page.cc ./home/a/b src/root/x.cc src/app/y.cc /rootfs https://a.invalid/home/b";
+  for (const char* home : {"/app", "/root", "/", ""}) {
+    EXPECT_EQ(Redactor(Env{{"HOME", home}}).All(text), text);
+  }
+}
+
+TEST(Redactor, KeepsJsonValid) {
+  const Redactor redactor(Env{{"A_TOKEN", "12345678"}, {"A_PASSWORD", "say \"please\""}});
+  const std::string json = R"({"n":12345678, "a":["12345678","say \"please\""],"b":"x\n/home/bob/y"})";
+  EXPECT_EQ(redactor.SecretsInJson(json), R"({"n":12345678, "a":["***","***"],"b":"x\n/home/bob/y"})");
+  EXPECT_EQ(redactor.AllInJson(json), R"({"n":12345678, "a":["***","***"],"b":"x\n~/y"})");
+}
+
+}  // namespace
+}  // namespace assay
