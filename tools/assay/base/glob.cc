@@ -117,6 +117,19 @@ bool Globs::LastMatchIsPositive(std::string_view path, bool is_folder) const {
   return false;
 }
 
+bool Globs::TakesFolderAbove(std::string_view path) const {
+  for (std::size_t end = path.find('/'); end != kNone; end = path.find('/', end + 1)) {
+    if (LastMatchIsPositive(path.substr(0, end), true)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+bool Globs::MatchesAfresh(std::string_view path, bool is_folder) const {
+  return TakesFolderAbove(path) || LastMatchIsPositive(path, is_folder);
+}
+
 bool Globs::Matches(std::string_view path, bool is_folder) const {
   if (patterns_.empty()) {
     return false;
@@ -124,10 +137,7 @@ bool Globs::Matches(std::string_view path, bool is_folder) const {
   const std::string_view folder = path.substr(0, path.rfind('/') + 1);
   if (folder != last_folder_) {
     last_folder_ = folder;
-    last_folder_matched_ = false;
-    for (std::size_t end = folder.find('/'); end != kNone && !last_folder_matched_; end = folder.find('/', end + 1)) {
-      last_folder_matched_ = LastMatchIsPositive(folder.substr(0, end), true);
-    }
+    last_folder_matched_ = TakesFolderAbove(path);
   }
   return last_folder_matched_ || LastMatchIsPositive(path, is_folder);
 }

@@ -23,6 +23,9 @@ class Globs {
 
   bool Matches(std::string_view path, bool is_folder = false) const;
 
+  // The same answer without the memory of the last folder, so that threads may share the list.
+  bool MatchesAfresh(std::string_view path, bool is_folder = false) const;
+
   // Whether a path inside `folder` could match. It errs towards yes.
   bool MayMatchInside(std::string_view folder) const;
 
@@ -38,6 +41,7 @@ class Globs {
     bool folders_only = false;
   };
   bool LastMatchIsPositive(std::string_view path, bool is_folder) const;
+  bool TakesFolderAbove(std::string_view path) const;
 
   std::vector<Pattern> patterns_;
   mutable std::string last_folder_;

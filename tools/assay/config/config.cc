@@ -4,9 +4,23 @@
 
 namespace assay {
 
+void Config::SetGates(std::vector<Gate> all) {
+  gates = std::move(all);
+  gate_places.clear();
+  std::vector<Strings> lists;
+  for (const Gate& gate : gates) {
+    gate_places.emplace(gate.name, gate_places.size());
+    lists.push_back(gate.outputs);
+    if (!gate.report.empty() && !gate.report.starts_with('/')) {
+      lists.push_back({"/" + gate.report});
+    }
+  }
+  outputs = GlobLists(lists);
+}
+
 const Gate* Config::Find(std::string_view gate) const {
-  const auto found = std::ranges::find(gates, gate, &Gate::name);
-  return found == gates.end() ? nullptr : &*found;
+  const auto found = gate_places.find(gate);
+  return found == gate_places.end() ? nullptr : &gates.at(found->second);
 }
 
 Strings Config::GateNames() const {
@@ -27,39 +41,39 @@ const Gate& Config::GateNamed(std::string_view gate) const {
 }
 
 const Lane& Config::LaneNamed(std::string_view lane) const {
-  Strings names;
-  for (const Lane& candidate : lanes) {
-    if (candidate.name == lane) {
-      return candidate;
-    }
-    names.push_back(candidate.name);
+  if (const auto found = std::ranges::find(lanes, lane, &Lane::name); found != lanes.end()) {
+    return *found;
   }
+  Strings names;
+  std::ranges::transform(lanes, std::back_inserter(names), &Lane::name);
   throw Refused(Unknown("lane", lane, names));
 }
 
 std::vector<const Gate*> Config::Select(const Strings& gate_names, const Strings& lane_names) const {
-  Strings wanted;
-  for (const std::string& gate : gate_names) {
-    wanted.push_back(GateNamed(gate).name);
-  }
+  Strings wanted = gate_names.empty() && lane_names.empty() ? GateNames() : gate_names;
+  std::set<const Gate*> selected;  // The order of their addresses is the file's.
   for (const std::string& lane : lane_names) {
     std::ranges::copy(LaneNamed(lane).gates, std::back_inserter(wanted));
   }
-  std::vector<const Gate*> selected;
-  for (const Gate& gate : gates) {
-    if ((gate_names.empty() && lane_names.empty()) || Has(wanted, gate.name)) {
-      selected.push_back(&gate);
-    }
+  for (const std::string& gate : wanted) {
+    selected.insert(&GateNamed(gate));
   }
-  return selected;
+  return {selected.begin(), selected.end()};
 }
 
 Strings Config::Required() const {
   Strings required = GateNames();
-  std::erase_if(required, [this](const std::string& gate) {
-    const auto requires_it = [&](const Lane& lane) { return Has(*require, lane.name) && Has(lane.gates, gate); };
-    return require && !Has(*require, gate) && std::ranges::none_of(lanes, requires_it);
-  });
+  if (!require) {
+    return required;
+  }
+  const NameSet named(require->begin(), require->end());
+  NameSet wanted = named;
+  for (const Lane& lane : lanes) {
+    if (named.contains(lane.name)) {
+      wanted.insert(lane.gates.begin(), lane.gates.end());
+    }
+  }
+  std::erase_if(required, [&](const std::string& gate) { return !wanted.contains(gate); });
   return required;
 }
 

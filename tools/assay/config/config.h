@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tools/assay/base/command.h"
+#include "tools/assay/base/pattern_index.h"
 #include "tools/assay/runners/rules.h"
 
 namespace assay {
@@ -84,6 +85,12 @@ struct Config {
   TrustSettings trust;
   MutantSettings mutants;
   AuditSettings audit;
+
+  // SetGates derives these two from `gates`, so that no question about one gate has to read all the others.
+  std::map<std::string, std::size_t, std::less<>> gate_places;
+  GlobLists outputs;  // The reports and outputs that any gate declares. They are inputs of none.
+
+  void SetGates(std::vector<Gate> all);
 
   const Gate* Find(std::string_view gate) const;
   Strings GateNames() const;

@@ -331,9 +331,11 @@ Config ParseConfig(std::string_view text, const std::string& name) {
     if (gates.Members().size() > kMaxGates) {
       gates.Refuse(fmt::format("a config may have at most {} gates", kMaxGates));
     }
+    std::vector<Gate> all;
     for (Value gate : gates.Members()) {
-      config.gates.push_back(ReadGate(gate, defaults));
+      all.push_back(ReadGate(gate, defaults));
     }
+    config.SetGates(std::move(all));
   });
   section("lane", [&](Value lanes) {
     for (Value lane : lanes.Members()) {

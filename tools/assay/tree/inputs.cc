@@ -1,7 +1,6 @@
 #include "tools/assay/tree/inputs.h"
 
 #include <algorithm>
-#include <set>
 
 #include "tools/assay/base/hash.h"
 #include "tools/assay/tree/workspace.h"
@@ -14,26 +13,25 @@ bool Takes(const Globs& globs, const Entry& entry) {
   return globs.Matches(entry.path, entry.submodule()) || (entry.submodule() && globs.MayMatchInside(entry.path));
 }
 
-}  // namespace
-
-Outputs::Outputs(const Config& config) {
-  std::set<Strings> lists;
+std::vector<Strings> DeclaredInputs(const Config& config) {
+  std::vector<Strings> lists;
   for (const Gate& gate : config.gates) {
-    if (!gate.outputs.empty()) {
-      lists.insert(gate.outputs);
-    }
-    if (!gate.report.empty() && !gate.report.starts_with('/')) {
-      lists.insert({"/" + gate.report});
-    }
+    lists.push_back(gate.inputs.value_or(Strings()));
   }
-  for (const Strings& list : lists) {
-    lists_.emplace_back(list);
+  return lists;
+}
+
+void RefuseIdlePatterns(const Config& config, const Gate& gate,
+                        const std::function<bool(const std::string& pattern)>& takes_a_file) {
+  for (const std::string& pattern : gate.inputs.value_or(Strings())) {
+    if (!pattern.starts_with('!') && !takes_a_file(pattern)) {
+      throw Refused(fmt::format("{}:{}: the inputs pattern '{}' of gate '{}' matches no file that git would add",
+                                config.name, gate.inputs_line, Printable(pattern), gate.name));
+    }
   }
 }
 
-bool Outputs::Has(std::string_view path) const {
-  return std::ranges::any_of(lists_, [path](const Globs& list) { return list.Matches(path); });
-}
+}  // namespace
 
 Inputs::Inputs(const Config& config, const Gate& gate)
     : ignore_(config.ignore), tests_(config.TestPatterns()), outputs_(config) {
@@ -64,6 +62,50 @@ Strings Inputs::Among(const Tree& entries) const {
   return paths;
 }
 
+InputIndex::InputIndex(const Config& config, const Tree& tree)
+    : config_(config), tree_(tree), keys_(DeclaredInputs(config)) {
+  for (const Entry& entry : tree) {
+    if (entry.submodule()) {
+      submodules_.push_back(&entry);
+    }
+    for (const PatternKeys::Key key : keys_.In(entry.path)) {
+      entries_by_key_[key].push_back(&entry);
+    }
+  }
+}
+
+std::vector<const Entry*> InputIndex::Candidates(const std::optional<Strings>& patterns) const {
+  std::vector<const Entry*> entries;
+  const auto keys = patterns ? keys_.Of(*patterns) : std::nullopt;
+  if (!keys) {
+    std::ranges::transform(tree_, std::back_inserter(entries), [](const Entry& entry) { return &entry; });
+    return entries;
+  }
+  entries = submodules_;  // A pattern may take one by a path inside it.
+  for (const PatternKeys::Key key : *keys) {
+    if (const auto found = entries_by_key_.find(key); found != entries_by_key_.end()) {
+      entries.insert(entries.end(), found->second.begin(), found->second.end());
+    }
+  }
+  std::ranges::stable_sort(entries);
+  entries.erase(std::ranges::unique(entries).begin(), entries.end());
+  return entries;
+}
+
+std::vector<const Entry*> InputIndex::Of(const Gate& gate) const {
+  const Inputs inputs(config_, gate);
+  std::vector<const Entry*> entries = Candidates(gate.inputs);
+  std::erase_if(entries, [&](const Entry* entry) { return !inputs.Has(*entry); });
+  return entries;
+}
+
+void InputIndex::CheckPatterns(const Gate& gate) const {
+  RefuseIdlePatterns(config_, gate, [this](const std::string& pattern) {
+    const Globs globs({pattern});
+    return std::ranges::any_of(Candidates(Strings{pattern}), [&](const Entry* entry) { return Takes(globs, *entry); });
+  });
+}
+
 std::string DefinitionHash(const Gate& gate) {
   Hasher hasher;
   hasher.Add(gate.name + '\0');
@@ -76,12 +118,9 @@ std::string DefinitionHash(const Gate& gate) {
 std::string Digests::Of(const Gate& gate) {
   std::string& files = by_patterns_[gate.inputs];
   if (files.empty()) {
-    const Inputs inputs(config_, gate);
     std::string listing;
-    for (const Entry& entry : tree_) {
-      if (inputs.Has(entry)) {
-        AppendEntry(listing, entry);
-      }
+    for (const Entry* entry : inputs_.Of(gate)) {
+      AppendEntry(listing, *entry);
     }
     files = Sha256(listing);
   }
@@ -89,15 +128,10 @@ std::string Digests::Of(const Gate& gate) {
 }
 
 void CheckInputPatterns(const Config& config, const Gate& gate, const Tree& tree) {
-  for (const std::string& pattern : gate.inputs.value_or(Strings())) {
+  RefuseIdlePatterns(config, gate, [&](const std::string& pattern) {
     const Globs globs({pattern});
-    const auto matches = [&](const Entry& entry) { return Takes(globs, entry); };
-    if (pattern.starts_with('!') || std::ranges::any_of(tree, matches)) {
-      continue;
-    }
-    throw Refused(fmt::format("{}:{}: the inputs pattern '{}' of gate '{}' matches no file that git would add",
-                              config.name, gate.inputs_line, Printable(pattern), gate.name));
-  }
+    return std::ranges::any_of(tree, [&](const Entry& entry) { return Takes(globs, entry); });
+  });
 }
 
 std::vector<const Gate*> ChangedSince(const Git& git, const std::string& revision, const Config& config,

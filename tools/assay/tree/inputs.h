@@ -11,11 +11,11 @@ namespace assay {
 // The reports and outputs that any gate declares. They are inputs of none.
 class Outputs {
  public:
-  explicit Outputs(const Config& config);
-  bool Has(std::string_view path) const;
+  explicit Outputs(const Config& config) : lists_(config.outputs) {}
+  bool Has(std::string_view path) const { return lists_.AnyMatches(path); }
 
  private:
-  std::vector<Globs> lists_;  // One for each gate, since a `!` speaks of its own list.
+  GlobLists lists_;
 };
 
 class Inputs {
@@ -36,21 +36,43 @@ class Inputs {
   Outputs outputs_;
 };
 
-std::string DefinitionHash(const Gate& gate);
-
-// Digests of one tree. Gates with the same patterns share one pass over it.
-class Digests {
+// Each gate's inputs in one tree. One pass sorts the entries by the patterns that might take them, so a narrowed gate
+// then costs what its own inputs do. Threads may share it. The config and the tree must outlive it.
+class InputIndex {
  public:
-  Digests(const Config& config, const Tree& tree) : config_(config), tree_(tree) {}
-  std::string Of(const Gate& gate);
+  InputIndex(const Config& config, const Tree& tree);
+
+  // In the tree's order.
+  std::vector<const Entry*> Of(const Gate& gate) const;
+
+  // Refuses an `inputs` pattern that matches no file: it is a slip, and the gate would never go stale.
+  void CheckPatterns(const Gate& gate) const;
 
  private:
+  std::vector<const Entry*> Candidates(const std::optional<Strings>& patterns) const;
+
   const Config& config_;
   const Tree& tree_;
+  PatternKeys keys_;
+  std::map<PatternKeys::Key, std::vector<const Entry*>> entries_by_key_;
+  std::vector<const Entry*> submodules_;
+};
+
+std::string DefinitionHash(const Gate& gate);
+
+// Digests of one tree. Gates with the same patterns share the hash of their files.
+class Digests {
+ public:
+  Digests(const Config& config, const Tree& tree) : inputs_(config, tree) {}
+  std::string Of(const Gate& gate);
+  const InputIndex& inputs() const { return inputs_; }
+
+ private:
+  InputIndex inputs_;
   std::map<std::optional<Strings>, std::string> by_patterns_;
 };
 
-// Refuses an `inputs` pattern that matches no file: it is a slip, and the gate would never go stale.
+// InputIndex::CheckPatterns for one gate. It may read the whole tree, so use the index in a loop over gates.
 void CheckInputPatterns(const Config& config, const Gate& gate, const Tree& tree);
 
 // The gates whose definition or inputs are not those of a commit, or cannot be told to be.

@@ -104,7 +104,7 @@ void Workspace::NoteWritten(const fs::path& file) const {
   if (foreign && git().Try({"--literal-pathspecs", "ls-files", "--error-unmatch", "--", *path}).code == 0) {
     throw Refused(fmt::format("{} is a tracked file that assay did not write; name another", file.string()));
   }
-  Note("written", {*path});
+  Append(state() / "written", *path + '\0');
 }
 
 Strings Workspace::Noted(const char* list) const {
@@ -113,17 +113,23 @@ Strings Workspace::Noted(const char* list) const {
   return {paths.begin(), paths.end()};
 }
 
-void Workspace::Note(const char* list, const Strings& paths) const {
+void Workspace::NoteCreated(const Strings& paths) const {
   if (paths.empty()) {
     return;
   }
-  const Strings noted = Noted(list);
-  const std::set<std::string> known(noted.begin(), noted.end());
+  if (!noted_as_created_) {
+    const Strings noted = Created();
+    noted_as_created_.emplace(noted.begin(), noted.end());
+  }
   std::string text;
   for (const std::string& path : paths) {
-    text += known.contains(path) ? "" : path + '\0';
+    if (noted_as_created_->insert(path).second) {
+      text += path + '\0';
+    }
   }
-  Append(state() / list, text);
+  if (!text.empty()) {
+    Append(state() / "created", text);
+  }
 }
 
 Strings Workspace::Redirections() const {

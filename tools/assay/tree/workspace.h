@@ -43,19 +43,19 @@ class Workspace {
 
   // The unignored files that any run here has created.
   Strings Created() const { return Noted("created"); }
-  void NoteCreated(const Strings& paths) const { Note("created", paths); }
+  void NoteCreated(const Strings& paths) const;
 
   Snapshot Snap() const;
 
  private:
   Strings Noted(const char* list) const;
-  void Note(const char* list, const Strings& paths) const;
 
   fs::path root_, state_;
   Config config_;
   bool history_;
   mutable bool state_made_ = false;
   mutable std::optional<Git> git_;
+  mutable std::optional<NameSet> noted_as_created_;
 };
 
 // Nothing when the commit has no assay.toml.

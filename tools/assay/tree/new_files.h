@@ -1,0 +1,42 @@
+// The files that have appeared in the working tree since a snapshot, found without asking git to walk the tree again.
+//
+// A folder's times change whenever a name in it comes or goes. So each look takes the times of every folder that git
+// does not ignore, lists those that changed, and asks git only about names that it has not seen before.
+#pragma once
+
+#include <unordered_set>
+
+#include "tools/assay/tree/workspace.h"
+
+namespace assay {
+
+class NewFiles {
+ public:
+  NewFiles(const Workspace& workspace, const Snapshot& before) : workspace_(workspace), before_(before) {}
+
+  // Those that exist now, sorted, less ignored files, declared outputs and assay's own. A repository is one path.
+  Strings Look();
+
+ private:
+  // Here a folder's path ends with a slash, and the root's is empty.
+  struct Folder {
+    std::optional<FileStat> stat;           // Unset while the folder could change again and keep its times.
+    std::optional<FileStat> rules;          // Of its .gitignore.
+    std::unordered_set<std::string> names;  // Those of the last listing that are no entries of the snapshot.
+  };
+
+  Strings ChangedFolders();
+  Strings UnknownPathsIn(Strings folders, std::int64_t now_ns);
+  Strings Relist(const std::string& path, std::int64_t now_ns);
+  void Forget(const std::string& path);
+  Strings Unignored(const Strings& paths) const;
+  Strings Admit(const Strings& paths);
+  std::string OnDisk(const std::string& path) const;
+
+  const Workspace& workspace_;
+  const Snapshot& before_;
+  std::map<std::string, Folder> folders_ = {{"", Folder()}};
+  NameSet found_;
+};
+
+}  // namespace assay
