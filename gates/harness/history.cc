@@ -38,6 +38,8 @@ class History : public InProject {
     return Join(states, " ");
   }
 
+  Verdict Latest() const { return Ask("--json").Only<records::LaneStatus>().latest; }
+
  private:
   int nights_ = 0;
 };
@@ -118,6 +120,40 @@ TEST_F(History, FlakyMeansBothVerdictsOnTheSameInputsAndCard) {
   Night(failure);
   Night(failure, At(8, kPass));
   EXPECT_THAT(Ask(), Exits(0, "flaky: g passed 2 times and failed 1 time on the same inputs, last 7 h ago: the cause"));
+}
+
+TEST_F(History, ModelsOfCardWithOneComputeCapabilityAreKeptApart) {
+  const auto on = [](const char* card, GateResult result, const char* digest = "d1") {
+    result.card = card;
+    result.compute = "9.0";
+    result.digest = digest;
+    return result;
+  };
+  Night(on("H100", At(40, kFail)), on("H200", At(3, kPass)));
+  EXPECT_THAT(Ask(), AllOf(Exits(0, "gate g failed on H100"), Not(Exits(0, "flaky"))));
+  EXPECT_EQ(Latest(), kFail);
+  Night(on("H200", At(2, kPass), "d2"));
+  EXPECT_EQ(Latest(), kPass);
+  Night(on("H100", At(5, kFail)));
+  EXPECT_EQ(Latest(), kFail);
+  Night(on("H100", At(4, kPass)));
+  EXPECT_EQ(Latest(), kPass);
+  EXPECT_THAT(Ask(), Exits(0, "passed 1 time and failed 2 times on the same inputs on H100"));
+}
+
+TEST_F(History, OnlyALaterPassAnswersAFailure) {
+  GateResult same_moment = At(5, kPass);
+  Night(same_moment);
+  same_moment.verdict = kFail;
+  Night(same_moment);
+  EXPECT_EQ(Latest(), kFail);
+  EXPECT_THAT(Ask(), Exits(0, "flaky: g"));
+  Night(At(4, kNotMeasured), At(-24, kPass));
+  EXPECT_EQ(Latest(), kFail);
+  Night(At(3, kPass));
+  EXPECT_EQ(Latest(), kPass);
+  Night(At(-24, kFail));
+  EXPECT_EQ(Latest(), kFail);
 }
 
 TEST_F(History, BadInputIsNamedAndLosesNothing) {

@@ -5,67 +5,62 @@
 namespace assay {
 namespace {
 
+using records::LaneStatus;
 using records::Recency;
+
+// Returns the count of the lanes that have a `max_age`.
+Tally ShowLanes(const std::vector<LaneStatus>& lanes, Console& console) {
+  Tally tally;
+  std::vector<Strings> rows = {{"STATE", "LANE", "MAX AGE", "LATEST", "CARD", ""}};
+  for (const LaneStatus& lane : lanes) {
+    console.Emit(lane);
+    const bool limited = lane.state != Recency::kNoLimit;
+    rows.push_back({std::string(Name(lane.state)), lane.lane, limited ? Age(lane.max_age_s) : "",
+                    std::string(Name(lane.latest)), lane.card, lane.reason});
+    if (limited) {
+      tally.Add(Name(lane.state), lane.state == Recency::kRecent ? Verdict::kPass : Verdict::kFail);
+    }
+  }
+  const std::vector<std::size_t> widths = Widths(rows);
+  for (const Strings& row : rows) {
+    const bool late = row.front() == Name(Recency::kOverdue) || row.front() == Name(Recency::kNever);
+    console.Row(row, widths, late ? row.front() : "", Verdict::kFail);
+  }
+  return tally;
+}
+
+void ShowFlaky(const records::FlakyGate& flaky, const std::string& card, std::int64_t now_us, Console& console) {
+  const std::string where =
+      (card.empty() ? "" : " on " + card) + (flaky.compute.empty() ? "" : " at compute " + flaky.compute);
+  console.Emit(flaky);
+  console.Say(fmt::format("flaky: {} passed {} and failed {} on the same inputs{}, last {} ago: {}", flaky.gate,
+                          Count(flaky.passed, "time"), Count(flaky.failed, "time"), where,
+                          Age(SecondsBetween(flaky.last_failed_us, now_us)), Cut(flaky.reason, 200)));
+}
 
 class HistoryCommand : public Subcommand {
  public:
   void Declare(Options& options) override {
-    options.Required("folder", "DIR", folder_, "RunHistory runs: every *.jsonl below it");
+    options.Required("folder", "DIR", folder_, "Past runs: every *.jsonl below it");
     options.Repeated("--lane", "L", lanes_, "Only this lane and its gates");
     options.Optional("--out", "FILE", out_, "Write the records to a file too");
   }
 
   int Run(Console& console) override {
     const Workspace workspace = Workspace::Open();
-    const Config& config = workspace.config();
-    Strings gates;
-    for (const Gate* gate : config.Select({}, lanes_)) {
-      gates.push_back(gate->name);
-    }
     const std::int64_t now_us = NowMicroseconds();
-    RunHistory past = ReadHistory(folder_);
-    DropFuture(past, now_us);
-    const std::vector<records::FlakyGate> flaky_gates = FlakyGates(past);
-    DropAmbiguous(past, config.lanes);
-    if (out_ && Stat(*out_).value_or(FileStat()).regular() && !ReadHistory(*out_).results.empty()) {
+    History history(workspace.config(), lanes_, now_us);
+    if (out_ && HoldsResults(*out_)) {
       throw Refused(fmt::format("--out would overwrite the results in {}", *out_));
     }
+    history.Read(folder_);
     KeepRecords(workspace, out_, console);
-    for (const std::string& problem : past.problems) {
+    for (const std::string& problem : history.Problems()) {
       console.Remark("note: " + problem);
     }
-
-    Tally tally;
-    std::vector<Strings> rows = {{"STATE", "LANE", "MAX AGE", "LATEST", "CARD", ""}};
-    for (const Lane& lane : config.lanes) {
-      if (!lanes_.empty() && !Has(lanes_, lane.name)) {
-        continue;
-      }
-      const records::LaneStatus status = StatusOfLane(lane, past, now_us);
-      console.Emit(status);
-      rows.push_back({std::string(Name(status.state)), lane.name, lane.max_age_s ? Age(*lane.max_age_s) : "",
-                      std::string(Name(status.latest)), status.card, status.reason});
-      if (lane.max_age_s) {
-        tally.Add(Name(status.state), status.state == Recency::kRecent ? Verdict::kPass : Verdict::kFail);
-      }
-    }
-    const std::vector<std::size_t> widths = Widths(rows);
-    for (const Strings& row : rows) {
-      const bool late = row.front() == Name(Recency::kOverdue) || row.front() == Name(Recency::kNever);
-      console.Row(row, widths, late ? row.front() : "", Verdict::kFail);
-    }
-
-    for (const records::FlakyGate& flaky : flaky_gates) {
-      if (!Has(gates, flaky.gate)) {
-        continue;
-      }
-      console.Emit(flaky);
-      console.Say(fmt::format("flaky: {} passed {} and failed {} on the same inputs{}, last {} ago: {}", flaky.gate,
-                              Count(flaky.passed, "time"), Count(flaky.failed, "time"),
-                              flaky.compute.empty() ? "" : " at compute " + flaky.compute,
-                              Age((static_cast<double>(now_us) - static_cast<double>(flaky.last_failed_us)) / 1e6),
-                              Cut(flaky.reason, 200)));
-    }
+    const Tally tally = ShowLanes(history.Lanes(), console);
+    history.flaky().ForEach(
+        [&](const records::FlakyGate& flaky, const std::string& card) { ShowFlaky(flaky, card, now_us, console); });
     if (tally.Text().empty()) {
       throw NotMeasured("no selected lane has a `max_age` to be held to; set one in assay.toml");
     }

@@ -56,7 +56,7 @@ NameSet Shard::Open(const Strings& items, const Snapshot& snapshot, Console& con
   plan.host = HostName();
   plan.started_us = NowMicroseconds();
   // Never this machine's own state, which the other shards do not have.
-  plan.owners = Partition(items, times_ ? RecordedTimes(ReadHistory(*times_), lane_, plan.run) : Times(), shards);
+  plan.owners = Partition(items, times_ ? ReadTimes(*times_, lane_, plan.run) : Times(), shards);
   console.Emit(plan);
   console.EndWith([started_us = plan.started_us](int exit_code) {
     const double seconds = static_cast<double>(NowMicroseconds() - started_us) / 1e6;

@@ -1,25 +1,44 @@
-// What past runs say of the lanes and gates.
+// What past runs say of the lanes and gates. Each result is folded in as it is read, so years of runs fit in memory.
+// This file decides which results count, and for which lanes.
 #pragma once
 
-#include "tools/assay/config/config.h"
+#include "tools/assay/nightly/flaky.h"
+#include "tools/assay/nightly/lane_history.h"
 #include "tools/assay/nightly/run_history.h"
 
 namespace assay {
 
-// Removes what is dated after `now_us`, which would look recent for too long, and says so among the problems.
-void DropFuture(RunHistory& past, std::int64_t now_us);
+class History {
+ public:
+  // With no `lanes` named, it covers all lanes and all gates. The config must outlive it.
+  History(const Config& config, const Strings& lanes, std::int64_t now_us);
 
-// Removes the results of no lane for gates that several lanes with a `max_age` have, and says so among the problems.
-// Nothing shows on which lane's machines they ran.
-void DropAmbiguous(RunHistory& past, const std::vector<Lane>& lanes);
+  // A file, or a folder of them.
+  void Read(const fs::path& path);
+  void Add(const PastResult& then);
+  void Add(const records::MergedRun& run);
 
-// A lane is as old as the gate or probe that has gone longest without a measurement.
-records::LaneStatus StatusOfLane(const Lane& lane, const RunHistory& past, std::int64_t now_us);
+  // What was left out, and why.
+  Strings Problems() const;
 
-// Same digest, same `files` and same kind of card. The latest failure comes first.
-std::vector<records::FlakyGate> FlakyGates(const RunHistory& past);
+  // In the config's order.
+  std::vector<records::LaneStatus> Lanes() const;
 
-// "5 h", "3 d 4 h".
-std::string Age(double seconds);
+  FlakyGates& flaky() { return flaky_; }
+
+ private:
+  bool IsBelievable(std::int64_t finished_us, Verdict verdict);
+  void AddToEveryLaneOf(const Result& result);
+
+  const Config& config_;
+  std::int64_t now_us_;
+  NameSet gates_;
+  std::map<std::string, LaneHistory> lanes_;
+  std::map<std::string, std::set<const Lane*>> lanes_by_item_;
+  FlakyGates flaky_;
+  Strings unreadable_;
+  NameSet ambiguous_;
+  std::int64_t in_future_ = 0;
+};
 
 }  // namespace assay

@@ -19,21 +19,23 @@ std::string KindOfItem(const std::string& item) { return item.substr(0, item.fin
 
 }  // namespace
 
-Times RecordedTimes(const RunHistory& past, const std::string& lane, const std::string& run) {
+void RecordedTimes::Add(const PastResult& then) {
   constexpr std::size_t kLatest = 5;
-  std::map<std::string, std::set<std::pair<std::int64_t, std::int64_t>>> latest;  // When, and how long.
-  for (const PastResult& then : past.results) {
-    if (!Measured(then.result) || (!run.empty() && then.run == run) || (!lane.empty() && !then.SpeaksFor(lane))) {
-      continue;
-    }
-    auto& kept = latest[ItemOf(then.result)];
-    kept.emplace(FinishedUs(then.result), Milliseconds(then.result));
-    if (kept.size() > kLatest) {
-      kept.erase(kept.begin());
-    }
+  const bool of_this_run = !run_.empty() && then.run == run_;
+  const bool of_another_lane = !lane_.empty() && !then.lane.empty() && then.lane != lane_;
+  if (!then.lane_known || of_this_run || of_another_lane || !Measured(then.result)) {
+    return;
   }
+  auto& kept = latest_[ItemOf(then.result)];
+  kept.emplace(FinishedUs(then.result), Milliseconds(then.result));
+  if (kept.size() > kLatest) {
+    kept.erase(kept.begin());
+  }
+}
+
+Times RecordedTimes::Medians() const {
   Times times;
-  for (const auto& [item, kept] : latest) {
+  for (const auto& [item, kept] : latest_) {
     std::vector<std::int64_t> sorted;
     for (const auto& one : kept) {
       sorted.push_back(one.second);
@@ -42,6 +44,12 @@ Times RecordedTimes(const RunHistory& past, const std::string& lane, const std::
     times[item] = sorted[sorted.size() / 2];
   }
   return times;
+}
+
+Times ReadTimes(const fs::path& path, const std::string& lane, const std::string& run) {
+  RecordedTimes times(lane, run);
+  HistoryReader{[&](const PastResult& then) { times.Add(then); }}.Read(path);
+  return times.Medians();
 }
 
 std::vector<std::int64_t> Partition(const Strings& items, const Times& times, std::int64_t shards) {

@@ -36,12 +36,11 @@ TEST(Partition, ANewItemCountsAsTheMeanOfItsKind) {
 }
 
 TEST(Partition, ATimeIsTheMedianOfTheLanesLastFiveMeasurements) {
-  RunHistory past;
+  RecordedTimes times("sm90", "");
+  std::int64_t now_us = 0;
   const auto add = [&](const char* lane, Verdict verdict, double seconds) {
-    past.results.push_back(
-        {lane, "",
-         records::GateResult{
-             .gate = "g", .verdict = verdict, .seconds = seconds, .finished_us = std::ssize(past.results)}});
+    times.Add(
+        {lane, "", records::GateResult{.gate = "g", .verdict = verdict, .seconds = seconds, .finished_us = now_us++}});
   };
   for (const double seconds : {90, 90, 90, 1, 2, 3, 4, 500}) {
     add("sm90", Verdict::kPass, seconds);
@@ -52,7 +51,7 @@ TEST(Partition, ATimeIsTheMedianOfTheLanesLastFiveMeasurements) {
   for (int i = 0; i < 5; ++i) {
     add("sm90", Verdict::kNotMeasured, 0);
   }
-  EXPECT_EQ(RecordedTimes(past, "sm90", ""), (Times{{"gate g", 3000}}));
+  EXPECT_EQ(times.Medians(), (Times{{"gate g", 3000}}));
 }
 
 }  // namespace

@@ -9,38 +9,74 @@ namespace {
 
 using records::ProbeResult;
 
+template <class Record, class... Others>
+Line ParseAs(std::string_view kind, std::string_view line) {
+  if (kind == Record::kKind.name) {
+    return records::Read<Record>(line);
+  }
+  if constexpr (sizeof...(Others) > 0) {
+    return ParseAs<Others...>(kind, line);
+  }
+  return OtherRecord{std::string(line)};
+}
+
 Line ParseLine(std::string_view line) {
   // Most of a history is results as we wrote them, and finding the kind would parse each a second time.
   if (line.starts_with(R"({"kind":"gate_result",)")) {
     return records::Read<GateResult>(line);
   }
-  const std::string kind = records::KindOfLine(line);
-  if (kind == GateResult::kKind.name) {
-    return records::Read<GateResult>(line);
-  }
-  if (kind == MutantResult::kKind.name) {
-    return records::Read<MutantResult>(line);
-  }
-  if (kind == ProbeResult::kKind.name) {
-    return records::Read<ProbeResult>(line);
-  }
-  if (kind == records::ShardPlan::kKind.name) {
-    return records::Read<records::ShardPlan>(line);
-  }
-  if (kind == records::ShardEnd::kKind.name) {
-    return records::Read<records::ShardEnd>(line);
-  }
-  if (kind == records::MergedRun::kKind.name) {
-    return records::Read<records::MergedRun>(line);
-  }
-  if (kind == records::UnprovenTests::kKind.name) {
-    return records::Read<records::UnprovenTests>(line);
-  }
-  if (kind == records::GeneratedSummary::kKind.name) {
-    return records::Read<records::GeneratedSummary>(line);
-  }
-  return OtherRecord{std::string(line)};
+  return ParseAs<GateResult, MutantResult, ProbeResult, records::ShardPlan, records::ShardEnd, records::MergedRun,
+                 records::UnprovenTests, records::GeneratedSummary>(records::KindOfLine(line), line);
 }
+
+// Takes a file's bytes in pieces of any size.
+class LineParser {
+ public:
+  LineParser(std::string name, std::function<void(Line)> visit) : name_(std::move(name)), visit_(std::move(visit)) {}
+
+  void Feed(std::string_view piece) {
+    for (std::size_t end = piece.find('\n'); end != std::string_view::npos; end = piece.find('\n')) {
+      line_ += piece.substr(0, end);
+      EndLine();
+      piece.remove_prefix(end + 1);
+    }
+    line_ += piece;
+    if (line_.size() > kMaxRecordFileBytes) {
+      throw Refused(fmt::format("{} has a line of more than {} MiB", name_, kMaxRecordFileBytes / kMiB));
+    }
+  }
+
+  void EndLine() {
+    std::string_view text = line_;
+    if (++number_ == 1) {
+      RefuseUtf16(text, name_);
+      text = WithoutBom(text);
+    }
+    text = Trim(text);
+    if (!text.empty() && bad_lines_ < kMostBadLines) {
+      visit_(Parsed(text));
+    }
+    line_.clear();
+  }
+
+ private:
+  static constexpr int kMostBadLines = 100;
+
+  Line Parsed(std::string_view text) {
+    try {
+      return ParseLine(text);
+    } catch (const Refused& error) {
+      const bool enough = ++bad_lines_ == kMostBadLines;
+      return BadLine{fmt::format("{}:{}: {}{}", name_, number_, Cut(error.what(), 300),
+                                 enough ? "; the rest of the file is not read" : "")};
+    }
+  }
+
+  std::string name_, line_;
+  std::function<void(Line)> visit_;
+  std::int64_t number_ = 0;
+  int bad_lines_ = 0;
+};
 
 }  // namespace
 
@@ -101,29 +137,20 @@ Result Unmeasured(std::string_view item, const std::string& reason, std::int64_t
 }
 
 RecordFile ParseRecordFile(const std::string& name, std::string_view text) {
-  constexpr int kMostBadLines = 100;
   RecordFile file{name};
-  int number = 0, bad = 0;
-  for (const std::string_view line : Split(text, '\n')) {
-    ++number;
-    if (Trim(line).empty()) {
-      continue;
-    }
-    try {
-      file.lines.push_back(ParseLine(Trim(line)));
-    } catch (const Refused& error) {
-      const bool enough = ++bad == kMostBadLines;
-      file.lines.emplace_back(BadLine{fmt::format("{}:{}: {}{}", name, number, Cut(error.what(), 300),
-                                                  enough ? "; the rest of the file is not read" : "")});
-      if (enough) {
-        break;
-      }
-    }
-  }
+  LineParser parser(name, [&](Line line) { file.lines.push_back(std::move(line)); });
+  parser.Feed(text);
+  parser.EndLine();
   return file;
 }
 
-RecordFile ReadRecordFile(const fs::path& file) { return ParseRecordFile(file, ReadText(file, kMaxRecordFileBytes)); }
+RecordFile ReadRecordFile(const fs::path& file) { return ParseRecordFile(file, ReadFile(file, kMaxRecordFileBytes)); }
+
+void ReadRecordLines(const fs::path& file, const std::function<void(Line)>& visit) {
+  LineParser parser(file, visit);
+  ReadPieces(file, [&](std::string_view piece) { parser.Feed(piece); });
+  parser.EndLine();
+}
 
 std::vector<fs::path> RecordFilesAt(const fs::path& path) {
   if (!Stat(path).value_or(FileStat()).folder()) {

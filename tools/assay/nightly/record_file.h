@@ -49,6 +49,9 @@ struct RecordFile {
 RecordFile ParseRecordFile(const std::string& name, std::string_view text);
 RecordFile ReadRecordFile(const fs::path& file);
 
+// The same line by line, for a file of any size.
+void ReadRecordLines(const fs::path& file, const std::function<void(Line)>& visit);
+
 // The path itself, or for a folder every *.jsonl below it, sorted, without names that start with a dot.
 std::vector<fs::path> RecordFilesAt(const fs::path& path);
 

@@ -1,36 +1,54 @@
 #include "tools/assay/nightly/run_history.h"
 
 namespace assay {
+namespace {
 
-void RunHistory::Add(RecordFile file) {
-  std::string lane, run;
-  bool known = true;
-  for (Line& line : file.lines) {
-    const auto open = [&](const auto& record) {
-      lane = record.lane;
-      run = record.run;
-      known = true;
-    };
-    if (const auto* merged = std::get_if<records::MergedRun>(&line)) {
-      open(*merged);
-      runs.push_back(*merged);
-    } else if (const auto* plan = std::get_if<records::ShardPlan>(&line)) {
-      open(*plan);
-    } else if (const auto* bad = std::get_if<BadLine>(&line)) {
-      known = false;  // It may have been the line that opens another lane's run.
-      problems.push_back(bad->why + (&line == &file.lines.back() ? "" : "; the rest of its run is left out"));
-    } else if (auto* result = std::get_if<Result>(&line); result != nullptr && known) {
-      results.push_back({lane, run, std::move(*result)});
+constexpr std::size_t kMostProblems = 1000;
+
+void ReadOneFile(const fs::path& file, const HistoryReader& reader, Strings& problems) {
+  PastResult then;
+  bool after_bad_line = false;
+  const auto open_run = [&](const auto& record) { then = {record.lane, record.run}; };
+  ReadRecordLines(file, [&](Line line) {
+    if (std::exchange(after_bad_line, false)) {
+      problems.back() += "; the rest of its run is left out";
     }
-  }
+    if (auto* result = std::get_if<Result>(&line)) {
+      then.result = std::move(*result);
+      reader.on_result(then);
+    } else if (const auto* merged = std::get_if<records::MergedRun>(&line)) {
+      open_run(*merged);
+      reader.on_run(*merged);
+    } else if (const auto* plan = std::get_if<records::ShardPlan>(&line)) {
+      open_run(*plan);
+    } else if (const auto* bad = std::get_if<BadLine>(&line)) {
+      then.lane_known = false;
+      after_bad_line = true;
+      problems.push_back(bad->why);
+    }
+  });
 }
 
-RunHistory ReadHistory(const fs::path& path) {
-  RunHistory past;
+}  // namespace
+
+Strings HistoryReader::Read(const fs::path& path) const {
+  Strings problems;
   for (const fs::path& file : RecordFilesAt(path)) {
-    past.Add(ReadRecordFile(file));
+    ReadOneFile(file, *this, problems);
+    if (problems.size() > kMostProblems) {
+      problems.resize(kMostProblems);
+      problems.emplace_back("more lines cannot be read");
+    }
   }
-  return past;
+  return problems;
+}
+
+bool HoldsResults(const fs::path& file) {
+  bool found = false;
+  if (Stat(file).value_or(FileStat()).regular()) {
+    HistoryReader{[&](const PastResult&) { found = true; }}.Read(file);
+  }
+  return found;
 }
 
 }  // namespace assay
