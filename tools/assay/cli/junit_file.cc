@@ -1,7 +1,5 @@
 #include "tools/assay/cli/junit_file.h"
 
-#include <algorithm>
-
 namespace assay {
 
 void JunitFile::Void() const {
@@ -21,16 +19,15 @@ void JunitFile::Exclude(const Workspace& workspace) const {
 }
 
 void JunitFile::Expect(const Strings& items) {
-  items_ = items;
-  for (const std::string& item : items) {
-    cases_.push_back(CaseOf(Unmeasured(item, "assay ended before it did", 0)));
+  if (file_) {
+    progress_.emplace(*file_, items);
   }
-  Write(cases_);
 }
 
 void JunitFile::Add(const Result& result) {
-  cases_.at(std::ranges::find(items_, ItemOf(result)) - items_.begin()) = CaseOf(result);
-  Write(cases_);
+  if (progress_) {
+    progress_->Add(result);
+  }
 }
 
 void JunitFile::Write(const std::vector<JunitCase>& cases) const {

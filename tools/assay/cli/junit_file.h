@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tools/assay/cli/shared.h"
-#include "tools/assay/nightly/junit.h"
+#include "tools/assay/nightly/junit_progress.h"
 
 namespace assay {
 
@@ -24,8 +24,7 @@ class JunitFile {
 
  private:
   std::optional<std::string> file_;
-  Strings items_;
-  std::vector<JunitCase> cases_;
+  std::optional<JunitProgress> progress_;
 };
 
 }  // namespace assay

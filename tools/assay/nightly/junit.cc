@@ -3,8 +3,9 @@
 #include <nlohmann/json.hpp>
 #include <pugixml.hpp>
 
-#include <algorithm>
 #include <sstream>
+
+#include "tools/assay/base/redact.h"
 
 namespace assay {
 namespace {
@@ -25,16 +26,10 @@ std::string XmlText(std::string_view text) {
 
 std::string Seconds(double seconds) { return fmt::format("{:.3f}", seconds > 0 ? seconds : 0); }
 
-void Summarise(pugi::xml_node node, const std::vector<JunitCase>& cases) {
-  double seconds = 0;
-  for (const JunitCase& one : cases) {
-    seconds += one.seconds;
-  }
-  node.append_attribute("name") = "assay";
-  node.append_attribute("tests") = cases.size();
-  node.append_attribute("failures") = std::ranges::count(cases, Verdict::kFail, &JunitCase::verdict);
-  node.append_attribute("errors") = std::ranges::count(cases, Verdict::kNotMeasured, &JunitCase::verdict);
-  node.append_attribute("time") = Seconds(seconds).c_str();
+// CI servers publish the file.
+std::string Published(std::string_view text) {
+  static const Redactor kRedactor(CurrentEnv());
+  return XmlText(kRedactor.All(text));
 }
 
 }  // namespace
@@ -58,31 +53,52 @@ JunitCase CaseOf(const Result& result) {
   return one;
 }
 
-std::string JunitXml(const std::vector<JunitCase>& cases) {
+void JunitTotals::Add(const JunitCase& one) {
+  ++cases[one.verdict];
+  seconds += one.seconds;
+}
+
+void JunitTotals::Remove(const JunitCase& one) {
+  --cases[one.verdict];
+  seconds -= one.seconds;
+}
+
+std::string JunitHead(JunitTotals totals) {
+  const std::int64_t failures = totals.cases[Verdict::kFail];
+  const std::int64_t errors = totals.cases[Verdict::kNotMeasured];
+  const std::string counts =
+      fmt::format(R"(name="assay" tests="{}" failures="{}" errors="{}" time="{}")",
+                  totals.cases[Verdict::kPass] + failures + errors, failures, errors, Seconds(totals.seconds));
+  return fmt::format("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {0}>\n  <testsuite {0} skipped=\"0\">\n",
+                     counts);
+}
+
+std::string CaseXml(const JunitCase& one) {
   pugi::xml_document document;
-  pugi::xml_node declaration = document.append_child(pugi::node_declaration);
-  declaration.append_attribute("version") = "1.0";
-  declaration.append_attribute("encoding") = "UTF-8";
-  pugi::xml_node root = document.append_child("testsuites"), suite = root.append_child("testsuite");
-  Summarise(root, cases);
-  Summarise(suite, cases);
-  suite.append_attribute("skipped") = 0;
-  for (const JunitCase& one : cases) {
-    pugi::xml_node test = suite.append_child("testcase");
-    test.append_attribute("classname") = one.group.c_str();
-    test.append_attribute("name") = XmlText(one.name).c_str();
-    test.append_attribute("time") = Seconds(one.seconds).c_str();
-    if (one.verdict == Verdict::kPass) {
-      continue;
-    }
+  pugi::xml_node test = document.append_child("testcase");
+  test.append_attribute("classname") = one.group.c_str();
+  test.append_attribute("name") = Published(one.name).c_str();
+  test.append_attribute("time") = Seconds(one.seconds).c_str();
+  if (one.verdict != Verdict::kPass) {
     pugi::xml_node problem = test.append_child(one.verdict == Verdict::kFail ? "failure" : "error");
     problem.append_attribute("type") = std::string(Name(one.verdict)).c_str();
-    problem.append_attribute("message") = XmlText(one.reason).c_str();
-    problem.text() = XmlText(one.reason + one.detail).c_str();
+    problem.append_attribute("message") = Published(one.reason).c_str();
+    problem.text() = Published(one.reason + one.detail).c_str();
   }
+  constexpr unsigned kDepth = 2;
   std::ostringstream text;
-  document.save(text, "  ");
+  test.print(text, "  ", pugi::format_default, pugi::encoding_utf8, kDepth);
   return text.str();
+}
+
+std::string JunitXml(const std::vector<JunitCase>& cases) {
+  JunitTotals totals;
+  std::string body;
+  for (const JunitCase& one : cases) {
+    totals.Add(one);
+    body += CaseXml(one);
+  }
+  return JunitHead(totals) + body + kJunitTail;
 }
 
 }  // namespace assay
