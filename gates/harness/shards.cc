@@ -70,6 +70,19 @@ TEST_F(Shards, ARepeatedShardHidesNoFailure) {
   EXPECT_THAT(Merging(), Is("fail", "g=f"));
 }
 
+TEST_F(Shards, AFailureOnTheRunsContentCountsThoughItsShardIsForeign) {
+  Make("BREAK=1 shard 1/3 run; mv $OUTSIDE/s/{1,3}.jsonl; shard 1/2 run; shard 2/2 run");
+  EXPECT_EQ(Merging(), "fail: 1=whole 1=foreign 2=whole g=f b=p c=p d=p");
+  Make("rm $OUTSIDE/s/3.jsonl; touch new; BREAK=1 shard 1/3 run; rm new; mv $OUTSIDE/s/{1,3}.jsonl; shard 1/2 run");
+  EXPECT_EQ(Merging(), "not_measured: 1=whole 1=foreign 2=whole g=p b=p c=p d=p");
+}
+
+TEST_F(Shards, ARefusedMergeLeavesNoEarlierPass) {
+  Make("shard 1/1 run; assay merge $OUTSIDE/s --out $OUTSIDE/merged");
+  EXPECT_EQ(Run("assay merge $OUTSIDE/s --out $OUTSIDE/merged --lane misspelt").code, 2);
+  EXPECT_EQ(Run("cat $OUTSIDE/merged").Only<MergedRun>().verdict, Verdict::kNotMeasured);
+}
+
 TEST_F(Shards, AShardOfAnythingElseIsForeign) {
   Make("shard 1/3 run --run-id 7; shard 2/3 run --run-id 7");
   Write(outside() / "times", records::Write(GateResult{.gate = "d", .verdict = Verdict::kPass, .seconds = 9}) + "\n" +

@@ -1,28 +1,14 @@
 #include "tools/assay/nightly/merge.h"
 
-#include <fmt/chrono.h>
-
 #include "tools/assay/cli/junit_file.h"
 #include "tools/assay/cli/show_item.h"
 #include "tools/assay/nightly/import_results.h"
+#include "tools/assay/nightly/merge_files.h"
 
 namespace assay {
 namespace {
 
 using records::ShardState;
-
-// FOLDER/LANE/TIME.jsonl, and never an earlier run's file.
-fs::path KeptFile(const fs::path& folder, const records::MergedRun& run) {
-  const bool named = !run.lane.empty() && IsWordCharacter(run.lane.front()) && !Contains(run.lane, "/");
-  const std::string time =
-      fmt::format("{:%Y-%m-%dT%H%M%SZ}", fmt::gmtime(static_cast<std::time_t>(run.finished_us / 1'000'000)));
-  for (int n = 1;; ++n) {
-    fs::path file = (named ? folder / run.lane : folder) / (time + (n > 1 ? fmt::format("_{}", n) : "") + ".jsonl");
-    if (!Lstat(file)) {
-      return file;
-    }
-  }
-}
 
 class MergeCommand : public Subcommand {
  public:
@@ -37,15 +23,56 @@ class MergeCommand : public Subcommand {
 
   int Run(Console& console) override {
     junit_.Void();
+    if (out_) {
+      VoidEarlierMerge(*out_);
+    }
     if (paths_.empty()) {
       throw Refused("name the files or folders that hold the shards' records");
     }
-    const std::optional<Workspace> workspace = FindRoot() ? std::optional(Workspace::Open()) : std::nullopt;
-    if (workspace && expected_.lane) {
-      workspace->config().LaneNamed(*expected_.lane);
+    if (FindRoot()) {
+      return MergeInProject(Workspace::Open(), console);
     }
-    Merged merged = Merge(ReadShards(workspace, console), expected_, NowMicroseconds());
+    const Merged merged = Merge(ReadShardFiles(paths_, out_, console.Remarks()), expected_, NowMicroseconds());
+    return Report(merged, OutputFiles(merged), console);
+  }
 
+ private:
+  int MergeInProject(const Workspace& workspace, Console& console) const {
+    if (expected_.lane) {
+      workspace.config().LaneNamed(*expected_.lane);
+    }
+    const std::vector<RecordFile> shards = ReadShardFiles(paths_, out_, console.Remarks());
+    for (const RecordFile& shard : shards) {
+      if (StartsWithPlan(shard)) {
+        workspace.NoteWritten(shard.name);  // A shard that was copied here is no input.
+      }
+    }
+    Merged merged = Merge(shards, expected_, NowMicroseconds());
+    const std::vector<fs::path> files = OutputFiles(merged);
+    junit_.Exclude(workspace);
+    for (const fs::path& file : files) {
+      workspace.NoteWritten(file);
+    }
+    const Snapshot snapshot = workspace.Snap();
+    if (merged.run.shards > 0 && !RanOn(merged, workspace, snapshot)) {
+      OtherContent(merged, console);
+    }
+    const int exit_code = Report(merged, files, console);
+    ImportResults(merged, workspace, snapshot);
+    return exit_code;
+  }
+
+  // Shards that were refused or never started leave an earlier run's files, which agree with each other.
+  void OtherContent(Merged& merged, Console& console) const {
+    const std::string other = "the shards ran on other content than this checkout's";
+    if (expected_.run) {
+      return console.Remark("note: " + other + ", so its evidence may be stale");
+    }
+    merged.Doubt(other + "; if that is meant, name their run with --run-id, or merge outside the project");
+  }
+
+  // The file of --keep is the last.
+  std::vector<fs::path> OutputFiles(const Merged& merged) const {
     std::vector<fs::path> files;
     if (out_) {
       files.emplace_back(*out_);
@@ -53,17 +80,10 @@ class MergeCommand : public Subcommand {
     if (keep_) {
       files.push_back(KeptFile(*keep_, merged.run));
     }
-    std::optional<Snapshot> snapshot;
-    if (workspace) {
-      junit_.Exclude(*workspace);
-      for (const fs::path& file : files) {
-        workspace->NoteWritten(file);
-      }
-      snapshot = workspace->Snap();
-      if (merged.run.shards > 0 && !RanOn(merged, *workspace, *snapshot)) {
-        OtherContent(merged, console);
-      }
-    }
+    return files;
+  }
+
+  int Report(const Merged& merged, const std::vector<fs::path>& files, Console& console) const {
     const Strings lines = merged.Lines();
     for (const fs::path& file : files) {
       WriteAtomic(file, Join(lines, "\n") + "\n");
@@ -76,51 +96,11 @@ class MergeCommand : public Subcommand {
       cases.push_back(CaseOf(finding.result));
     }
     junit_.Write(cases);
-
     Show(merged, console);
     if (keep_) {
       console.Say("kept in " + files.back().native());
     }
-    if (workspace && snapshot) {
-      ImportResults(merged, *workspace, *snapshot);
-    }
     return ExitCode(merged.run.verdict);
-  }
-
- private:
-  // Shards that were refused or never started leave an earlier run's files, which agree with each other.
-  void OtherContent(Merged& merged, Console& console) const {
-    const std::string other = "the shards ran on other content than this checkout's";
-    if (expected_.run) {
-      return console.Remark("note: " + other + ", so its evidence may be stale");
-    }
-    merged.Doubt(other + "; if that is meant, name their run with --run-id, or merge outside the project");
-  }
-
-  // A path that is absent is a shard that never started, and no slip in the command.
-  std::vector<RecordFile> ReadShards(const std::optional<Workspace>& workspace, Console& console) const {
-    std::vector<RecordFile> files;
-    for (const std::string& path : paths_) {
-      if (path != "-" && !Stat(path)) {
-        console.Remark(fmt::format("note: {} does not exist", path));
-        continue;
-      }
-      for (const fs::path& file : RecordFilesAt(path)) {
-        RecordFile read = ReadRecordFile(file);
-        std::error_code absent;
-        if (out_ && fs::equivalent(file, *out_, absent)) {
-          if (read.lines.empty() || std::holds_alternative<records::MergedRun>(read.lines.front())) {
-            continue;
-          }
-          throw Refused(fmt::format("--out would overwrite the shard {}", file.native()));
-        }
-        if (workspace && !read.lines.empty() && std::holds_alternative<records::ShardPlan>(read.lines.front())) {
-          workspace->NoteWritten(file);  // A shard that was copied here is no input.
-        }
-        files.push_back(std::move(read));
-      }
-    }
-    return files;
   }
 
   static void Show(const Merged& merged, Console& console) {

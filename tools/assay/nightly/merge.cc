@@ -9,6 +9,7 @@ namespace {
 
 using records::ShardPlan;
 using records::ShardState;
+using ShardCopies = std::map<std::int64_t, std::vector<const ShardRecords*>>;  // By the shard's number.
 
 std::string OtherRun(const ShardPlan& plan, const Expected& expected) {
   if (expected.run && plan.run != *expected.run) {
@@ -105,7 +106,7 @@ bool NoneBuilt(const records::GeneratedSummary& summary, std::size_t mutants) {
 }
 
 // Of a repeated shard only a failure is believed, or running it until it passes would hide one.
-ItemResult FindingOf(const std::string& item, std::int64_t owner, const std::vector<ShardRecords*>& copies,
+ItemResult FindingOf(const std::string& item, std::int64_t owner, const std::vector<const ShardRecords*>& copies,
                      std::int64_t now_us) {
   ShardState state = ShardState::kMissing;
   for (const ShardRecords* shard : copies) {
@@ -121,52 +122,156 @@ ItemResult FindingOf(const std::string& item, std::int64_t owner, const std::vec
   return {Unmeasured(item, fmt::format("shard {} is {}", owner, Name(state)), now_us)};
 }
 
-// A test is proven if any shard's mutants turned it red.
-void AddUnproven(const records::UnprovenTests& more, std::vector<records::UnprovenTests>& all) {
-  const auto same = std::ranges::find(all, more.gate, &records::UnprovenTests::gate);
-  if (same == all.end()) {
-    return all.push_back(more);
-  }
-  std::erase_if(same->tests, [&](const std::string& test) { return !Has(more.tests, test); });
-}
-
-void Conclude(Merged& merged, Verdict exits) {
-  Verdict verdict = Verdict::kPass;
-  Strings failed, shards, unmeasured;
-  for (const records::ShardStatus& shard : merged.shards) {
-    if (shard.state == ShardState::kWhole) {
+// A shard that divided the work otherwise is foreign, yet a gate that it saw fail did fail on this run's content.
+std::map<std::string, Result> FailedGates(const std::vector<ShardRecords>& shards, const ShardPlan& plan) {
+  std::map<std::string, Result> failed;
+  for (const ShardRecords& shard : shards) {
+    if (!shard.plan || !OtherRun(*shard.plan, {plan.lane, plan.run}).empty()) {
       continue;
     }
-    verdict = Verdict::kNotMeasured;
-    shards.push_back(fmt::format("{} is {}", shard.shard > 0 ? fmt::format("shard {}", shard.shard) : shard.file,
-                                 Name(shard.state)));
-  }
-  for (const ItemResult& finding : merged.findings) {
-    const Verdict one = VerdictOf(finding.result);
-    verdict = Worst(verdict, one);
-    if (one != Verdict::kPass) {
-      (one == Verdict::kFail ? failed : unmeasured).push_back(ItemOf(finding.result));
+    for (const records::GateResult& failure : shard.failures) {
+      if (failure.tree == plan.tree) {
+        failed.emplace(GateItem(failure.gate), failure);
+      }
     }
   }
-  Strings reasons;
-  if (!failed.empty()) {
-    reasons.push_back("failed: " + Some(failed));
+  return failed;
+}
+
+// The usable shards. Those that are here more than once are flagged.
+ShardCopies SortIntoCopies(std::vector<ShardRecords>& shards, const ShardPlan& plan) {
+  ShardCopies copies;
+  for (std::int64_t number = 1; number <= plan.shards; ++number) {
+    copies[number];
   }
-  if (!shards.empty()) {
-    reasons.push_back(Some(shards));
+  for (const ShardRecords& shard : shards) {
+    if (Usable(shard)) {
+      copies.at(shard.plan->shard).push_back(&shard);
+    }
   }
-  if (!unmeasured.empty()) {
-    reasons.push_back("not measured: " + Some(unmeasured));
+  for (ShardRecords& shard : shards) {
+    if (const std::size_t times = Usable(shard) ? copies.at(shard.plan->shard).size() : 0; times > 1) {
+      shard.Flag(ShardState::kRepeated, fmt::format("it is here {} times", times));
+    }
   }
+  return copies;
+}
+
+std::vector<records::ShardStatus> Statuses(const std::vector<ShardRecords>& shards, const ShardCopies& copies) {
+  std::vector<records::ShardStatus> statuses;
+  for (const auto& [number, found] : copies) {
+    if (found.empty()) {
+      statuses.push_back({number, ShardState::kMissing, "no file holds it"});
+    }
+  }
+  std::ranges::transform(shards, std::back_inserter(statuses), &ShardRecords::status);
+  std::ranges::stable_sort(statuses, {}, &records::ShardStatus::shard);
+  return statuses;
+}
+
+std::vector<ItemResult> Findings(const ShardPlan& plan, const ShardCopies& copies,
+                                 const std::map<std::string, Result>& failed_gates, std::int64_t now_us) {
+  std::vector<ItemResult> findings;
+  for (std::size_t i = 0; i < plan.items.size(); ++i) {
+    ItemResult finding = FindingOf(plan.items[i], plan.owners[i], copies.at(plan.owners[i]), now_us);
+    const auto failure = failed_gates.find(plan.items[i]);
+    if (failure != failed_gates.end() && VerdictOf(finding.result) != Verdict::kFail) {
+      finding = {failure->second};
+    }
+    findings.push_back(std::move(finding));
+  }
+  return findings;
+}
+
+// A test is proven if any shard's mutants turned it red.
+std::vector<records::UnprovenTests> UnprovenByAll(const std::vector<ShardRecords>& shards) {
+  std::map<std::string, records::UnprovenTests> by_gate;
+  for (const ShardRecords& shard : shards) {
+    if (!Usable(shard)) {
+      continue;
+    }
+    for (const records::UnprovenTests& here : shard.unproven) {
+      const NameSet unproven_here(here.tests.begin(), here.tests.end());
+      records::UnprovenTests& so_far = by_gate.try_emplace(here.gate, here).first->second;
+      std::erase_if(so_far.tests, [&](const std::string& test) { return !unproven_here.contains(test); });
+    }
+  }
+  std::vector<records::UnprovenTests> all;
+  for (auto& [gate, tests] : by_gate) {
+    all.push_back(std::move(tests));
+  }
+  return all;
+}
+
+Verdict VerdictOfExit(const ShardRecords& shard) {
+  if (!Usable(shard) || !shard.end) {
+    return Verdict::kPass;
+  }
+  const bool unbuilt = shard.generated && NoneBuilt(*shard.generated, shard.findings.size());
+  if (shard.end->exit_code == (unbuilt ? records::kExitNotMeasured : records::kExitPass)) {
+    return Verdict::kPass;
+  }
+  return shard.end->exit_code == records::kExitFail ? Verdict::kFail : Verdict::kNotMeasured;
+}
+
+void Lower(records::MergedRun& run, Verdict verdict, const std::string& reason) {
+  run.verdict = Worst(run.verdict, verdict);
+  run.reason += (run.reason.empty() ? "" : "; ") + Printable(reason);
+}
+
+void LowerForItems(Merged& merged, Verdict verdict, const std::string& label) {
+  Strings items;
+  for (const ItemResult& finding : merged.findings) {
+    if (VerdictOf(finding.result) == verdict) {
+      items.push_back(ItemOf(finding.result));
+    }
+  }
+  if (!items.empty()) {
+    Lower(merged.run, verdict, label + Some(items));
+  }
+}
+
+void LowerForShards(Merged& merged) {
+  Strings faults;
+  for (const records::ShardStatus& shard : merged.shards) {
+    if (shard.state != ShardState::kWhole) {
+      const std::string name = shard.shard > 0 ? fmt::format("shard {}", shard.shard) : shard.file;
+      faults.push_back(fmt::format("{} is {}", name, Name(shard.state)));
+    }
+  }
+  if (!faults.empty()) {
+    merged.Doubt(Some(faults));
+  }
+}
+
+void Conclude(Merged& merged, const std::vector<ShardRecords>& shards) {
+  merged.run.verdict = Verdict::kPass;
+  LowerForItems(merged, Verdict::kFail, "failed: ");
+  LowerForShards(merged);
+  LowerForItems(merged, Verdict::kNotMeasured, "not measured: ");
   if (merged.run.shards == 0) {
-    verdict = Verdict::kNotMeasured;
-    reasons.emplace_back("no shard of the run is here");
+    merged.Doubt("no shard of the run is here");
   }
-  merged.run.verdict = Worst(verdict, exits);
-  if (merged.run.verdict != verdict) {
-    reasons.push_back(fmt::format("a shard's own exit code says {}", Name(exits)));
+  Verdict with_exits = merged.run.verdict;
+  for (const ShardRecords& shard : shards) {
+    with_exits = Worst(with_exits, VerdictOfExit(shard));
   }
-  merged.run.reason = Printable(Join(reasons, "; "));
+  if (with_exits != merged.run.verdict) {
+    Lower(merged.run, with_exits, fmt::format("a shard's own exit code says {}", Name(with_exits)));
+  }
+}
+
+void AddCampaign(Merged& merged, const records::GeneratedSummary& campaign) {
+  std::vector<records::MutantResult> mutants;
+  for (const ItemResult& finding : merged.findings) {
+    if (const auto* mutant = std::get_if<records::MutantResult>(&finding.result)) {
+      mutants.push_back(*mutant);
+    }
+  }
+  merged.generated = CountCampaign(campaign, mutants);
+  if (NoneBuilt(merged.generated->summary, mutants.size())) {
+    merged.Doubt("no mutant compiles");
+  }
 }
 
 }  // namespace
@@ -176,71 +281,28 @@ Merged Merge(const std::vector<RecordFile>& files, const Expected& expected, std
   for (const RecordFile& file : files) {
     std::ranges::move(ShardsIn(file), std::back_inserter(shards));
   }
-  const ShardPlan plan =
-      AgreedPlan(shards, expected)
-          .value_or(
-              ShardPlan{.lane = expected.lane.value_or(""), .run = expected.run.value_or(""), .started_us = now_us});
+  const ShardPlan no_plan{.lane = expected.lane.value_or(""), .run = expected.run.value_or(""), .started_us = now_us};
+  const ShardPlan plan = AgreedPlan(shards, expected).value_or(no_plan);
+  const std::optional<records::GeneratedSummary> campaign = AgreedCampaign(shards);
+  const ShardCopies copies = SortIntoCopies(shards, plan);
+
   Merged merged{{.lane = plan.lane,
                  .run = plan.run,
                  .tree = plan.tree,
                  .shards = plan.shards,
                  .started_us = plan.started_us,
                  .finished_us = now_us}};
-
-  const std::optional<records::GeneratedSummary> campaign = AgreedCampaign(shards);
-  std::map<std::int64_t, std::vector<ShardRecords*>> copies;
-  for (ShardRecords& shard : shards) {
-    if (Usable(shard)) {
-      copies[shard.plan->shard].push_back(&shard);
-    }
-  }
-  Verdict exits = Verdict::kPass;
-  for (std::int64_t number = 1; number <= plan.shards; ++number) {
-    const std::vector<ShardRecords*>& found = copies[number];
-    if (found.empty()) {
-      merged.shards.push_back({number, ShardState::kMissing, "no file holds it"});
-    }
-    for (ShardRecords* shard : found) {
-      if (found.size() > 1) {
-        shard->Flag(ShardState::kRepeated, fmt::format("it is here {} times", found.size()));
-      }
-      for (const records::UnprovenTests& tests : shard->unproven) {
-        AddUnproven(tests, merged.unproven);
-      }
-      const bool unbuilt = shard->generated && NoneBuilt(*shard->generated, shard->findings.size());
-      if (shard->end && shard->end->exit_code != (unbuilt ? records::kExitNotMeasured : records::kExitPass)) {
-        exits = Worst(exits, shard->end->exit_code == records::kExitFail ? Verdict::kFail : Verdict::kNotMeasured);
-      }
-    }
-  }
-  for (const ShardRecords& shard : shards) {
-    merged.shards.push_back(shard.status);
-  }
-  std::ranges::stable_sort(merged.shards, {}, &records::ShardStatus::shard);
-  for (std::size_t i = 0; i < plan.items.size(); ++i) {
-    merged.findings.push_back(FindingOf(plan.items[i], plan.owners[i], copies[plan.owners[i]], now_us));
-  }
-  Conclude(merged, exits);
-  if (!campaign) {
-    return merged;
-  }
-  std::vector<records::MutantResult> mutants;
-  for (const ItemResult& finding : merged.findings) {
-    if (const auto* mutant = std::get_if<records::MutantResult>(&finding.result)) {
-      mutants.push_back(*mutant);
-    }
-  }
-  merged.generated = CountCampaign(*campaign, mutants);
-  if (NoneBuilt(merged.generated->summary, mutants.size())) {
-    merged.Doubt("no mutant compiles");
+  merged.shards = Statuses(shards, copies);
+  merged.findings = Findings(plan, copies, FailedGates(shards, plan), now_us);
+  merged.unproven = UnprovenByAll(shards);
+  Conclude(merged, shards);
+  if (campaign) {
+    AddCampaign(merged, *campaign);
   }
   return merged;
 }
 
-void Merged::Doubt(const std::string& reason) {
-  run.verdict = Worst(run.verdict, Verdict::kNotMeasured);
-  run.reason += (run.reason.empty() ? "" : "; ") + reason;
-}
+void Merged::Doubt(const std::string& reason) { Lower(run, Verdict::kNotMeasured, reason); }
 
 Strings Merged::Lines() const {
   Strings lines = {records::Write(run)};

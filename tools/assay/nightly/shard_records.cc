@@ -45,6 +45,9 @@ class Reader {
     }
     const std::string item = ItemOf(result);
     const auto* gate = std::get_if<records::GateResult>(&result);
+    if (gate != nullptr && gate->verdict == Verdict::kFail) {
+      shard.failures.push_back(*gate);
+    }
     latest_ = nullptr;
     if (const auto earlier = shard.findings.find(item); earlier != shard.findings.end()) {
       shard.Flag(ShardState::kRepeated, "it has two results for " + item);

@@ -17,6 +17,7 @@ struct ShardRecords {
   std::optional<records::ShardPlan> plan;  // Only a sound one.
   std::optional<records::ShardEnd> end;
   std::map<std::string, ItemResult> findings;  // By item.
+  std::vector<records::GateResult> failures;   // Every failed gate, even one that is no finding of this shard.
   std::vector<records::UnprovenTests> unproven;
   std::optional<records::GeneratedSummary> generated;
 
