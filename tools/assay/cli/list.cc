@@ -1,4 +1,7 @@
+#include <algorithm>
+
 #include "tools/assay/cli/shared.h"
+#include "tools/assay/config/gate_info.h"
 #include "tools/assay/tree/inputs.h"
 
 namespace assay {
@@ -11,23 +14,16 @@ class ListCommand : public Subcommand {
   int Run(Console& console) override {
     const Workspace workspace = Workspace::Open();
     const Config& config = workspace.config();
-    const Strings required = config.Required();
     const std::vector<const Gate*> gates = config.Select({}, lanes_);
-    std::optional<Snapshot> snapshot;
-    for (const Gate* gate : gates) {
-      if (gate->inputs) {
-        CheckInputPatterns(config, *gate, (snapshot ? snapshot : snapshot = workspace.Snap())->tree);
+    if (std::ranges::any_of(gates, [](const Gate* gate) { return gate->inputs.has_value(); })) {
+      const Snapshot snapshot = workspace.Snap();
+      const InputIndex inputs(config, snapshot.tree);
+      for (const Gate* gate : gates) {
+        inputs.CheckPatterns(*gate);
       }
     }
     std::vector<Strings> rows = {{"GATE", "LANES", "RUNNER", "CARDS", "REQUIRED", "COMMAND"}};
-    for (const Gate* gate : gates) {
-      records::GateInfo info{gate->name, gate->rules.runner,           gate->command.Text(),
-                             {},         gate->needs.gpus.value_or(0), Has(required, gate->name)};
-      for (const Lane& lane : config.lanes) {
-        if (Has(lane.gates, gate->name)) {
-          info.lanes.push_back(lane.name);
-        }
-      }
+    for (const records::GateInfo& info : DescribeGates(config, gates)) {
       console.Emit(info);
       rows.push_back({info.gate, Join(info.lanes, ","), info.runner, std::to_string(info.gpus),
                       info.required ? "yes" : "no", Cut(info.command, 100)});

@@ -83,20 +83,22 @@ std::string ReadRelativePath(Value value) {
   return path;
 }
 
+std::string ReadSha256(Value value) {
+  std::string hash = value.String();
+  std::ranges::transform(hash, hash.begin(), [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
+  if (hash.size() != 64 || hash.find_first_not_of("0123456789abcdef") != std::string::npos) {
+    value.Refuse("`sha256` takes 64 hex digits");
+  }
+  return hash;
+}
+
 OutsideFile ReadOutsideFile(Value value) {
   if (!value.is_table()) {
     return {value.String(), ""};
   }
   OutsideFile file;
   value.Dispatch(
-      {{"path", [&](Value v) { file.path = v.String(); }}, {"sha256", [&](Value v) {
-                                                              for (const char c : v.String()) {
-                                                                file.sha256 += static_cast<char>(std::tolower(c));
-                                                              }
-                                                              if (!Regex("^[0-9a-f]{64}$").Search(file.sha256)) {
-                                                                v.Refuse("`sha256` takes 64 hex digits");
-                                                              }
-                                                            }}});
+      {{"path", [&](Value v) { file.path = v.String(); }}, {"sha256", [&](Value v) { file.sha256 = ReadSha256(v); }}});
   if (file.path.empty()) {
     value.Refuse("an entry of `files` needs a `path`");
   }
@@ -153,17 +155,26 @@ void CheckGate(Value table, const Gate& gate) {
     }
   };
   refuse_if(gate.command.empty(), "needs a `command`");
-  refuse_if(gate.rules.runner.empty(), "needs a `runner`: gtest, ctest, cargo, pytest, junit or plain");
-  refuse_if(gate.rules.runner != "plain" && !gate.rules.pass_line.empty(),
-            "has a `pass_line`, which only `plain` reads");
-  refuse_if(!gate.report.empty() && !FindRunner(gate.rules.runner).has_report,
-            "has a `report`, which its runner lacks");
-  refuse_if(
-      gate.needs.gpus == 0 && (gate.needs.min_compute > 0 || gate.needs.min_memory > 0 || !gate.require_on.empty()),
-      "describes a card but asks for none; add `gpus = 1`");
-  refuse_if(gate.env.contains("CUDA_VISIBLE_DEVICES") && !gate.env.at("CUDA_VISIBLE_DEVICES").empty(),
+  refuse_if(gate.rules.runner.empty(), "needs a `runner`: " + RunnerNames());
+  const Runner& runner = FindRunner(gate.rules.runner);
+  refuse_if(!gate.rules.pass_line.empty() && !runner.reads_pass_line, "has a `pass_line`, which only `plain` reads");
+  refuse_if(!gate.report.empty() && !runner.has_report, "has a `report`, which its runner lacks");
+  const bool describes_card = gate.needs.min_compute > 0 || gate.needs.min_memory > 0 || !gate.require_on.empty();
+  refuse_if(describes_card && gate.needs.gpus == 0, "describes a card but asks for none; add `gpus = 1`");
+  refuse_if(!Lookup(gate.env, "CUDA_VISIBLE_DEVICES").empty(),
             "sets CUDA_VISIBLE_DEVICES, which would pass by the card locks; use `gpus`");
   refuse_if(gate.inputs == Strings(), "has empty `inputs`; leave the key out to use the whole tree");
+}
+
+Env ReadEnv(Value table) {
+  Env env;
+  for (Value variable : table.Members()) {
+    if (variable.key().empty() || Contains(variable.key(), "=")) {
+      variable.Refuse("not a variable's name");
+    }
+    env[variable.key()] = variable.is_number() ? fmt::format("{}", variable.Number()) : variable.String();
+  }
+  return env;
 }
 
 Gate ReadGate(Value table, Gate gate) {
@@ -193,15 +204,7 @@ Gate ReadGate(Value table, Gate gate) {
       {"files", [&](Value v) { std::ranges::transform(v.Items(), std::back_inserter(gate.files), ReadOutsideFile); }},
       {"outputs", [&](Value v) { gate.outputs = ReadGlobs(v); }},
       {"report", [&](Value v) { gate.report = fs::path(v.String()).lexically_normal(); }},
-      {"env",
-       [&](Value v) {
-         for (Value variable : v.Members()) {
-           if (variable.key().empty() || Contains(variable.key(), "=")) {
-             variable.Refuse("not a variable's name");
-           }
-           gate.env[variable.key()] = variable.is_number() ? fmt::format("{}", variable.Number()) : variable.String();
-         }
-       }},
+      {"env", [&](Value v) { gate.env = ReadEnv(v); }},
   };
   keys.merge(RuleKeys(gate.rules));
   table.Dispatch(keys);
@@ -217,8 +220,9 @@ double ReadAge(Value value) {
   std::string_view rest = Trim(text);
   const std::optional<std::int64_t> count = ConsumeNumber(rest);
   const std::string_view unit = Trim(rest);
-  const bool hours = unit == "h" || unit == "hour" || unit == "hours";
-  if (!count || *count < 1 || !(hours || unit == "d" || unit == "day" || unit == "days")) {
+  const bool hours = Has({"h", "hour", "hours"}, unit);
+  const bool days = Has({"d", "day", "days"}, unit);
+  if (count.value_or(0) < 1 || !(hours || days)) {
     value.Refuse(fmt::format(R"(`{}` takes whole hours or days, such as "36h" or "3d")", value.key()));
   }
   return static_cast<double>(*count) * (hours ? 3600 : 86400);
@@ -253,24 +257,25 @@ void ReadLane(Value table, Config& config) {
   config.lanes.push_back(std::move(lane));
 }
 
-void ReadEvidence(Value table, Config& config) {
+Strings ReadRequired(Value value, const Config& config) {
   Strings names = config.GateNames();
-  for (const Lane& lane : config.lanes) {
-    names.push_back(lane.name);
+  std::ranges::transform(config.lanes, std::back_inserter(names), &Lane::name);
+  const NameSet known(names.begin(), names.end());
+  for (Value item : value.Items()) {
+    if (!known.contains(item.String())) {
+      item.Refuse(Unknown("gate or lane", item.String(), names));
+    }
   }
+  return value.StringList();
+}
+
+void ReadEvidence(Value table, Config& config) {
   table.Dispatch({{"ignore", [&](Value v) { config.ignore = ReadGlobs(v); }},
                   {"require_mutants", [&](Value v) { config.require_mutants = v.Bool(); }},
                   {"signers", [&](Value v) { config.trust.signers = ReadRelativePath(v); }},
                   {"require_signature", [&](Value v) { config.trust.require_signature = v.Bool(); }},
                   {"quorum", [&](Value v) { config.trust.quorum = v.Integer(0, 100); }},
-                  {"require", [&](Value v) {
-                     config.require = v.StringList();
-                     for (Value item : v.Items()) {
-                       if (!Has(names, item.String())) {
-                         item.Refuse(Unknown("gate or lane", item.String(), names));
-                       }
-                     }
-                   }}});
+                  {"require", [&](Value v) { config.require = ReadRequired(v, config); }}});
   if (config.trust.signers.empty() && (config.trust.require_signature || config.trust.quorum > 0)) {
     table.Refuse("`require_signature` and `quorum` need `signers`, the path of an allowed-signers file");
   }

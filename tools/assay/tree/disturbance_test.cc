@@ -76,6 +76,21 @@ TEST_F(Watching, OutputsAreNotNewFilesAndTheRestAreNotedOnce) {
   EXPECT_THAT(workspace_->Created(), ElementsAre("stray", "more"));
 }
 
+TEST_F(Watching, GitIsAskedOnlyAboutNamesThatAreNew) {
+  const fs::path trace = outside() / "trace";
+  setenv("GIT_TRACE", trace.c_str(), 1);
+  Start();
+  unsetenv("GIT_TRACE");
+  EXPECT_THAT(CreatedAfter("touch stray"), ElementsAre("stray"));
+  const std::string calls = ReadFile(trace);
+  ASSERT_THAT(calls, testing::HasSubstr("check-ignore"));
+  for (int gate = 0; gate < 3; ++gate) {
+    EXPECT_THAT(CreatedAfter("touch . src build/$RANDOM $RANDOM.log"), ElementsAre("stray"));
+    EXPECT_THAT(EditedAfter("true"), IsEmpty());
+  }
+  EXPECT_EQ(ReadFile(trace), calls);
+}
+
 TEST_F(Watching, ACopyWithNoHistoryIsWatchedToo) {
   Must("rm -rf .git");
   Start();

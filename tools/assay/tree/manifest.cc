@@ -21,39 +21,102 @@ struct Manifest {
   std::map<std::string, std::string> fingerprints;
 };
 
-// Lines are "entry MODE ID PATH" and "file FINGERPRINT PATH".
-Manifest Parse(const fs::path& file) {
+[[noreturn]] void Refuse(const fs::path& file, std::string_view why) {
+  throw Refused(fmt::format("{} {}; make it again with `assay manifest` in the repository", file.string(), why));
+}
+
+// The text without its last line, which is its checksum.
+std::string ReadChecked(const fs::path& file) {
   const std::string text = ReplaceAll(ReadText(file, kMaxManifestBytes), "\r\n", "\n");
-  const auto refuse = [&](std::string_view why) {
-    throw Refused(fmt::format("{} {}; make it again with `assay manifest` in the repository", file.string(), why));
-  };
   if (!text.starts_with(std::string(kHeader) + "\n")) {
-    refuse("is not a manifest of version 1");
+    Refuse(file, "is not a manifest of version 1");
   }
   const std::size_t end = text.rfind("sha256 ");
   if (end == std::string::npos || Trim(text.substr(end + 7)) != Sha256(text.substr(0, end))) {
-    refuse("fails its checksum");
+    Refuse(file, "fails its checksum");
   }
+  return text.substr(0, end);
+}
+
+// The path that follows the space at `gap`.
+std::string PathAfter(std::string_view line, std::size_t gap, const fs::path& file) {
+  const std::string path = UnescapePath(line.substr(gap + 1));
+  if (gap == std::string_view::npos || path.starts_with('/') || Contains("/" + path + "/", "/../")) {
+    Refuse(file, "has a bad path");
+  }
+  return path;
+}
+
+// Lines are "entry MODE ID PATH" and "file FINGERPRINT PATH".
+Manifest Parse(const fs::path& file) {
+  constexpr std::size_t kIdAt = 7;
+  const std::string text = ReadChecked(file);
   Manifest manifest;
-  for (std::string_view line : Split(std::string_view(text).substr(0, end), '\n')) {
-    const bool entry = Consume(line, "entry ");
-    if (!entry && !Consume(line, "file ")) {
-      continue;
-    }
-    const std::size_t gap = line.find(' ', entry ? 7 : 0);
-    const std::string path = UnescapePath(line.substr(gap + 1));
-    if (gap == std::string_view::npos || path.starts_with('/') || Contains("/" + path + "/", "/../")) {
-      refuse("has a bad path");
-    }
-    if (entry) {
-      manifest.tree.push_back(ParseEntry(fmt::format("{}\t{}", line.substr(0, gap), path)));
-    }
-    if (!entry) {
-      manifest.fingerprints[path] = line.substr(0, gap);
+  for (std::string_view line : Split(text, '\n')) {
+    if (Consume(line, "entry ")) {
+      const std::size_t gap = line.find(' ', kIdAt);
+      manifest.tree.push_back(ParseEntry(fmt::format("{}\t{}", line.substr(0, gap), PathAfter(line, gap, file))));
+    } else if (Consume(line, "file ")) {
+      const std::size_t gap = line.find(' ');
+      manifest.fingerprints[PathAfter(line, gap, file)] = line.substr(0, gap);
     }
   }
   SortTree(manifest.tree);
   return manifest;
+}
+
+void AddProblem(Snapshot& snapshot, const std::string& path, std::string_view what) {
+  const Entry* holder = snapshot.Holder(path);
+  snapshot.problems.emplace_back(
+      holder != nullptr ? *holder : Entry{path},
+      fmt::format("{} {} {}; copy both again from the repository", path, what, kManifestName));
+}
+
+std::string CachedBlobId(HashCache& cache, Algorithm algorithm, const fs::path& root, const std::string& path,
+                         const FileStat& stat) {
+  if (const std::optional<std::string_view> known = cache.Find(path, stat)) {
+    return std::string(*known);
+  }
+  const std::string id = BlobIdOfFile(algorithm, root / path, stat);
+  cache.Store(path, stat, id);
+  return id;
+}
+
+void CheckListedFiles(const Manifest& manifest, const fs::path& root, const fs::path& state, Snapshot& snapshot) {
+  HashCache cache(state / "manifest-blobs", snapshot.algorithm == Algorithm::kSha1 ? "sha1" : "sha256");
+  for (const auto& [path, fingerprint] : manifest.fingerprints) {
+    const std::optional<FileStat> stat = Lstat(root / path);
+    if (!stat || stat->folder()) {
+      AddProblem(snapshot, path, "is absent, and is listed in");
+      continue;
+    }
+    DiskFile& file = snapshot.files[path];  // It is new here when it is ignored, and was added by force.
+    const bool hashed_alike = file.raw_id.size() + 1 == fingerprint.size();
+    if (!hashed_alike) {
+      file = {*stat, CachedBlobId(cache, snapshot.algorithm, root, path, *stat)};
+    }
+    if (Fingerprint(file) != fingerprint) {
+      AddProblem(snapshot, path, "differs from");
+    }
+  }
+  cache.Save();
+}
+
+void AddUnlistedFiles(const Manifest& manifest, const Tree& on_disk, Snapshot& snapshot) {
+  Tree unlisted;
+  for (const Entry& entry : on_disk) {
+    if (manifest.fingerprints.contains(entry.path) || FindEntry(manifest.tree, entry.path) != nullptr) {
+      continue;
+    }
+    if (snapshot.Holder(entry.path) != nullptr) {
+      AddProblem(snapshot, entry.path, "is inside a submodule, and is not listed in");
+    } else {
+      unlisted.push_back(entry);
+      snapshot.untracked.push_back(entry.path);
+    }
+  }
+  snapshot.tree.insert(snapshot.tree.end(), unlisted.begin(), unlisted.end());
+  SortTree(snapshot.tree);
 }
 
 }  // namespace
@@ -96,52 +159,12 @@ std::string WriteManifest(const Snapshot& snapshot) {
 
 void ApplyManifest(const fs::path& root, const fs::path& state, Snapshot& snapshot) {
   const Manifest manifest = Parse(root / kManifestName);
-  Snapshot listed{.tree = manifest.tree};
-  if (!listed.tree.empty() && listed.tree.front().id.size() == 64) {
+  if (!manifest.tree.empty() && manifest.tree.front().id.size() == 64) {
     snapshot.algorithm = Algorithm::kSha256;
   }
-  HashCache cache(state / "manifest-blobs", snapshot.algorithm == Algorithm::kSha1 ? "sha1" : "sha256");
-  const auto problem = [&](const std::string& path, std::string_view what) {
-    const Entry* holder = listed.Holder(path);
-    snapshot.problems.emplace_back(
-        holder != nullptr ? *holder : Entry{path},
-        fmt::format("{} {} {}; copy both again from the repository", path, what, kManifestName));
-  };
-
-  for (const auto& [path, fingerprint] : manifest.fingerprints) {
-    const std::optional<FileStat> stat = Lstat(root / path);
-    if (!stat || stat->folder()) {
-      problem(path, "is absent, and is listed in");
-      continue;
-    }
-    DiskFile& file = snapshot.files[path];  // It is new here when it is ignored, and was added by force.
-    if (file.raw_id.size() + 1 != fingerprint.size()) {
-      const std::string* known = cache.Find(path, *stat);
-      file = {*stat, known != nullptr ? *known : BlobIdOfFile(snapshot.algorithm, root / path, *stat)};
-      if (known == nullptr) {
-        cache.Store(path, *stat, file.raw_id);
-      }
-    }
-    if (Fingerprint(file) != fingerprint) {
-      problem(path, "differs from");
-    }
-  }
-  cache.Save(true);
-
-  Tree tree = manifest.tree;
-  for (const Entry& entry : snapshot.tree) {
-    if (manifest.fingerprints.contains(entry.path) || FindEntry(listed.tree, entry.path) != nullptr) {
-      continue;
-    }
-    if (listed.Holder(entry.path) != nullptr) {
-      problem(entry.path, "is inside a submodule, and is not listed in");
-    } else {
-      tree.push_back(entry);
-      snapshot.untracked.push_back(entry.path);
-    }
-  }
-  SortTree(tree);
-  snapshot.tree = std::move(tree);
+  const Tree on_disk = std::exchange(snapshot.tree, manifest.tree);
+  CheckListedFiles(manifest, root, state, snapshot);
+  AddUnlistedFiles(manifest, on_disk, snapshot);
 }
 
 }  // namespace assay

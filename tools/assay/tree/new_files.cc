@@ -123,10 +123,13 @@ Strings NewFiles::Relist(const std::string& path, std::int64_t now_ns) {
     return {};
   }
   found_.erase(path);
+  return UpdateNames(path, folder);
+}
 
+Strings NewFiles::UpdateNames(const std::string& path, Folder& folder) {
   Strings come;
   std::unordered_set<std::string> gone = std::exchange(folder.names, {});
-  for (const std::string& name : ListNames(on_disk)) {
+  for (const std::string& name : ListNames(OnDisk(path))) {
     if (auto seen = gone.extract(name)) {
       folder.names.insert(std::move(seen));
     } else if (FindEntry(before_.tree, WithoutSlash(path + name)) == nullptr) {
@@ -160,7 +163,10 @@ Strings NewFiles::Unignored(const Strings& paths) const {
   for (const std::string& path : paths) {
     asked += for_git(path) + '\0';
   }
-  const Git git = workspace_.git().With("GIT_FLUSH", "0");
+  Git git = workspace_.git().With("GIT_FLUSH", "0");
+  for (const char* mode : {"LITERAL", "GLOB", "NOGLOB", "ICASE"}) {  // check-ignore refuses to work in any of these.
+    git = git.With(fmt::format("GIT_{}_PATHSPECS", mode), "0");
+  }
   const Captured answer = git.Try({"check-ignore", "-z", "--no-index", "--stdin"}, asked);
   if (answer.code > 1) {
     throw NotMeasured("git cannot tell which new files it ignores: " + Printable(Cut(Trim(answer.err), 500)));

@@ -28,6 +28,7 @@ class NewFiles {
   Strings ChangedFolders();
   Strings UnknownPathsIn(Strings folders, std::int64_t now_ns);
   Strings Relist(const std::string& path, std::int64_t now_ns);
+  Strings UpdateNames(const std::string& path, Folder& folder);
   void Forget(const std::string& path);
   Strings Unignored(const Strings& paths) const;
   Strings Admit(const Strings& paths);

@@ -8,6 +8,30 @@ namespace {
 bool IsSubmodule(const Entry* entry) { return entry != nullptr && entry->submodule(); }
 
 Overlay OverlayOfTree(const Git& git, const Tree& old, const Tree& now,
+                      const std::function<bool(const Entry&)>& chosen);
+
+// For a path that is a submodule on at least one side.
+void AddSubmodule(const Git& git, const std::string& path, const Entry* was, const Entry* is, Overlay& overlay) {
+  const Git inside(git.folder() / path);
+  const bool lacks_commit = !IsSubmodule(is) || (IsSubmodule(was) && inside.Try({"cat-file", "-e", was->id}).code != 0);
+  if (lacks_commit) {
+    throw NotMeasured(fmt::format("the old commit of the submodule {} is not here; fetch it", path));
+  }
+  const Tree wanted = IsSubmodule(was) ? inside.TreeOf(was->id) : Tree();
+  const auto all = [](const Entry&) { return true; };
+  for (auto& [below, file] : OverlayOfTree(inside, wanted, inside.TreeOf(is->id), all)) {
+    overlay[path + "/" + below] = std::move(file);
+  }
+}
+
+OverlayFile CheckedOut(const Git& git, const Entry& entry) {
+  if (entry.mode == kModeLink) {
+    return {entry.mode, git.Run({"cat-file", "blob", entry.id})};
+  }
+  return {entry.mode, git.Run({"cat-file", "--filters", "--path=" + entry.path, entry.id})};
+}
+
+Overlay OverlayOfTree(const Git& git, const Tree& old, const Tree& now,
                       const std::function<bool(const Entry&)>& chosen) {
   Overlay overlay;
   for (const Entry& changed : Differences(now, old)) {
@@ -17,28 +41,12 @@ Overlay OverlayOfTree(const Git& git, const Tree& old, const Tree& now,
     const Entry* was = FindEntry(old, changed.path);
     const Entry* is = FindEntry(now, changed.path);
     if (IsSubmodule(was) || IsSubmodule(is)) {
-      const Git inside(git.folder() / changed.path);
-      if (!IsSubmodule(is) || (IsSubmodule(was) && inside.Try({"cat-file", "-e", was->id}).code != 0)) {
-        throw NotMeasured(fmt::format("the old commit of the submodule {} is not here; fetch it", changed.path));
-      }
-      overlay.merge([&] {
-        Overlay prefixed;
-        const Tree wanted = IsSubmodule(was) ? inside.TreeOf(was->id) : Tree();
-        for (auto& [path, file] :
-             OverlayOfTree(inside, wanted, inside.TreeOf(is->id), [](const Entry&) { return true; })) {
-          prefixed[changed.path + "/" + path] = std::move(file);
-        }
-        return prefixed;
-      }());
+      AddSubmodule(git, changed.path, was, is, overlay);
+    } else if (was == nullptr) {
+      overlay[changed.path] = std::nullopt;
     }
-    if (was == nullptr) {
-      if (!is->submodule()) {
-        overlay[changed.path] = std::nullopt;
-      }
-    } else if (was->mode == kModeLink) {
-      overlay[changed.path] = {was->mode, git.Run({"cat-file", "blob", was->id})};
-    } else if (!was->submodule()) {
-      overlay[changed.path] = {was->mode, git.Run({"cat-file", "--filters", "--path=" + changed.path, was->id})};
+    if (was != nullptr && !was->submodule()) {
+      overlay[changed.path] = CheckedOut(git, *was);
     }
   }
   return overlay;

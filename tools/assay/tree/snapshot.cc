@@ -1,6 +1,7 @@
 #include "tools/assay/tree/snapshot.h"
 
 #include <algorithm>
+#include <future>
 
 #include "tools/assay/tree/hash_cache.h"
 
@@ -14,6 +15,9 @@ struct Candidate {
   FileStat stat;
   std::string raw_id, id;
   bool unfetched = false;
+
+  bool tracked() const { return !indexed.id.empty(); }
+  bool is_content() const { return stat.regular() || stat.link() || (stat.folder() && indexed.submodule()); }
 };
 
 struct Settings {
@@ -30,8 +34,7 @@ Settings ReadSettings(const Git& git) {
                R"(^(core\.(autocrlf|eol|filemode|symlinks|attributesfile)$|filter\.|extensions\.objectformat))"})
           .out;
   for (std::string_view item : Split(settings.text, '\0')) {
-    const bool off =
-        item.ends_with("\nfalse") || item.ends_with("\nno") || item.ends_with("\noff") || item.ends_with("\n0");
+    const bool off = Has({"false", "no", "off", "0"}, item.substr(item.find('\n') + 1));
     if (item.starts_with("core.filemode")) {
       settings.file_modes = !off;
     }
@@ -48,20 +51,24 @@ Settings ReadSettings(const Git& git) {
 
 // Tracked files, and untracked ones that are not ignored, sorted and each once.
 std::vector<Candidate> ListFiles(const Git& git) {
-  std::vector<Candidate> listed;
   const std::string out = git.Run({"ls-files", "-z", "-t", "--stage", "--cached", "--others", "--exclude-standard"});
+  Tree entries;
   for (std::string_view line : Split(out, '\0')) {
-    if (Consume(line, "? ")) {
-      const bool repository = line.ends_with('/');
-      listed.push_back(
-          {{std::string(line.substr(0, line.size() - (repository ? 1 : 0))), repository ? kModeSubmodule : kModeFile}});
+    if (!Consume(line, "? ")) {
+      entries.push_back(ParseEntry(line.substr(2)));
+    } else if (line.ends_with('/')) {
+      entries.push_back({std::string(line.substr(0, line.size() - 1)), kModeSubmodule});
     } else {
-      listed.push_back({ParseEntry(line.substr(2))});
+      entries.push_back({std::string(line)});
     }
   }
-  const auto path = [](const Candidate& candidate) -> const std::string& { return candidate.indexed.path; };
-  std::ranges::stable_sort(listed, {}, path);
-  listed.erase(std::ranges::unique(listed, {}, path).begin(), listed.end());
+  SortTree(entries);
+  entries.erase(std::ranges::unique(entries, {}, &Entry::path).begin(), entries.end());
+  std::vector<Candidate> listed;
+  listed.reserve(entries.size());
+  for (Entry& entry : entries) {
+    listed.push_back({std::move(entry)});
+  }
   return listed;
 }
 
@@ -76,7 +83,7 @@ void Convert(const Git& git, const fs::path& state, const std::vector<Candidate*
   const std::string prefix(Trim(Stat(git.folder() / ".git") ? "" : git.Run({"rev-parse", "--show-prefix"}), "\n"));
   std::string seed, paths;
   for (const Candidate* file : files) {
-    if (!file->indexed.id.empty()) {
+    if (file->tracked()) {
       AppendEntry(seed, {prefix + file->indexed.path, kModeFile, file->indexed.id});
     }
     paths += file->indexed.path + '\0';
@@ -109,32 +116,41 @@ bool IsUnfetched(const Git& git, const Candidate& file) {
   return git.Run({"check-attr", "filter", "--", file.indexed.path}).ends_with(": lfs\n");
 }
 
+// The cache holds "RAW_ID lfs" or "RAW_ID -", and then the id if git converts the file.
+std::string CacheValueOf(const Candidate& file) {
+  return file.raw_id + (file.unfetched ? " lfs" : " -") + (file.id == file.raw_id ? "" : " " + file.id);
+}
+
+void ReadCacheValue(std::string_view value, Candidate& file) {
+  const std::vector<std::string_view> parts = Split(value, ' ');
+  file.raw_id = parts.at(0);
+  file.unfetched = parts.at(1) == "lfs";
+  file.id = parts.size() > 2 ? parts[2] : parts[0];
+}
+
 void HashFiles(const Git& git, const fs::path& state, Algorithm algorithm, HashCache& cache,
-               const std::vector<Candidate*>& files) {
+               std::vector<Candidate>& files) {
   std::vector<Candidate*> hashed, to_convert;
-  for (Candidate* file : files) {
-    if (const std::string* known = cache.Find(file->indexed.path, file->stat)) {
-      const std::vector<std::string_view> parts = Split(*known, ' ');
-      file->id = file->raw_id = parts.at(0);
-      file->unfetched = parts.at(1) == "lfs";
-      if (parts.size() > 2) {
-        file->id = parts[2];
-      }
+  for (Candidate& file : files) {
+    if (file.stat.folder()) {
       continue;
     }
-    file->id = file->raw_id = BlobIdOfFile(algorithm, git.folder() / file->indexed.path, file->stat);
-    file->unfetched = IsUnfetched(git, *file);
-    hashed.push_back(file);
-    if (file->stat.regular() && file->raw_id != file->indexed.id) {
-      to_convert.push_back(file);
+    if (const std::optional<std::string_view> known = cache.Find(file.indexed.path, file.stat)) {
+      ReadCacheValue(*known, file);
+      continue;
+    }
+    file.id = file.raw_id = BlobIdOfFile(algorithm, git.folder() / file.indexed.path, file.stat);
+    file.unfetched = IsUnfetched(git, file);
+    hashed.push_back(&file);
+    if (file.stat.regular() && file.raw_id != file.indexed.id) {
+      to_convert.push_back(&file);
     }
   }
   Convert(git, state, to_convert);
   for (const Candidate* file : hashed) {
-    cache.Store(file->indexed.path, file->stat,
-                file->raw_id + (file->unfetched ? " lfs" : " -") + (file->id == file->raw_id ? "" : " " + file->id));
+    cache.Store(file->indexed.path, file->stat, CacheValueOf(*file));
   }
-  cache.Save(true);
+  cache.Save();
 }
 
 std::uint32_t ModeOf(const Candidate& file, const Settings& settings) {
@@ -170,6 +186,54 @@ void AddSubmodule(const Git& git, const SnapshotOptions& options, Entry entry, S
   snapshot.tree.push_back(std::move(entry));
 }
 
+// What the cached ids depend on, beside the files themselves.
+std::string CacheSalt(const Git& git, const Settings& settings, const std::vector<Candidate>& listed) {
+  std::string text = settings.text;
+  for (const Candidate& file : listed) {
+    if (file.indexed.path.ends_with(".gitattributes")) {
+      text += file.indexed.path + Stat(git.folder() / file.indexed.path).value_or(FileStat()).Text();
+    }
+  }
+  return Sha256(text);
+}
+
+bool IsBelowAny(const NameSet& folders, std::string_view path) {
+  for (std::size_t end = path.find('/'); end != std::string_view::npos; end = path.find('/', end + 1)) {
+    if (folders.contains(path.substr(0, end))) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// Takes the times of the listed paths, and keeps those that are content: files, links and submodules.
+void KeepContent(const Git& git, const SnapshotOptions& options, std::vector<Candidate>& listed) {
+  const std::string root = git.folder().native() + "/";
+  NameSet links;  // The index may still list files under what is now a link to a folder.
+  for (Candidate& file : listed) {
+    const std::string& path = file.indexed.path;
+    const bool left_out = IsOwnPath(path) || (options.leave_out && options.leave_out(path, file.tracked()));
+    if (left_out || IsBelowAny(links, path)) {
+      continue;
+    }
+    file.stat = Lstat(root + path).value_or(FileStat());
+    if (file.stat.link() && !file.tracked()) {
+      links.insert(path);
+    }
+  }
+  std::erase_if(listed, [](const Candidate& file) { return !file.is_content(); });
+}
+
+void AddFile(Candidate file, const Settings& settings, Snapshot& snapshot) {
+  const std::uint32_t mode = ModeOf(file, settings);
+  const Entry& entry = snapshot.tree.emplace_back(Entry{std::move(file.indexed.path), mode, std::move(file.id)});
+  snapshot.files.emplace_hint(snapshot.files.end(), entry.path, DiskFile{file.stat, std::move(file.raw_id)});
+  if (file.unfetched) {
+    snapshot.problems.emplace_back(entry,
+                                   fmt::format("{} is an unfetched Git LFS pointer; run `git lfs pull`", entry.path));
+  }
+}
+
 }  // namespace
 
 const Entry* Snapshot::Holder(std::string_view path) const {
@@ -182,55 +246,26 @@ const Entry* Snapshot::Holder(std::string_view path) const {
 }
 
 Snapshot TakeSnapshot(const Git& git, const SnapshotOptions& options) {
-  Settings settings = ReadSettings(git);
+  std::future<Settings> asked = std::async(std::launch::async, ReadSettings, std::cref(git));
   std::vector<Candidate> listed = ListFiles(git);
-  for (const Candidate& file : listed) {
-    if (!file.indexed.path.ends_with(".gitattributes")) {
-      continue;
-    }
-    settings.text += file.indexed.path + Stat(git.folder() / file.indexed.path).value_or(FileStat()).Text();
-  }
-  HashCache cache(options.state / ("blobs-" + Sha256(git.folder().native()).substr(0, 16)), Sha256(settings.text));
+  const Settings settings = asked.get();
+  HashCache cache(options.state / ("blobs-" + Sha256(git.folder().native()).substr(0, 16)),
+                  CacheSalt(git, settings, listed));
 
   Snapshot snapshot{.algorithm = settings.algorithm, .taken_ns = FileTimeNow(options.state)};
-  std::vector<Candidate*> files;
-  Strings links;  // The index may still list files under what is now a link to a folder.
+  KeepContent(git, options, listed);
+  HashFiles(git, options.state, settings.algorithm, cache, listed);
+  snapshot.tree.reserve(listed.size());
   for (Candidate& file : listed) {
-    const std::string& path = file.indexed.path;
-    const bool tracked = !file.indexed.id.empty();
-    if (IsOwnPath(path) || (options.leave_out && options.leave_out(path, tracked))) {
-      continue;
+    if (!file.tracked() && options.history) {
+      snapshot.untracked.push_back(file.indexed.path);
     }
-    const std::optional<FileStat> stat = Lstat(git.folder().native() + "/" + path);
-    if (!stat || std::ranges::any_of(links, [&](const std::string& link) { return path.starts_with(link); })) {
-      continue;
-    }
-    file.stat = *stat;
-    if (stat->link() && !tracked) {
-      links.push_back(path + "/");
-    }
-    if (stat->folder() && file.indexed.submodule()) {
+    if (file.stat.folder()) {
       AddSubmodule(git, options, file.indexed, snapshot);
-    } else if (stat->regular() || stat->link()) {
-      files.push_back(&file);
     } else {
-      continue;
-    }
-    if (!tracked && options.history) {
-      snapshot.untracked.push_back(path);
+      AddFile(std::move(file), settings, snapshot);
     }
   }
-  HashFiles(git, options.state, settings.algorithm, cache, files);
-
-  for (const Candidate* file : files) {
-    const Entry& entry = snapshot.tree.emplace_back(Entry{file->indexed.path, ModeOf(*file, settings), file->id});
-    snapshot.files.emplace_hint(snapshot.files.end(), entry.path, DiskFile{file->stat, file->raw_id});
-    if (file->unfetched) {
-      snapshot.problems.emplace_back(entry,
-                                     fmt::format("{} is an unfetched Git LFS pointer; run `git lfs pull`", entry.path));
-    }
-  }
-  SortTree(snapshot.tree);
   return snapshot;
 }
 

@@ -2,7 +2,6 @@
 
 #include <set>
 
-#include "tools/assay/tree/inputs.h"
 #include "tools/assay/tree/manifest.h"
 
 namespace assay {
@@ -159,23 +158,22 @@ Strings Workspace::Redirections() const {
 }
 
 Snapshot Workspace::Snap() const {
-  Strings written;
+  NameSet written;
   for (const std::string& path : Noted("written")) {
     const std::optional<FileStat> stat = Lstat(root_ / path);
     if (stat && stat->regular() && IsOwnWriting(ReadFile(root_ / path))) {
-      written.emplace_back(path);
+      written.insert(path);
     }
   }
-  const Outputs outputs(config_);
   const Strings redirections = Redirections();
   const auto leave_out = [&](const std::string& path, bool tracked) {
-    return Has(written, path) || (!tracked && (outputs.Has(path) || Has(redirections, path)));
+    return written.contains(path) || (!tracked && (config_.outputs.AnyMatches(path) || Has(redirections, path)));
   };
   Snapshot snapshot = TakeSnapshot(git(), {state(), history_, leave_out});
   if (!history_ && Stat(root_ / kManifestName)) {
     ApplyManifest(root_, state(), snapshot);
   }
-  snapshot.written = std::move(written);
+  snapshot.written.assign(written.begin(), written.end());
   return snapshot;
 }
 
