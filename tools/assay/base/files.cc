@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <fmt/compile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -161,7 +162,7 @@ bool FileStat::regular() const { return S_ISREG(mode); }
 bool FileStat::folder() const { return S_ISDIR(mode); }
 bool FileStat::link() const { return S_ISLNK(mode); }
 bool FileStat::executable() const { return regular() && (mode & S_IXUSR) != 0; }
-std::string FileStat::Text() const { return fmt::format("{}:{}:{}:{}", inode, size, mtime_ns, ctime_ns); }
+std::string FileStat::Text() const { return fmt::format(FMT_COMPILE("{}:{}:{}:{}"), inode, size, mtime_ns, ctime_ns); }
 
 std::optional<FileStat> Stat(const fs::path& path) { return StatAt(path.native(), 0); }
 std::optional<FileStat> Lstat(const fs::path& path) { return Lstat(path.native()); }

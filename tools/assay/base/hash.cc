@@ -3,6 +3,7 @@
 #include <openssl/evp.h>
 
 #include <array>
+#include <span>
 
 namespace assay {
 namespace {
@@ -41,7 +42,12 @@ std::string Hasher::Hex() {
   std::array<unsigned char, EVP_MAX_MD_SIZE> digest{};
   unsigned size = 0;
   Check(EVP_DigestFinal_ex(context_.get(), digest.data(), &size));
-  return fmt::format("{:02x}", fmt::join(digest.begin(), digest.begin() + size, ""));
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::string hex;
+  for (const unsigned char byte : std::span(digest).first(size)) {
+    hex += {kDigits[byte / 16], kDigits[byte % 16]};
+  }
+  return hex;
 }
 
 std::string BlobId(Algorithm algorithm, std::string_view bytes) {

@@ -142,7 +142,8 @@ std::vector<const Gate*> ChangedSince(const Git& git, const std::string& revisio
   Digests before(old_config, old_tree), after(config, snapshot.tree);
   std::erase_if(gates, [&](const Gate* gate) {
     const Gate* old = old_config.Find(gate->name);
-    const auto in_doubt = [&](const auto& problem) { return Inputs(config, *gate).Has(problem.first); };
+    const Inputs inputs(config, *gate);
+    const auto in_doubt = [&](const auto& problem) { return inputs.Has(problem.first); };
     return old != nullptr && before.Of(*old) == after.Of(*gate) && std::ranges::none_of(snapshot.problems, in_doubt);
   });
   return gates;

@@ -165,9 +165,15 @@ Snapshot Workspace::Snap() const {
       written.insert(path);
     }
   }
-  const Strings redirections = Redirections();
+  std::optional<Strings> redirections;  // Finding them reads all of /proc, and only an untracked file needs them.
+  const auto is_redirection = [&](const std::string& path) {
+    if (!redirections) {
+      redirections = Redirections();
+    }
+    return Has(*redirections, path);
+  };
   const auto leave_out = [&](const std::string& path, bool tracked) {
-    return written.contains(path) || (!tracked && (config_.outputs.AnyMatches(path) || Has(redirections, path)));
+    return written.contains(path) || (!tracked && (config_.outputs.AnyMatches(path) || is_redirection(path)));
   };
   Snapshot snapshot = TakeSnapshot(git(), {state(), history_, leave_out});
   if (!history_ && Stat(root_ / kManifestName)) {
