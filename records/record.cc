@@ -17,6 +17,18 @@ constexpr std::size_t kMaxFields = 1000;
 
 std::string Dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
+void RequireKindAndVersion(const Json& json) {
+  if (!json.is_object()) {
+    throw Refused("not a JSON object on one line");
+  }
+  if (!json.contains("kind") || !json["kind"].is_string()) {
+    throw Refused("the record has no `kind`");
+  }
+  if (!json.contains("version") || !json["version"].is_number_integer() || json["version"] < 1) {
+    throw Refused("the record has no positive integer `version`");
+  }
+}
+
 Json ParseRecord(std::string_view line) {
   std::size_t fields = 0;
   const auto keep_flat = [&fields](int depth, Json::parse_event_t event, const Json&) {
@@ -30,11 +42,7 @@ Json ParseRecord(std::string_view line) {
     return true;
   };
   Json json = Json::parse(line, keep_flat, /*allow_exceptions=*/false);
-  if (!json.is_object()) throw Refused("not a JSON object on one line");
-  if (!json.contains("kind") || !json["kind"].is_string()) throw Refused("the record has no `kind`");
-  if (!json.contains("version") || !json["version"].is_number_integer() || json["version"] < 1) {
-    throw Refused("the record has no positive integer `version`");
-  }
+  RequireKindAndVersion(json);
   return json;
 }
 

@@ -60,15 +60,20 @@ void Findings::Absorb(const std::string& test, const Findings& output) {
   for (const std::string& reason : output.failures) {
     Failure(test.empty() ? reason : test + ": " + reason);
   }
-  if (test.empty()) {
-    for (const Skipped& skip : output.skipped) {
-      Skip(skip);
-    }
-    for (const std::string& reason : output.gaps) {
-      Gap(reason);
-    }
+  if (!test.empty()) {
+    AbsorbAsOneTest(test, output);
     return;
   }
+  for (const Skipped& skip : output.skipped) {
+    Skip(skip);
+  }
+  for (const std::string& reason : output.gaps) {
+    Gap(reason);
+  }
+}
+
+// What fails inside a test fails the test, and what is missing inside it is a skip of the test.
+void Findings::AbsorbAsOneTest(const std::string& test, const Findings& output) {
   if (!output.failed.empty() || !output.failures.empty()) {
     Fail(test);
   }

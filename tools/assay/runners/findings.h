@@ -46,6 +46,7 @@ class Findings {
   bool load_error = false;     // A program or a module could not be started.
 
  private:
+  void AbsorbAsOneTest(const std::string& test, const Findings& output);
   bool Insert(NameSet& names, std::string_view name);
   bool Afford(std::size_t bytes);
   static void Note(Strings& notes, std::string_view text);

@@ -121,14 +121,7 @@ void GtestLog::Remark(std::string_view line) {
     skip_detail_ = Cut(line, 200);
   }
   if (EndsLocated(line, ": Skipped")) {
-    wants_skip_detail_ = !current_.empty();
-    if (current_.empty() && !announced_) {
-      ++uncounted_skips_;
-    }
-    if (current_.empty() && announced_) {
-      skipped_all = true;
-      findings_.Gap(fmt::format("a skip outside any test skipped them all ({})", line));
-    }
+    SkipRemark(line);
   } else if (EndsLocated(line, ": Failure")) {
     current_failed_ = !current_.empty();
     if (current_.empty() && announced_) {
@@ -141,6 +134,17 @@ void GtestLog::Remark(std::string_view line) {
     if (Consume(line, "YOU HAVE ") && ConsumeNumber(line) > named_disabled_) {
       unnamed_skips = true;
     }
+  }
+}
+
+void GtestLog::SkipRemark(std::string_view line) {
+  if (!current_.empty()) {
+    wants_skip_detail_ = true;
+  } else if (announced_) {
+    skipped_all = true;
+    findings_.Gap(fmt::format("a skip outside any test skipped them all ({})", line));
+  } else {
+    ++uncounted_skips_;
   }
 }
 

@@ -24,6 +24,7 @@ class GtestLog {
   void Banner(std::string_view text);
   std::string Result(std::string_view text);
   void Remark(std::string_view line);
+  void SkipRemark(std::string_view line);
   void AbandonTest();
   void AbandonRun();
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tools/assay/runners/allowances.h"
+
 namespace assay {
 namespace {
 
@@ -12,6 +14,7 @@ std::string Describe(const Findings::Skipped& skip) {
 
 // Fills in the counts and names, and returns the skips that have no allowance, one for each test.
 Strings Tally(const Findings& found, const Rules& rules, Judgement& judgement) {
+  const Allowances allowances(rules);
   NameSet skipped, voided, described;
   Strings unexcused;
   for (const Findings::Skipped& skip : found.skipped) {
@@ -22,9 +25,7 @@ Strings Tally(const Findings& found, const Rules& rules, Judgement& judgement) {
     if (skip.whole) {
       voided.insert(skip.test);
     }
-    const bool excused = std::ranges::any_of(rules.allow_skip, [&](const auto& allowance) {
-      return NamesTest(allowance.first, skip.test) || NamesTest(allowance.first, skip.part);
-    });
+    const bool excused = allowances.Cover(skip.test) || allowances.Cover(skip.part);
     if (!excused && described.insert(skip.test).second) {
       unexcused.push_back(Describe(skip));
     }
@@ -92,6 +93,29 @@ std::string WhyNotMeasured(const Findings& found, const Ending& ending, const St
   return "";
 }
 
+// Whether the way in which the command ended fails the run by itself.
+bool IsBadEnding(const Ending& ending, const Rules& rules) {
+  if (ending.clean() || ending.kind == Ending::Kind::kInterrupted) {
+    return false;
+  }
+  const std::vector<int> excused = rules.not_measured_exits.value_or(FindRunner(rules.runner).not_measured_exits);
+  return ending.kind != Ending::Kind::kExited || std::ranges::count(excused, ending.code) == 0;
+}
+
+// For a run that failed though no test did.
+bool NeverRan(const Findings& found, const Ending& ending, const Judgement& judgement, const Rules& rules) {
+  constexpr int kNotExecutable = 126, kNotFound = 127, kFirstSignal = 128;  // A shell's exit codes.
+  if (found.load_error) {
+    return true;
+  }
+  if (ending.kind != Ending::Kind::kExited || ending.code >= kFirstSignal) {
+    return false;
+  }
+  const bool announces_tests = !FindRunner(rules.runner).reads_pass_line;
+  const bool silent = !found.started && judgement.passed + judgement.skipped == 0 && found.failures.empty();
+  return (announces_tests && silent) || ending.code == kNotExecutable || ending.code == kNotFound;
+}
+
 }  // namespace
 
 Judge::Judge(Rules rules)
@@ -128,9 +152,7 @@ void Judge::Report(const fs::path& path) {
 Judgement Judge::Finish(const Ending& ending) {
   Guarded([&] { reader_->Finish(); });
   Findings& found = reader_->findings;
-  const std::vector<int> excused = rules_.not_measured_exits.value_or(FindRunner(rules_.runner).not_measured_exits);
-  const bool bad_ending = !ending.clean() && ending.kind != Ending::Kind::kInterrupted &&
-                          !(ending.kind == Ending::Kind::kExited && std::ranges::count(excused, ending.code) > 0);
+  const bool bad_ending = IsBadEnding(ending, rules_);
   if (bad_ending) {  // The test that was running is the one that brought the program down.
     for (const std::string& test : found.unfinished) {
       found.Fail(test);
@@ -142,11 +164,7 @@ Judgement Judge::Finish(const Ending& ending) {
   if (bad_ending || judgement.failed > 0 || !found.failures.empty()) {
     judgement.verdict = Verdict::kFail;
     judgement.reason = WhyFailed(found, ending, bad_ending, judgement);
-    const bool exited = ending.kind == Ending::Kind::kExited && ending.code < 128;
-    const bool silent = rules_.runner != "plain" && !found.started && judgement.passed + judgement.skipped == 0 &&
-                        found.failures.empty();
-    judgement.never_ran =
-        judgement.failed == 0 && (found.load_error || (exited && (silent || ending.code == 126 || ending.code == 127)));
+    judgement.never_ran = judgement.failed == 0 && NeverRan(found, ending, judgement, rules_);
     judgement.compile_error = judgement.failed == 0 && found.compile_error;
   } else {
     judgement.reason = WhyNotMeasured(found, ending, unexcused, judgement, rules_);

@@ -18,6 +18,29 @@ bool IsFailure(pugi::xml_node node) {
   return IsOneOf(node.name(), {"failure", "error", "flakyFailure", "flakyError", "rerunFailure", "rerunError"});
 }
 
+bool HasStatus(pugi::xml_node test, std::initializer_list<std::string_view> statuses) {
+  return IsOneOf(test.attribute("status").value(), statuses);
+}
+
+bool WasStarted(pugi::xml_node test) { return !HasStatus(test, {"notrun", "disabled"}); }
+
+bool HasFailed(pugi::xml_node test) { return test.find_child(IsFailure) || HasStatus(test, {"fail", "failed"}); }
+
+bool WasSkipped(pugi::xml_node test) {
+  return test.child("skipped") || !WasStarted(test) || HasStatus(test, {"skipped"}) ||
+         IsOneOf(test.attribute("result").value(), {"skipped", "suppressed"});
+}
+
+std::string WhySkipped(pugi::xml_node test) {
+  const pugi::xml_node skip = test.child("skipped");
+  if (!skip) {
+    return "disabled";
+  }
+  const std::string message = skip.attribute("message").value();
+  const bool expected_failure = std::string_view(skip.attribute("type").value()) == "pytest.xfail";
+  return expected_failure ? "expected to fail: " + message : message;
+}
+
 // XML cannot hold the characters that terminal escapes are made of, so CTest and pytest spell them out.
 std::string WithControls(std::string text) {
   for (const char control : {'\x1b', '\a'}) {
@@ -72,36 +95,16 @@ class Walker : public pugi::xml_tree_walker {
     const std::string own = test.attribute("name").value();
     const std::string group = test.attribute("classname").value();
     const std::string name = group.empty() || group == own ? own : group + "." + own;
-    const std::string_view status = test.attribute("status").value();
-    const pugi::xml_node skip = test.child("skipped");
-    const bool started = !IsOneOf(status, {"notrun", "disabled"});
     ++summary_.cases;
-    if (started && !own.empty() && !summary_.ran.insert(name).second) {
+    if (WasStarted(test) && !own.empty() && !summary_.ran.insert(name).second) {
       summary_.repeated.insert(name);
     }
 
-    if (const pugi::xml_node failure = test.find_child(IsFailure); failure || IsOneOf(status, {"fail", "failed"})) {
-      saw_failure_ = true;
-      const std::string_view message = failure.attribute("message").value();
-      if (message == "collection failure") {
-        findings_.load_error = true;
-        findings_.Failure(fmt::format("pytest could not collect {}", name));
-      } else if (message.starts_with("failed on setup") && Contains(failure.text().get(), "available fixtures:")) {
-        findings_.load_error = true;
-        findings_.Failure(fmt::format("pytest found no fixture for {}", name));
-      } else if (own.empty()) {
-        findings_.Failure(fmt::format("a failure outside any test ({})", message));
-      } else {
-        findings_.Fail(name);
-      }
-    } else if (skip || !started || status == "skipped" ||
-               IsOneOf(test.attribute("result").value(), {"skipped", "suppressed"})) {
+    if (HasFailed(test)) {
+      Failed(test, name);
+    } else if (WasSkipped(test)) {
       ++summary_.skipped;
-      std::string detail = skip ? skip.attribute("message").value() : "disabled";
-      if (std::string_view(skip.attribute("type").value()) == "pytest.xfail") {
-        detail = "expected to fail: " + detail;
-      }
-      findings_.Skip({name, "", detail});
+      findings_.Skip({name, "", WhySkipped(test)});
     } else if (own.empty()) {
       findings_.Gap("the report holds a test that did not finish");
     } else {
@@ -109,6 +112,23 @@ class Walker : public pugi::xml_tree_walker {
       findings_.Pass(name);
     }
     Printed(test, name);
+  }
+
+  void Failed(pugi::xml_node test, const std::string& name) {
+    saw_failure_ = true;
+    const pugi::xml_node failure = test.find_child(IsFailure);
+    const std::string_view message = failure.attribute("message").value();
+    if (message == "collection failure") {
+      findings_.load_error = true;
+      findings_.Failure(fmt::format("pytest could not collect {}", name));
+    } else if (message.starts_with("failed on setup") && Contains(failure.text().get(), "available fixtures:")) {
+      findings_.load_error = true;
+      findings_.Failure(fmt::format("pytest found no fixture for {}", name));
+    } else if (std::string_view(test.attribute("name").value()).empty()) {
+      findings_.Failure(fmt::format("a failure outside any test ({})", message));
+    } else {
+      findings_.Fail(name);
+    }
   }
 
   void Printed(pugi::xml_node owner, const std::string& test) {
