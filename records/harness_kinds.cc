@@ -3,12 +3,13 @@
 #include "records/generated_kinds.h"
 #include "records/nightly_kinds.h"
 #include "records/trust_kinds.h"
+#include "records/unfinished_run.h"
 
 namespace records {
 
 std::vector<Kind> HarnessKinds() {
   std::vector<Kind> kinds = KindsOf<GateResult, GateInfo, EvidenceStatus, EvidenceTree, MutantResult, MutantCheck,
-                                    UnprovenTests, FailFirst, AuditFinding, LabelDecision, Comparison>();
+                                    UnprovenTests, FailFirst, AuditFinding, LabelDecision, Comparison, UnfinishedRun>();
   for (const std::vector<Kind>& more : {GeneratedKinds(), NightlyKinds(), TrustKinds()})
     kinds.insert(kinds.end(), more.begin(), more.end());
   return kinds;

@@ -45,6 +45,101 @@ constexpr Row kSubcommands[] = {
     {"records", MakeRecords, "Check a file of records", "assay records validate results.jsonl"},
 };
 
+constexpr const char* kJsonHelp = "Print records and nothing else";
+
+bool IsBareWord(const std::string& argument) { return !argument.starts_with('-'); }
+
+Strings CommandNames() {
+  Strings names;
+  for (const Row& row : kSubcommands) {
+    names.emplace_back(row.name);
+  }
+  return names;
+}
+
+void DeclareProgram(CLI::App& app, bool& json) {
+  app.set_version_flag("--version", "assay " ASSAY_VERSION);
+  app.footer(
+      "Exit codes: 0 pass, 1 fail, 2 refused, 3 not measured, 70 a bug in assay.\n"
+      "`assay COMMAND --help` shows a command's flags and an example.\n\n"
+      "Example:\n  assay init && assay run && assay evidence");
+  app.add_flag("--json", json, kJsonHelp);
+  app.add_flag("--records-schema")->description("Print the JSON Schema of each kind of record");
+  for (const Row& row : kSubcommands) {
+    app.add_subcommand(row.name, row.summary)->footer(fmt::format("Example:\n  {}", row.examples));
+  }
+  app.require_subcommand(0, 1);
+}
+
+// Removes `--` and the words after it, and returns those.
+Strings TakeTrailing(Strings& arguments) {
+  const auto dashes = std::ranges::find(arguments, "--");
+  if (dashes == arguments.end()) {
+    return {};
+  }
+  Strings trailing(dashes + 1, arguments.end());
+  if (trailing.empty()) {
+    throw Refused("no command follows `--`");
+  }
+  arguments.erase(dashes, arguments.end());
+  return trailing;
+}
+
+// After the name of another program, --help is that program's too.
+void AllowOtherFlags(CLI::App& command, const Strings& words) {
+  command.allow_extras();
+  if (!words.empty() && IsBareWord(words.front())) {
+    command.set_help_flag();
+  }
+}
+
+// Returns an exit code when the answer to --help or --version was all that was asked for.
+std::optional<int> Parse(CLI::App& app, Strings arguments) {
+  try {
+    std::ranges::reverse(arguments);
+    app.parse(arguments);
+    return std::nullopt;
+  } catch (const CLI::Success& asked) {
+    return app.exit(asked);
+  } catch (const CLI::ParseError& error) {
+    throw Refused(fmt::format("{}; see --help", Printable(error.what())));
+  }
+}
+
+// `words` are the arguments after the command's name, which is empty when there is none.
+int ParseAndRun(const std::string& name, const Strings& words, Strings arguments) {
+  CLI::App app("Runs gates, proves that they can fail, and binds their results to the content that they ran on.",
+               "assay");
+  bool json = false;
+  DeclareProgram(app, json);
+  if (name.empty()) {
+    if (const std::optional<int> answered = Parse(app, std::move(arguments))) {
+      return *answered;
+    }
+    throw Refused("name a command: " + Join(CommandNames()) + "; see --help");
+  }
+
+  const std::unique_ptr<Subcommand> command = std::ranges::find(kSubcommands, name, &Row::name)->make();
+  CLI::App& flags = *app.get_subcommand(name);
+  Options options(flags);
+  command->Declare(options);
+  options.Flag("--json", json, kJsonHelp);
+  if (options.others != nullptr) {
+    AllowOtherFlags(flags, words);
+  }
+  if (options.trailing != nullptr) {
+    *options.trailing = TakeTrailing(arguments);
+  }
+  if (const std::optional<int> answered = Parse(app, std::move(arguments))) {
+    return *answered;
+  }
+  if (options.others != nullptr) {
+    *options.others = app.remaining(true);
+  }
+  Console console(json, name);
+  return console.End(command->Run(console));
+}
+
 }  // namespace
 
 void Options::Flag(const std::string& name, bool& value, const std::string& help) { app_.add_flag(name, value, help); }
@@ -91,68 +186,20 @@ void Options::Integer(const std::string& name, const char* placeholder, std::opt
 }
 
 int RunCommandLine(Strings arguments) {
-  CLI::App app("Runs gates, proves that they can fail, and binds their results to the content that they ran on.",
-               "assay");
-  app.set_version_flag("--version", "assay " ASSAY_VERSION);
-  app.footer(
-      "Exit codes: 0 pass, 1 fail, 2 refused, 3 not measured, 70 a bug in assay.\n"
-      "`assay COMMAND --help` shows a command's flags and an example.\n\n"
-      "Example:\n  assay init && assay run && assay evidence");
-  bool json = false;
-  app.add_flag("--json", json, "Print records and nothing else");
-  app.add_flag("--records-schema")->description("Print the JSON Schema of each kind of record");
-
-  const Strings given = arguments;
-  const auto word = std::ranges::find_if(given, [](const std::string& argument) { return !argument.starts_with('-'); });
-  Strings names;
-  std::unique_ptr<Subcommand> chosen;
-  Strings* others = nullptr;
-  for (const Row& row : kSubcommands) {
-    names.emplace_back(row.name);
-    CLI::App* sub = app.add_subcommand(row.name, row.summary)->footer(fmt::format("Example:\n  {}", row.examples));
-    if (word == given.end() || *word != row.name) {
-      continue;
-    }
-    Options options(*sub);
-    (chosen = row.make())->Declare(options);
-    options.Flag("--json", json, "Print records and nothing else");
-    others = options.others;
-    if (others != nullptr) {
-      sub->allow_extras();
-    }
-    if (others != nullptr && word + 1 != given.end() && !word[1].starts_with('-')) {
-      sub->set_help_flag();
-    }
-    const auto dashes = std::ranges::find(arguments, "--");
-    if (options.trailing == nullptr || dashes == arguments.end()) {
-      continue;
-    }
-    options.trailing->assign(dashes + 1, arguments.end());
-    if (options.trailing->empty()) {
-      throw Refused("no command follows `--`");
-    }
-    arguments.erase(dashes, arguments.end());
+  const auto word = std::ranges::find_if(arguments, IsBareWord);
+  const std::string name = word == arguments.end() ? "" : *word;
+  if (word != arguments.end() && !Has(CommandNames(), name)) {
+    throw Refused(Unknown("command", name, CommandNames()));
   }
-  if (!chosen && word != given.end()) {
-    throw Refused(Unknown("command", *word, names));
-  }
-  app.require_subcommand(0, 1);
+  const Strings words(word == arguments.end() ? word : word + 1, arguments.end());
+  const ResultFiles results(name, words);
+  results.VoidEarlierResults();
   try {
-    std::ranges::reverse(arguments);
-    app.parse(arguments);
-  } catch (const CLI::Success& asked) {
-    return app.exit(asked);
-  } catch (const CLI::ParseError& error) {
-    throw Refused(fmt::format("{}; see --help", Printable(error.what())));
+    return ParseAndRun(name, words, std::move(arguments));
+  } catch (...) {
+    results.VoidPasses();
+    throw;
   }
-  if (!chosen) {
-    throw Refused("name a command: " + Join(names) + "; see --help");
-  }
-  if (others != nullptr) {
-    *others = app.remaining(true);
-  }
-  Console console(json);
-  return console.End(chosen->Run(console));
 }
 
 }  // namespace assay

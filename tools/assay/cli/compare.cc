@@ -1,16 +1,10 @@
 #include "probes/measure/ratio.h"
-#include "probes/measure/sampler.h"
-#include "probes/measure/witness.h"
 #include "tools/assay/cli/shared.h"
+#include "tools/assay/compare/in_turns.h"
 #include "tools/assay/compare/series.h"
-#include "tools/assay/process/card_hold.h"
-#include "tools/assay/process/interrupt.h"
-#include "tools/assay/process/supervisor.h"
 
 namespace assay {
 namespace {
-
-using records::Change;
 
 class CompareCommand : public Subcommand {
  public:
@@ -30,73 +24,33 @@ class CompareCommand : public Subcommand {
       throw Refused("--repetitions, --seconds and --wait go with --run");
     }
     const double threshold = threshold_ ? *threshold_ / 100 : measure::kDefaultThreshold;
+    const std::vector<records::Comparison> comparisons =
+        run_ ? std::vector{InTurns(threshold, console)} : Compare(ReadSeries(base_), ReadSeries(new_), threshold);
     Tally tally;
-    for (const records::Comparison& found :
-         run_ ? std::vector{InTurns(threshold, console)} : Compare(ReadSeries(base_), ReadSeries(new_), threshold)) {
-      const std::string word(Name(found.change));
-      const Verdict verdict = found.change == Change::kSlower         ? Verdict::kFail
-                              : found.change == Change::kInconclusive ? Verdict::kNotMeasured
-                                                                      : Verdict::kPass;
-      const std::string figures = fmt::format("{:.4g} ms to {:.4g} ms, x{:.3f} ({:.3f} to {:.3f})", found.base_ms,
-                                              found.new_ms, found.ratio, found.ratio_low, found.ratio_high);
-      console.Emit(found);
-      console.Row({word, found.arm, found.ratio > 0 ? figures : "", found.reason}, {12, 24}, word, verdict);
-      tally.Add(word, verdict);
+    for (const records::Comparison& found : comparisons) {
+      Show(found, console);
+      tally.Add(Name(found.change), VerdictOf(found.change));
     }
     return ExitCode(tally.verdict());
   }
 
  private:
   records::Comparison InTurns(double threshold, Console& console) const {
-    measure::Sampling sampling;
-    sampling.repetitions = repetitions_.value_or(static_cast<int>(sampling.repetitions));
-    sampling.seconds = seconds_.value_or(sampling.seconds);
-    sampling.precision = threshold / 4;
-    sampling.Check();
-    CatchInterrupts();
-    const CardHold lease(kLease, "a comparison", wait_.value_or(Gate().wait_timeout_s), console.Remarks());
-    const TempFolder folder;
-    std::array<records::Timing, 2> timings;
-    std::vector<measure::Arm> arms;
-    for (const std::string* script : {&base_, &new_}) {
-      Job job{Command{*script}.Argv(), ".", CurrentEnv(), folder.path() / "log", {Gate().timeout_s}, lease.locks()};
-      lease.Export(job.env);
-      const auto timed = [job, script, &console] {
-        const Ending ending = Supervise(job).ending;
-        if (ending.kind == Ending::Kind::kInterrupted) {
-          throw NotMeasured(ending.why);
-        }
-        if (ending.clean()) {
-          return;
-        }
-        ShowLogEnd(job.log, console);
-        throw Refused(Printable(fmt::format("`{}` failed, so its time means nothing: {}", *script, ending.Text())));
-      };
-      arms.push_back({&timings.at(arms.size()), [job] { fs::remove(job.log); }, timed, [] { return ""; }});
-    }
-    const measure::Watch watch;
-    measure::Sample(arms, sampling);
-    const records::Witness after = watch.After();
-    for (const records::Timing& timing : timings) {
-      if (timing.verdict != Verdict::kPass) {
-        throw NotMeasured(timing.reason);
-      }
-    }
-    const auto &before = timings[0].samples_ms, &now = timings[1].samples_ms;
-    records::Comparison found = measure::Conclude("run", before, now, measure::RatioOfPairs(before, now), threshold);
-    const auto withhold = [&](const std::string& why) {
-      found.change = Change::kInconclusive;
-      found.reason = why;
-    };
-    if (before.size() < measure::kFewestPairs) {
-      withhold(fmt::format("a 99% interval needs {} pairs", measure::kFewestPairs));
-    }
-    if (const std::string why = measure::Disturbance(watch.before(), after); !why.empty()) {
-      withhold(why);
-    }
-    console.Emit(watch.before());
-    console.Emit(after);
-    return found;
+    const auto show_log = [&console](const fs::path& log) { ShowLogEnd(log, console); };
+    const TimedInTurns timed =
+        TimeInTurns({base_, new_, threshold, repetitions_, seconds_, wait_, console.Remarks(), show_log});
+    console.Emit(timed.before);
+    console.Emit(timed.after);
+    return timed.comparison;
+  }
+
+  static void Show(const records::Comparison& found, Console& console) {
+    const std::string word(Name(found.change));
+    const std::string figures = fmt::format("{:.4g} ms to {:.4g} ms, x{:.3f} ({:.3f} to {:.3f})", found.base_ms,
+                                            found.new_ms, found.ratio, found.ratio_low, found.ratio_high);
+    console.Emit(found);
+    console.Row({word, found.arm, found.ratio > 0 ? figures : "", found.reason}, {12, 24}, word,
+                VerdictOf(found.change));
   }
 
   std::string base_, new_;

@@ -4,12 +4,15 @@
 
 #include <array>
 
+#include "tools/assay/process/interrupt.h"
+
 namespace assay {
 
-Console::Console(bool json)
+Console::Console(bool json, std::string command)
     : json_(json),
       colour_(isatty(STDOUT_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr),
-      terminal_(isatty(STDERR_FILENO) != 0) {}
+      terminal_(isatty(STDERR_FILENO) != 0),
+      command_(std::move(command)) {}
 
 void Console::Write(std::FILE* stream, std::string_view text) {
   const std::scoped_lock lock(mutex_);
@@ -22,10 +25,7 @@ void Console::Write(std::FILE* stream, std::string_view text) {
 
 void Console::EmitLine(const std::string& record) {
   if (file_) {
-    const std::optional<FileStat> stat = Stat(*file_);
-    const bool intact = stat && (!stat->regular() || stat->size == std::ssize(kept_));  // A build may have removed it.
-    kept_ += record + "\n";
-    intact ? Append(*file_, record + "\n") : WriteAtomic(*file_, kept_);
+    file_->Add(record);
   }
   if (json_) {
     Write(stdout, record + "\n");
@@ -36,13 +36,13 @@ int Console::End(int exit_code) {
   if (last_) {
     EmitLine(last_(exit_code));
   }
+  if (file_ && !Interrupted()) {
+    file_->Finish();
+  }
   return exit_code;
 }
 
-void Console::KeepRecordsIn(const fs::path& file) {
-  WriteAtomic(file, "");
-  file_ = file;
-}
+void Console::KeepRecordsIn(const fs::path& file) { file_.emplace(file, command_); }
 
 void Console::Print(std::string_view text) {
   if (!json_) {

@@ -4,13 +4,14 @@
 #include <map>
 #include <mutex>
 
+#include "tools/assay/cli/result_files.h"
 #include "tools/assay/process/file_lock.h"
 
 namespace assay {
 
 class Console {
  public:
-  explicit Console(bool json);
+  Console(bool json, std::string command);
 
   // With --json, and to the file of KeepRecordsIn.
   void EmitLine(const std::string& record);
@@ -19,11 +20,13 @@ class Console {
     EmitLine(records::Write(record));
   }
 
-  // The file is whole after each record, and empty until the first.
+  // The file reads as not measured until End.
   void KeepRecordsIn(const fs::path& file);
 
   // A last record, which is made from the exit code. A command that throws or is killed has none.
   void EndWith(std::function<std::string(int)> record) { last_ = std::move(record); }
+
+  // A command that was interrupted, or that threw before this, leaves its file unfinished.
   int End(int exit_code);
 
   // Without --json. `Say` is for one line, and shows no control character.
@@ -48,8 +51,8 @@ class Console {
 
   bool json_, colour_, terminal_;
   bool showing_activity_ = false;
-  std::optional<fs::path> file_;
-  std::string kept_;
+  std::string command_;
+  std::optional<RecordWriter> file_;
   std::function<std::string(int)> last_;
   std::mutex mutex_;
 };

@@ -9,9 +9,24 @@
 #include "tools/assay/runners/judge.h"
 
 namespace assay {
+namespace {
+
+std::vector<int> ExitCodes(const Strings& texts) {
+  std::vector<int> codes;
+  for (std::string_view text : texts) {
+    const std::int64_t code = ConsumeNumber(text).value_or(0);
+    if (code < 1 || code > 255 || !text.empty()) {
+      throw Refused("--not-measured-exit is from 1 to 255");
+    }
+    codes.push_back(static_cast<int>(code));
+  }
+  return codes;
+}
+
+}  // namespace
 
 void RuleFlags::Declare(Options& options) {
-  options.Optional("--runner", "R", runner_, "gtest, ctest, cargo, pytest, junit or plain");
+  options.Optional("--runner", "R", runner_, RunnerNames());
   options.Optional("--pass-line", "REGEX", pass_line_, "For plain: the line that shows a pass");
   options.Repeated("--skip-line", "REGEX", skip_lines_, "Another line that shows a skip");
   options.Repeated("--fail-line", "REGEX", fail_lines_, "Another line that shows a failure");
@@ -27,9 +42,9 @@ bool RuleFlags::given() const {
 
 Rules RuleFlags::Read() const {
   if (!runner_) {
-    throw Refused("--runner is required: gtest, ctest, cargo, pytest, junit or plain");
+    throw Refused("--runner is required: " + RunnerNames());
   }
-  if (pass_line_ && *runner_ != "plain") {
+  if (pass_line_ && !FindRunner(*runner_).reads_pass_line) {
     throw Refused("--pass-line is for --runner plain");
   }
   Rules rules{.runner = *runner_, .pass_line = pass_line_.value_or(""), .min_tests = min_tests_.value_or(1)};
@@ -42,19 +57,14 @@ Rules RuleFlags::Read() const {
   for (const std::string& test : allow_skip_) {
     rules.allow_skip[test] = "allowed on the command line";
   }
-  for (std::string_view text : exits_) {
-    const std::int64_t code = ConsumeNumber(text).value_or(0);
-    if (code < 1 || code > 255 || !text.empty()) {
-      throw Refused("--not-measured-exit is from 1 to 255");
-    }
-    if (!rules.not_measured_exits) {
-      rules.not_measured_exits.emplace();
-    }
-    rules.not_measured_exits->push_back(static_cast<int>(code));
+  if (!exits_.empty()) {
+    rules.not_measured_exits = ExitCodes(exits_);
   }
   const Judge checked(rules);  // Refuses a bad runner or pattern before anything runs.
   return rules;
 }
+
+std::optional<Workspace> WorkspaceIfAny() { return FindRoot() ? std::optional(Workspace::Open()) : std::nullopt; }
 
 void KeepRecords(const Workspace& workspace, const std::optional<std::string>& out, Console& console) {
   if (!out) {

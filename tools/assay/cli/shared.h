@@ -21,6 +21,9 @@ class RuleFlags {
   std::optional<int> min_tests_;
 };
 
+// For the commands that also work outside a project.
+std::optional<Workspace> WorkspaceIfAny();
+
 // --out FILE, for records. Call before the snapshot, so that the file is no input.
 void KeepRecords(const Workspace& workspace, const std::optional<std::string>& out, Console& console);
 

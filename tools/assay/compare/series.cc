@@ -6,6 +6,7 @@
 
 #include "probes/measure/ratio.h"
 #include "records/claim.h"
+#include "records/unfinished_run.h"
 
 namespace assay {
 namespace {
@@ -53,18 +54,26 @@ All FromBenchmark(std::string text) {
   return all;
 }
 
+std::string CheckedKind(std::string_view line) {
+  std::string kind = records::KindOfLine(line);
+  if (kind == records::UnfinishedRun::kKind.name) {
+    throw Refused(records::ClaimOf(line).reason);
+  }
+  for (const records::Kind& ours : records::ProbeKinds()) {
+    if (kind == ours.name.name) {
+      ours.check(line);
+    }
+  }
+  return kind;
+}
+
 All FromRecords(const std::string& text) {
   All all;
   for (const std::string_view line : Split(text, '\n')) {
     if (Trim(line).empty()) {
       continue;
     }
-    const std::string kind = records::KindOfLine(line);
-    for (const records::Kind& ours : records::ProbeKinds()) {
-      if (kind == ours.name.name) {
-        ours.check(line);
-      }
-    }
+    const std::string kind = CheckedKind(line);
     const json record = json::parse(line);
     const records::Claim claim = records::ClaimOf(line);
     const bool timed = record.contains("samples_ms");
@@ -161,6 +170,13 @@ std::vector<records::Comparison> Compare(const All& base, const All& fresh, doub
                               measure::RatioOfRuns(before.samples_ms, after.samples_ms), threshold);
   }
   return comparisons;
+}
+
+Verdict VerdictOf(records::Change change) {
+  if (change == records::Change::kSlower) {
+    return Verdict::kFail;
+  }
+  return change == records::Change::kInconclusive ? Verdict::kNotMeasured : Verdict::kPass;
 }
 
 }  // namespace assay

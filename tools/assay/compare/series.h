@@ -1,4 +1,5 @@
-// The timed samples in a file of records, or in Google Benchmark's JSON.
+// Compares two runs that have already happened, from their timed samples: a file of records, or Google Benchmark's
+// JSON. Each arm keeps the conditions that it ran under, since a ratio of unlike runs says nothing about the code.
 #pragma once
 
 #include <map>
@@ -21,5 +22,8 @@ std::map<std::string, Series> ReadSeries(const fs::path& file);
 // One for each arm of either side. Refuses two measurements of an arm whose conditions differ.
 std::vector<records::Comparison> Compare(const std::map<std::string, Series>& base,
                                          const std::map<std::string, Series>& fresh, double threshold);
+
+// A slowdown fails, and an inconclusive comparison is not measured.
+Verdict VerdictOf(records::Change change);
 
 }  // namespace assay

@@ -35,54 +35,86 @@ bool HasBytes(const Elf64_Shdr& header, std::string_view name) {
          !name.starts_with(".nv_debug");
 }
 
-}  // namespace
+// The section headers, and the bytes that each stands for.
+class ElfFile {
+ public:
+  explicit ElfFile(std::string_view bytes) : bytes_(bytes), file_(At<Elf64_Ehdr>(bytes, 0)) {
+    if (!bytes.starts_with(ELFMAG) || file_.e_ident[EI_CLASS] != ELFCLASS64) {
+      Damaged();
+    }
+    if (file_.e_shnum == 0) {
+      throw NotMeasured("a cubin has more than 65,279 sections");
+    }
+    for (std::size_t i = 0; i < file_.e_shnum; ++i) {
+      headers.push_back(At<Elf64_Shdr>(bytes, file_.e_shoff + i * sizeof(Elf64_Shdr)));
+    }
+  }
 
-Cubin::Cubin(std::string_view bytes) {
-  const auto file = At<Elf64_Ehdr>(bytes, 0);
-  if (!bytes.starts_with(ELFMAG) || file.e_ident[EI_CLASS] != ELFCLASS64) {
-    Damaged();
-  }
-  if (file.e_shnum == 0) {
-    throw NotMeasured("a cubin has more than 65,279 sections");
-  }
-  std::vector<Elf64_Shdr> headers(file.e_shnum);
-  for (std::size_t i = 0; i < headers.size(); ++i) {
-    headers[i] = At<Elf64_Shdr>(bytes, file.e_shoff + i * sizeof(Elf64_Shdr));
-  }
-  const auto content = [&](std::size_t index) {
+  std::string_view Content(std::size_t index) const {
     if (index >= headers.size()) {
       Damaged();
     }
-    return Slice(bytes, headers[index].sh_offset, headers[index].sh_size);
-  };
-  for (std::size_t i = 0; i < headers.size(); ++i) {
-    const std::string_view name = StringAt(content(file.e_shstrndx), headers[i].sh_name);
-    sections.push_back({name, HasBytes(headers[i], name) ? content(i) : "", headers[i].sh_size});
-    by_name_[name] = i;
+    return Slice(bytes_, headers[index].sh_offset, headers[index].sh_size);
   }
 
-  for (std::size_t i = 0; i < headers.size(); ++i) {
-    for (std::size_t at = 0; headers[i].sh_type == SHT_SYMTAB && at < headers[i].sh_size; at += sizeof(Elf64_Sym)) {
-      const auto symbol = At<Elf64_Sym>(sections[i].bytes, at);
-      const std::size_t section = symbol.st_shndx < sections.size() ? symbol.st_shndx : 0;
-      symbols.push_back({StringAt(content(headers[i].sh_link), symbol.st_name), section, symbol.st_value,
-                         ELF64_ST_TYPE(symbol.st_info) == STT_SECTION ? sections[section].size : symbol.st_size});
+  Cubin::Section SectionAt(std::size_t index) const {
+    const Elf64_Shdr& header = headers[index];
+    const std::string_view name = StringAt(Content(file_.e_shstrndx), header.sh_name);
+    return {name, HasBytes(header, name) ? Content(index) : "", header.sh_size};
+  }
+
+  std::vector<Elf64_Shdr> headers;
+
+ private:
+  std::string_view bytes_;
+  Elf64_Ehdr file_;
+};
+
+void ReadSymbols(const ElfFile& elf, std::size_t table, Cubin& cubin) {
+  const Elf64_Shdr& header = elf.headers[table];
+  for (std::size_t at = 0; at < header.sh_size; at += sizeof(Elf64_Sym)) {
+    const auto symbol = At<Elf64_Sym>(cubin.sections[table].bytes, at);
+    const std::string_view name = StringAt(elf.Content(header.sh_link), symbol.st_name);
+    const std::size_t section = symbol.st_shndx < cubin.sections.size() ? symbol.st_shndx : 0;
+    const bool whole_section = ELF64_ST_TYPE(symbol.st_info) == STT_SECTION;
+    cubin.symbols.push_back(
+        {name, section, symbol.st_value, whole_section ? cubin.sections[section].size : symbol.st_size});
+  }
+}
+
+void ReadRelocations(const ElfFile& elf, std::size_t table, Cubin& cubin) {
+  const Elf64_Shdr& header = elf.headers[table];
+  const std::string_view entries = cubin.sections[table].bytes;
+  const bool has_addends = header.sh_type == SHT_RELA;
+  const std::size_t entry_size = has_addends ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
+  for (std::size_t at = 0; at < header.sh_size; at += entry_size) {
+    const auto entry = At<Elf64_Rel>(entries, at);
+    const auto symbol = static_cast<std::uint32_t>(ELF64_R_SYM(entry.r_info));
+    if (header.sh_info >= cubin.sections.size() || symbol >= cubin.symbols.size()) {
+      Damaged();
+    }
+    const std::int64_t addend = has_addends ? At<Elf64_Rela>(entries, at).r_addend : 0;
+    cubin.sections[header.sh_info].relocations.push_back(
+        {entry.r_offset, static_cast<std::uint32_t>(entry.r_info), symbol, addend});
+  }
+}
+
+}  // namespace
+
+Cubin::Cubin(std::string_view bytes) {
+  const ElfFile elf(bytes);
+  for (std::size_t i = 0; i < elf.headers.size(); ++i) {
+    sections.push_back(elf.SectionAt(i));
+    by_name_[sections.back().name] = i;
+  }
+  for (std::size_t i = 0; i < elf.headers.size(); ++i) {
+    if (elf.headers[i].sh_type == SHT_SYMTAB) {
+      ReadSymbols(elf, i, *this);
     }
   }
-  for (std::size_t i = 0; i < headers.size(); ++i) {
-    const bool addends = headers[i].sh_type == SHT_RELA;
-    if (!addends && headers[i].sh_type != SHT_REL) {
-      continue;
-    }
-    for (std::size_t at = 0; at < headers[i].sh_size; at += addends ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel)) {
-      const auto entry = At<Elf64_Rel>(sections[i].bytes, at);
-      const auto symbol = static_cast<std::uint32_t>(ELF64_R_SYM(entry.r_info));
-      if (headers[i].sh_info >= sections.size() || symbol >= symbols.size()) {
-        Damaged();
-      }
-      sections[headers[i].sh_info].relocations.push_back(
-          {entry.r_offset, static_cast<std::uint32_t>(entry.r_info), symbol,
-           addends ? At<Elf64_Rela>(sections[i].bytes, at).r_addend : 0});
+  for (std::size_t i = 0; i < elf.headers.size(); ++i) {
+    if (elf.headers[i].sh_type == SHT_REL || elf.headers[i].sh_type == SHT_RELA) {
+      ReadRelocations(elf, i, *this);
     }
   }
   for (Section& section : sections) {

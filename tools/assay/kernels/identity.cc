@@ -50,6 +50,24 @@ BankReads FindBankReads(const Cubin& cubin, const std::string& sass) {
   return reads;
 }
 
+// The one or two slots that an instruction reads; none unless each of them holds an address.
+std::vector<const Cubin::Relocation*> AddressesLoadedBy(const BankRead& read) {
+  if (!read.offset) {
+    return {};
+  }
+  const std::vector<Cubin::Relocation>& relocations = read.bank->relocations;
+  const std::size_t count = Contains(read.text, ".128") ? 2 : 1;
+  std::vector<const Cubin::Relocation*> slots;
+  for (std::uint64_t offset = *read.offset / kSlotBytes * kSlotBytes; slots.size() < count; offset += kSlotBytes) {
+    const auto found = std::ranges::lower_bound(relocations, offset, {}, &Cubin::Relocation::offset);
+    if (found == relocations.end() || found->offset != offset) {
+      return {};
+    }
+    slots.push_back(&*found);
+  }
+  return slots;
+}
+
 // Literals have numbers for names, which move with other edits.
 std::string_view NameOf(const Cubin::Symbol& symbol) {
   return symbol.name.starts_with("$str") || symbol.name.starts_with("__unnamed_") ? "" : symbol.name;
@@ -167,24 +185,22 @@ class Graph {
       throw NotMeasured("cuobjdump -sass does not list " + Printable(function));
     }
     for (const BankRead& read : reads_->at(function)) {
-      const auto slot = [&](std::uint64_t offset) {
-        const auto found =
-            std::ranges::find(read.bank->relocations, offset / kSlotBytes * kSlotBytes, &Cubin::Relocation::offset);
-        return found == read.bank->relocations.end() ? nullptr : &*found;
-      };
-      const bool two = Contains(read.text, ".128");
-      if (!read.offset || slot(*read.offset) == nullptr || (two && slot(*read.offset + kSlotBytes) == nullptr) ||
-          read.address + kSlotBytes > bytes.size()) {
-        part.uses.push_back(Whole(*read.bank));
-        continue;
-      }
-      // It loads an address, from a slot that moves when another kernel gains one. What the slot points to counts.
-      bytes.replace(read.address, kSlotBytes, kSlotBytes, '\0');
-      hasher.Add(fmt::format("\n{} {}", read.address, read.text));
-      Use(*slot(*read.offset), *read.offset % kSlotBytes, hasher, part);
-      if (two) {
-        Use(*slot(*read.offset + kSlotBytes), kSlotBytes, hasher, part);
-      }
+      UseBank(read, bytes, hasher, part);
+    }
+  }
+
+  void UseBank(const BankRead& read, std::string& bytes, Hasher& hasher, Part& part) {
+    const std::vector<const Cubin::Relocation*> slots = AddressesLoadedBy(read);
+    if (!read.offset || slots.empty() || read.address + kSlotBytes > bytes.size()) {
+      part.uses.push_back(Whole(*read.bank));
+      return;
+    }
+    // It loads an address, from a slot that moves when another kernel gains one. What the slot points to counts.
+    bytes.replace(read.address, kSlotBytes, kSlotBytes, '\0');
+    hasher.Add(fmt::format("\n{} {}", read.address, read.text));
+    Use(*slots[0], *read.offset % kSlotBytes, hasher, part);
+    if (slots.size() == 2) {
+      Use(*slots[1], kSlotBytes, hasher, part);
     }
   }
 
@@ -194,25 +210,26 @@ class Graph {
   std::vector<std::function<void()>> unread_;
 };
 
-}  // namespace
-
-std::vector<Kernel> KernelsOf(const Cubin& cubin, const std::function<std::string()>& sass) {
-  std::map<std::size_t, Kernel> by_section;
-  Regex shared_bank(R"(^\.nv\.constant\d+$)");
-  bool shares = false;
-  for (std::size_t i = 0; i < cubin.sections.size(); ++i) {
-    std::string_view name = cubin.sections[i].name;
-    shares = shares || shared_bank.Search(name);
-    if (!Consume(name, kText)) {
+std::int64_t SpillsOf(const Cubin& cubin, std::string_view function) {
+  std::int64_t spills = 0;
+  for (const Cubin::Attribute& attribute : cubin.Attributes(fmt::format(".nv.info.{}", function))) {
+    if (attribute.id != kAnnotations) {
       continue;
     }
-    Kernel& kernel = by_section[i] = {StableSymbol(name)};
-    for (const Cubin::Attribute& attribute : cubin.Attributes(fmt::format(".nv.info.{}", name))) {
-      for (std::size_t word = 0; attribute.id == kAnnotations && 4 * word < attribute.value.size(); word += 2) {
-        kernel.spills += attribute.Word(word) == kSpillOrRefill ? 1 : 0;
-      }
+    for (std::size_t word = 0; 4 * word < attribute.value.size(); word += 2) {
+      spills += attribute.Word(word) == kSpillOrRefill ? 1 : 0;
     }
   }
+  return spills;
+}
+
+bool HasSharedBank(const Cubin& cubin) {
+  Regex shared_bank(R"(^\.nv\.constant\d+$)");
+  return std::ranges::any_of(cubin.sections,
+                             [&](const Cubin::Section& section) { return shared_bank.Search(section.name); });
+}
+
+void AddRegistersAndStack(const Cubin& cubin, std::map<std::size_t, Kernel>& by_section) {
   for (const Cubin::Attribute& attribute : cubin.Attributes(".nv.info")) {
     if (attribute.id != kRegisters && attribute.id != kFrameSize && attribute.id != kMinStackSize) {
       continue;
@@ -227,8 +244,22 @@ std::vector<Kernel> KernelsOf(const Cubin& cubin, const std::function<std::strin
     std::int64_t& figure = attribute.id == kRegisters ? kernel->second.registers : kernel->second.stack_bytes;
     figure = std::max<std::int64_t>(figure, attribute.Word(1));
   }
+}
 
-  Graph graph(cubin, shares && !by_section.empty() ? std::optional(FindBankReads(cubin, sass())) : std::nullopt);
+}  // namespace
+
+std::vector<Kernel> KernelsOf(const Cubin& cubin, const std::function<std::string()>& sass) {
+  std::map<std::size_t, Kernel> by_section;
+  for (std::size_t i = 0; i < cubin.sections.size(); ++i) {
+    if (std::string_view name = cubin.sections[i].name; Consume(name, kText)) {
+      by_section[i] = {StableSymbol(name)};
+      by_section[i].spills = SpillsOf(cubin, name);
+    }
+  }
+  AddRegistersAndStack(cubin, by_section);
+
+  const bool needs_sass = !by_section.empty() && HasSharedBank(cubin);
+  Graph graph(cubin, needs_sass ? std::optional(FindBankReads(cubin, sass())) : std::nullopt);
   std::vector<Kernel> kernels;
   for (auto& [section, kernel] : by_section) {
     kernel.sha256 =

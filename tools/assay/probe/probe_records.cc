@@ -85,11 +85,27 @@ Claim OfEnding(const Ending& ending) {
   return {unmeasured ? Verdict::kNotMeasured : Verdict::kFail, "the probe ended with " + ending.Text()};
 }
 
+bool ExitedWith(const Ending& ending, Verdict verdict) {
+  return ending.kind == Ending::Kind::kExited && ending.code == ExitCode(verdict);
+}
+
+// Makes each result say what the ending, a bad line or a witness has against it.
+void MarkResults(Strings& handed, const Ending& ending, const Claim& flaw) {
+  // An exit code that some record accounts for leaves the other records as they are.
+  const Claim ended = OfEnding(ending);
+  const bool accounted = ExitedWith(ending, ended.verdict) && !IsWorse(ended, WorstClaim(handed));
+  for (const Claim& claim : {accounted ? Claim() : ended, flaw, OfWitnesses(handed)}) {
+    for (std::string& record : handed) {
+      Mark(record, claim);
+    }
+  }
+}
+
 }  // namespace
 
 ProbeRun JudgeProbe(std::string_view handed, const Ending& ending, const measure::Watch& watch) {
   ProbeRun run;
-  const Claim flaw = Parse(handed, run.records), ended = OfEnding(ending);
+  const Claim flaw = Parse(handed, run.records);
   if (std::ranges::all_of(run.records, IsWitness)) {
     run.records.clear();
     run.claim = IsWorse(flaw, {}) ? flaw : Claim{Verdict::kNotMeasured, "the probe handed in no record of a result"};
@@ -98,21 +114,13 @@ ProbeRun JudgeProbe(std::string_view handed, const Ending& ending, const measure
       run.records.insert(run.records.begin(), records::Write(watch.before()));
       run.records.push_back(records::Write(watch.After()));
     }
-    // An exit code that some record accounts for leaves the other records as they are.
-    const bool accounted = ending.kind == Ending::Kind::kExited && ending.code == ExitCode(ended.verdict) &&
-                           !IsWorse(ended, WorstClaim(run.records));
-    for (const Claim& claim : {accounted ? Claim() : ended, flaw, OfWitnesses(run.records)}) {
-      for (std::string& record : run.records) {
-        Mark(record, claim);
-      }
-    }
+    MarkResults(run.records, ending, flaw);
     run.claim = WorstClaim(run.records);
   }
-  if (IsWorse(ended, run.claim)) {
+  if (const Claim ended = OfEnding(ending); IsWorse(ended, run.claim)) {
     run.claim = ended;
   }
-  run.explained = ending.kind == Ending::Kind::kExited && ending.code == ExitCode(run.claim.verdict) &&
-                  flaw.verdict == Verdict::kPass;
+  run.explained = ExitedWith(ending, run.claim.verdict) && flaw.verdict == Verdict::kPass;
   if (!run.explained && IsWorse(flaw, {}) && run.claim.reason != flaw.reason) {
     run.claim.reason += "; " + flaw.reason;
   }

@@ -1,5 +1,5 @@
 // What a probe's run comes to. The probe may be anyone's program, so its exit code, its records and the witnesses are
-// weighed together, and the records are made to say the result: their later readers see nothing else.
+// weighed together, and a result that any of them speaks against is marked so: later readers see only the records.
 #pragma once
 
 #include "probes/measure/witness.h"

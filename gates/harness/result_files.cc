@@ -1,0 +1,159 @@
+// However a command ends, the files that it was to leave results in do not read as a pass unless it passed.
+#include "gates/harness/support.h"
+#include "records/unfinished_run.h"
+
+namespace assay::test {
+namespace {
+
+class ResultFiles : public InProject {
+ public:
+  void SetUp() override {
+    env["OUT"] = outside() / "out.jsonl";
+    Gate(Plain("grep -q 1 v; echo ok") + "[gate.last]\n" + Plain("eval \"${THEN-}\"; echo ok") +
+         "[lane.l]\ngates = ['g', 'last']\nmax_age = '1d'");
+    Write("v", "1\n");
+    Commit();
+    WriteMutant(*this, "m", "echo 2 >v");
+  }
+
+  // Whether the file holds records, and no verdict but pass.
+  bool ReadsAsPass(const std::string& file = "$OUT") const {
+    return Run(fmt::format(R"sh(test -s {0} && ! grep -qE '"verdict":"(fail|not_measured)"' {0})sh", file)).code == 0;
+  }
+
+  Ran Records() const { return Run("cat $OUT"); }
+
+  // Starts the command, and signals it once the first gate has passed.
+  void Stop(const std::string& command, const std::string& signal) const {
+    Run(
+        fmt::format("rm -f $OUT; set -m; THEN='sleep 200' assay {} -j1 --out $OUT >/dev/null &\n"
+                    "await grep -qs '\"verdict\":\"pass\"' $OUT; kill -{} $!; wait $!",
+                    command, signal));
+  }
+};
+
+TEST_F(ResultFiles, AFinishedFileHoldsTheRecordsOfJsonAndNothingElse) {
+  for (const char* command : {"run", "mutate", "nightly l"}) {
+    const std::string printed = Must(fmt::format("assay {} --json --out $OUT", command));
+    EXPECT_EQ(Records().out, printed) << command;
+    EXPECT_TRUE(ReadsAsPass()) << command;
+  }
+}
+
+TEST_F(ResultFiles, AKilledOrInterruptedRunKeepsItsResultsAndIsNoPass) {
+  for (const char* signal : {"KILL", "INT"}) {
+    Stop("run", signal);
+    EXPECT_EQ(Records().Only<records::UnfinishedRun>().command, "run") << signal;
+    EXPECT_EQ(Said(Records().All<GateResult>().at(0)), "pass") << signal;
+    EXPECT_FALSE(ReadsAsPass()) << signal;
+    EXPECT_THAT(Run("assay records validate $OUT"), Exits(0, "all valid"));
+  }
+}
+
+TEST_F(ResultFiles, AKilledShardIsCancelled) {
+  Stop("nightly l", "KILL");
+  EXPECT_THAT(Run("assay merge $OUT"), Exits(3, "shard 1 is cancelled"));
+  EXPECT_THAT(Run("assay history $OUT"), Exits(1, "gate last was never measured"));
+}
+
+TEST_F(ResultFiles, ARefusalBeforeAnythingRanLeavesNoEarlierPass) {
+  for (const char* command : {"run misspelt", "run --misspelt", "run -j0", "run --", "mutate misspelt", "prove",
+                              "nightly misspelt", "probe misspelt", "kernels absent"}) {
+    Must("assay run --out $OUT");
+    const std::vector<std::string_view> words = Split(command, ' ');
+    const std::string rest = std::string(command).substr(words.front().size());
+    EXPECT_EQ(Run(fmt::format("assay {} --out=$OUT {}", words.front(), rest)).code, 2) << command;
+    EXPECT_EQ(Records().Only<records::UnfinishedRun>().command, words.front());
+    EXPECT_THAT(Records().All<GateResult>(), IsEmpty()) << command;
+  }
+}
+
+TEST_F(ResultFiles, ARunThatIsKilledBeforeItReadsItsConfigLeavesNoEarlierPass) {
+  Must("assay run --out $OUT; rm assay.toml; mkfifo assay.toml");
+  Run("assay run --out $OUT & timeout 30 bash -c \"exec 3>assay.toml; kill -KILL $!\"; wait");
+  EXPECT_FALSE(ReadsAsPass());
+}
+
+TEST_F(ResultFiles, ABadConfigLeavesNoEarlierPassInAnyFormat) {
+  Must("assay nightly l --out $OUTSIDE/s/1.jsonl");
+  const std::string commands =
+      "assay run --out $OUT --junit $OUTSIDE/run.xml\n"
+      "assay merge $OUTSIDE/s --out $OUTSIDE/s/merged.jsonl --junit $OUTSIDE/merge.xml\n"
+      "assay history $OUTSIDE/s --out $OUTSIDE/lanes.jsonl\n";
+  Must(commands);
+  Run("cp assay.toml $OUTSIDE/good; echo '[' >>assay.toml\n" + commands + "cp $OUTSIDE/good assay.toml");
+  for (const char* file : {"$OUT", "$OUTSIDE/s/merged.jsonl", "$OUTSIDE/lanes.jsonl"}) {
+    EXPECT_FALSE(ReadsAsPass(file)) << file;
+  }
+  for (const char* file : {"run.xml", "merge.xml"}) {
+    EXPECT_THAT(ReadFile(outside() / file), HasSubstr(R"(errors="1")")) << file;
+  }
+  Must(commands);
+  EXPECT_TRUE(ReadsAsPass("$OUTSIDE/s/merged.jsonl"));
+}
+
+TEST_F(ResultFiles, AMistypedFlagLeavesNoEarlierXmlStatementOrMutationReport) {
+  Must("assay run --junit $OUTSIDE/xml; ! assay run --junit $OUTSIDE/xml --misspelt");
+  EXPECT_THAT(ReadFile(outside() / "xml"), HasSubstr(R"(errors="1")"));
+
+  MakeEvidence();
+  Must("git add -A; git commit -qm mutant; assay verify $OUTSIDE/body --in-toto $OUTSIDE/statement || true");
+  ASSERT_THAT(ReadFile(outside() / "statement"), HasSubstr("in-toto.io"));
+  EXPECT_EQ(Run("assay verify $OUTSIDE/body --in-toto $OUTSIDE/statement --misspelt").code, 2);
+  EXPECT_EQ(ReadFile(outside() / "statement"), "");
+
+  Write(outside() / "report", R"({"kind":"elements","schemaVersion":"2"})");
+  EXPECT_EQ(Run("assay mutate --generate --report $OUTSIDE/report --gate misspelt").code, 2);
+  EXPECT_EQ(ReadFile(outside() / "report"), "");
+}
+
+TEST_F(ResultFiles, ARefusalAfterTheLastResultLeavesNoPass) {
+  Must("assay nightly l --out $OUTSIDE/s/1.jsonl; touch $OUTSIDE/no-folder");
+  EXPECT_EQ(Run("assay merge $OUTSIDE/s --out $OUT --keep $OUTSIDE/no-folder/past").code, 2);
+  EXPECT_FALSE(ReadsAsPass());
+}
+
+TEST_F(ResultFiles, WithNoRoomToWriteNoEarlierPassIsLeft) {
+  for (const char* before : {"", "trap '' XFSZ;"}) {
+    Must("assay run --out $OUT");
+    EXPECT_NE(Run(fmt::format("{} ulimit -c 0 -f 0; assay run --out $OUT", before)).code, 0);
+    EXPECT_FALSE(ReadsAsPass()) << before;
+  }
+}
+
+TEST_F(ResultFiles, ARefusalOverwritesNeitherAnotherFileNorAnInput) {
+  Must("assay nightly l --out $OUTSIDE/s/1.jsonl; echo mine >$OUTSIDE/notes; assay run --out $OUT");
+  const std::string contents = "cat $OUTSIDE/s/1.jsonl $OUTSIDE/notes $OUT";
+  const std::string before = Must(contents);
+  for (const char* command :
+       {"run misspelt --out $OUTSIDE/notes", "run misspelt --junit $OUTSIDE/notes",
+        "merge $OUTSIDE/s --out $OUTSIDE/s/1.jsonl", "history $OUTSIDE/s --out $OUTSIDE/s/1.jsonl",
+        "mutate --generate --run-plan $OUT --out $OUT", "kernels $OUTSIDE/notes --out $OUTSIDE/notes",
+        "probe own --file=$OUT --out $OUT", "run --misspelt -- echo --out $OUT"}) {
+    EXPECT_EQ(Run(fmt::format("assay {}", command)).code, 2) << command;
+    EXPECT_EQ(Must(contents), before) << command;
+  }
+  Must("assay run --help --out $OUT");
+  EXPECT_EQ(Must(contents), before);
+}
+
+TEST_F(ResultFiles, AFileThatAGateRemovesComesBackWhole) {
+  Must("THEN='await grep -qs gate_result $OUT; rm $OUT' assay run -j1 --out $OUT");
+  EXPECT_EQ(Records().All<GateResult>().size(), 2U);
+  EXPECT_TRUE(ReadsAsPass());
+}
+
+TEST_F(ResultFiles, PipesAndOurOwnOutputGetTheSameRecords) {
+  for (const char* script : {"assay run --out /dev/stdout | cat >$OUT", "assay run --out /dev/stdout >$OUT",
+                             "assay run --out >(cat >$OUT); wait $!",
+                             "mkfifo $OUTSIDE/pipe; cat $OUTSIDE/pipe >$OUT & assay run --out $OUTSIDE/pipe; wait"}) {
+    Must(fmt::format("rm -f $OUT; {}", script));
+    EXPECT_EQ(Must("grep -o '^{\"kind\":\"[a-z_]*' $OUT | cut -c10-"), "gate_result\ngate_result\n") << script;
+  }
+  Run("assay run --shard 3/2 --out /dev/fd/5 5>>$OUT");
+  EXPECT_EQ(Must("grep -c gate_result $OUT"), "2\n");
+  EXPECT_FALSE(ReadsAsPass());
+}
+
+}  // namespace
+}  // namespace assay::test

@@ -1,0 +1,27 @@
+// Finds a probe's program and runs it while every card and the host are held, so that nothing of ours disturbs it.
+#pragma once
+
+#include "tools/assay/probe/probe_records.h"
+#include "tools/assay/tree/workspace.h"
+
+namespace assay {
+
+// assay-probe-NAME, beside assay itself or else on the PATH. Refuses with the nearest name.
+fs::path FindProbe(const std::string& name);
+
+struct FinishedProbe {
+  ProbeRun run;
+  bool refused = false;  // By its exit code, the probe did not accept its flags.
+  std::string log;
+};
+
+// Throws NotMeasured when the lease is not free in time, and after an interrupt.
+FinishedProbe RunProbe(const std::string& name, const Strings& command, std::optional<double> wait_s,
+                       const Progress& remark);
+
+// Stores the run for `assay evidence`, in the place of this probe's last run on this tree. A run that says nothing is
+// not stored, nor one during which the project was edited.
+void StoreProbe(const Workspace& workspace, const Snapshot& before, const std::string& name, const ProbeRun& run,
+                const Progress& remark);
+
+}  // namespace assay
