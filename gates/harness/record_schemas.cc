@@ -7,6 +7,7 @@
 #include <set>
 
 #include "gates/harness/support.h"
+#include "tools/assay/base/redact.h"
 
 namespace assay::test {
 namespace {
@@ -69,6 +70,18 @@ TEST_F(RecordSchemas, RealRecordsValidateAndBrokenOnesDoNot) {
     }
   }
   EXPECT_THAT(Run("assay records validate /dev/null"), Exits(3, "no record"));
+}
+
+// assay-report has the same rules in Python, and its tests read the same file.
+TEST(Redaction, AssayAgreesWithTheReportOnTheSharedExamples) {
+  const json groups = json::parse(ReadFile(gates::SourceFolder() / "fixtures/redaction.json"));
+  ASSERT_FALSE(groups.empty());
+  for (const json& group : groups) {
+    const Redactor redactor(group.at("env").get<Env>());
+    for (const json& example : group.at("examples")) {
+      EXPECT_EQ(redactor.All(example.at(0).get<std::string>()), example.at(1).get<std::string>());
+    }
+  }
 }
 
 }  // namespace

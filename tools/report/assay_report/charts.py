@@ -55,6 +55,14 @@ def distribution(samples_ms: list[float]) -> str:
     return _url(axes)
 
 
+def _mark_gaps_and_new_drivers(axes: Axes, xs: list[float], points: list[Point]) -> None:
+    gaps = [x for x, point in zip(xs, points, strict=True) if not point.gb_per_s]
+    axes.plot(gaps, [0.08] * len(gaps), "x", color=_AMBER, markersize=4, transform=axes.get_xaxis_transform())
+    for x, (before, point) in zip(xs[1:], pairwise(points), strict=True):
+        if before.driver and point.driver and before.driver != point.driver:
+            axes.axvline(x, color=_INK, linewidth=0.8, linestyle=":")
+
+
 @_styled
 def trend(points: list[Point]) -> str:
     """Over nights, or over runs when one has no time. The line breaks at a run that measured nothing."""
@@ -63,11 +71,7 @@ def trend(points: list[Point]) -> str:
     xs = date2num([point.night for point in points]) if dated else range(1, len(points) + 1)  # type: ignore[no-untyped-call]
     rates = [point.gb_per_s or float("nan") for point in points]
     axes.plot(xs, rates, color=_LINE, linewidth=0.8, marker=".", markersize=4 if len(points) < 60 else 1.5)
-    gaps = [x for x, point in zip(xs, points, strict=True) if not point.gb_per_s]
-    axes.plot(gaps, [0.08] * len(gaps), "x", color=_AMBER, markersize=4, transform=axes.get_xaxis_transform())
-    for x, (before, point) in zip(xs[1:], pairwise(points), strict=True):
-        if before.driver and point.driver and before.driver != point.driver:
-            axes.axvline(x, color=_INK, linewidth=0.8, linestyle=":")
+    _mark_gaps_and_new_drivers(axes, list(xs), points)
     if measured := [point.gb_per_s for point in points if point.gb_per_s]:
         axes.set_ylim(min(measured) * 0.93, max(measured) * 1.04)
     axes.yaxis.set_major_locator(MaxNLocator(3))

@@ -11,6 +11,12 @@ from assay_report.runs import read_runs
 from assay_report.schema import Refused
 
 EXIT_REFUSED, EXIT_NOT_MEASURED, EXIT_BUG = 2, 3, 70
+_OWN_PAGE = b"""content="default-src 'none'; style-src 'unsafe-inline'; img-src data:">\n<title>"""
+_UNFINISHED_PAGE = b"""<!DOCTYPE html>
+<title>not measured</title>
+<h2>Not measured</h2>
+<p>assay-report did not finish: it was killed or refused, or it still runs.</p>
+"""
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -31,7 +37,18 @@ def _say(message: object) -> None:
     print(f"assay-report: {message}", file=sys.stderr)
 
 
+def _void_earlier_page(out: Path) -> None:
+    """However this program ends, a page of its own from an earlier run must not go on showing a pass."""
+    if not out.is_file():
+        return
+    with out.open("rb") as file:
+        start = file.read(1000)
+    if start.startswith(b"<!DOCTYPE html>") and _OWN_PAGE in start:
+        out.write_bytes(_UNFINISHED_PAGE)
+
+
 def _report(records: list[Path], out: Path, title: str) -> int:
+    _void_earlier_page(out)
     files = find(records)
     if out.suffix == ".jsonl" or (out.exists() and any(map(out.samefile, files))):
         raise Refused(f"--out {out} is a file of records; name the page, such as report.html")
@@ -42,11 +59,10 @@ def _report(records: list[Path], out: Path, title: str) -> int:
 
     from assay_report.page import render  # matplotlib is slow to load, and neither --help nor a refusal needs it.
 
-    # Even with no record: an earlier page that was left in place would go on showing its verdict.
     page = render(runs, title).encode(errors="replace")
     out.parent.mkdir(parents=True, exist_ok=True)
     out.write_bytes(page)
-    if not any(run.opening or run.gates or run.mutants or run.others for run in runs):
+    if not any(run.has_records for run in runs):
         _say("not measured: no record in " + ", ".join(map(str, records)))
         return EXIT_NOT_MEASURED
     _say(f"wrote {out}")

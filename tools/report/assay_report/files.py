@@ -19,6 +19,7 @@ def _integer(digits: str) -> int | float:
 
 _decode = json.JSONDecoder(parse_int=_integer).decode
 _ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])")
+_CUT_WORD = re.compile(r"^\S*")  # The end of a secret would not be known for one.
 
 
 def find(paths: Sequence[Path]) -> list[Path]:
@@ -73,7 +74,8 @@ def beside(records: Path, named: str) -> str:
             return ""
         with path.open("rb") as file:
             start = file.seek(max(0, path.stat().st_size - TAIL_BYTES))
-            lines = _ESCAPE.sub("", file.read(TAIL_BYTES).decode(errors="replace")).splitlines()
+            text = _ESCAPE.sub("", file.read(TAIL_BYTES).decode(errors="replace"))
     except (OSError, ValueError, RuntimeError):
         return ""
+    lines = (_CUT_WORD.sub("", text) if start else text).splitlines()
     return "\n".join(["…"] * (start > 0 or len(lines) > TAIL_LINES) + lines[-TAIL_LINES:])

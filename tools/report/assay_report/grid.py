@@ -49,7 +49,7 @@ def _row(name: str, cells: dict[int, Gate], labels: list[str]) -> Row:
     for (state, reason), group in groupby(range(len(labels)), look):
         first, *more = group
         when = f"{labels[more[-1]]} to {labels[first]}" if more else labels[first]
-        stretches.append(Stretch(state, 1 + len(more), when, reason[:200]))
+        stretches.append(Stretch(state, 1 + len(more), when, reason))
     passes = sum(gate.verdict == PASS for gate in cells.values())
     return Row(name, cells[min(cells)], stretches, passes, len(cells))
 
@@ -64,11 +64,17 @@ def _rows(gates: dict[str, dict[int, Gate]], labels: list[str]) -> list[Row]:
     return [_row(name, gates[name], labels) for name in sorted(gates, key=place)]
 
 
-def build(runs: list[Run]) -> Grid:
-    dated = [run.night for run in runs if run.night and (run.gates or run.lane)]
-    span = min((dated[-1] - dated[0]).days + 1, MAX_NIGHTS) if dated else 0
+def _nights(runs: list[Run]) -> list[date | None]:
     nights: list[date | None] = [None] if any(run.gates and not run.night for run in runs) else []
-    nights += [dated[-1] - timedelta(days=back) for back in range(span)]
+    dated = [run.night for run in runs if run.night and (run.gates or run.lane)]
+    if not dated:
+        return nights
+    span = min((dated[-1] - dated[0]).days + 1, MAX_NIGHTS)
+    return nights + [dated[-1] - timedelta(days=back) for back in range(span)]
+
+
+def build(runs: list[Run]) -> Grid:
+    nights = _nights(runs)
     columns = {night: column for column, night in enumerate(nights)}
 
     found: dict[str, dict[str, dict[int, Gate]]] = defaultdict(lambda: defaultdict(dict))

@@ -1,12 +1,16 @@
 """Fills the templates. Autoescaping keeps users' text as text, and the page has no script and loads nothing."""
 
 import json
+import os
 from collections import Counter
 from dataclasses import dataclass
+from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from assay_report import charts, grid, mutants, placement, probes, verdicts
+from assay_report.redact import Redactor
 from assay_report.runs import Run, current
 from assay_report.schema import Record, known_kinds
 
@@ -37,23 +41,44 @@ def _size(count: object) -> str:
     return f"{count / 1024**power:.4g} {('B', 'KiB', 'MiB', 'GiB', 'TiB')[power]}"
 
 
-def _value(value: object) -> str:
-    if isinstance(value, float):
-        return f"{value:.5g}"
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    return text if len(text) <= 300 else text[:300] + "…"
+class _Shown:
+    """How a value gets into the page. Text is redacted before it is cut, since half a secret is hard to recognise."""
+
+    def __init__(self) -> None:
+        self._redact = cache(Redactor(os.environ))
+
+    def whole(self, value: object) -> object:
+        """Every expression of a template goes through this. Markup is a macro's output, which already has."""
+        return value if isinstance(value, Markup | int | float) else self._redact(str(value))
+
+    def cut(self, text: str, most: int) -> str:
+        text = self._redact(text)
+        return text if len(text) <= most else text[:most] + "…"
+
+    def field(self, value: object) -> str:
+        if isinstance(value, float):
+            return f"{value:.5g}"
+        return self.cut(value if isinstance(value, str) else json.dumps(self._within(value), ensure_ascii=False), 300)
+
+    def _within(self, value: object) -> object:
+        """JSON's escapes would hide a secret or the start of a path."""
+        if isinstance(value, list):
+            return [self._redact(item) if isinstance(item, str) else item for item in value]
+        return value
 
 
 def render(runs: list[Run], title: str) -> str:
     now = current(runs)
+    shown = _Shown()
     environment = Environment(
         loader=PackageLoader("assay_report"),
         autoescape=True,
+        finalize=shown.whole,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(size=_size, value=_value, words=lambda name: name.replace("_", " "))
+    environment.filters.update(size=_size, value=shown.field, cut=shown.cut, words=lambda name: name.replace("_", " "))
     return environment.get_template("page.html").render(
         title=title,
         charts=charts,

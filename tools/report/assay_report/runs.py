@@ -31,11 +31,12 @@ class Gate:
     seconds: float | None
     card: str
     log: str
+    digest: str
 
     @classmethod
     def of(cls, record: Record) -> Self:
         tests = (record["passed"], record["failed"], record["skipped"])
-        rest = (record.get("seconds"), record.get("card", ""), record.get("log", ""))
+        rest = (record.get("seconds"), record.get("card", ""), record.get("log", ""), record.get("digest", ""))
         return cls(record["gate"], record["verdict"], record["reason"], tests, *rest)
 
 
@@ -46,6 +47,7 @@ class Run:
     gates: dict[str, Gate] = field(default_factory=dict)
     mutants: dict[str, Record] = field(default_factory=dict)
     others: list[Record] = field(default_factory=list)
+    unfinished: Record = field(default_factory=dict)  # Its unfinished_run.
     last_us: int = 0
     torn: int = 0
 
@@ -54,8 +56,16 @@ class Run:
         return str(self.opening.get("lane", ""))
 
     @property
+    def has_results(self) -> bool:
+        return bool(self.gates or self.mutants or self.others)
+
+    @property
+    def has_records(self) -> bool:
+        return bool(self.opening or self.unfinished) or self.has_results
+
+    @property
     def time_us(self) -> int:
-        return _time(self.opening, "started_us") or self.last_us
+        return _time(self.opening, "started_us") or max(self.last_us, _time(self.unfinished, "started_us"))
 
     @property
     def night(self) -> date | None:
@@ -64,7 +74,13 @@ class Run:
     @property
     def stream(self) -> tuple[str, str]:
         """A later run replaces an earlier one of its own stream only: new mutants say nothing of the gates."""
-        return self.lane, "" if self.lane else "gates" if self.gates else "mutants" if self.mutants else "other"
+        if self.lane:
+            return self.lane, ""
+        if self.gates:
+            return "", "run"
+        if self.mutants:
+            return "", "mutate"
+        return "", self.unfinished.get("command", "other")
 
     def add(self, record: Record) -> None:
         if record["kind"] == "gate_result":
@@ -83,7 +99,7 @@ class Run:
             repeated = record["mutant"] in self.mutants
         else:
             return False
-        time_us = 0 if self.opening or record.get("reused") else _time(record, "finished_us")
+        time_us = 0 if self.opening or self.unfinished or record.get("reused") else _time(record, "finished_us")
         return repeated or bool(time_us and self.last_us and abs(time_us - self.last_us) > _DAY_US // 2)
 
 
@@ -92,16 +108,31 @@ def _time(record: Record, name: str) -> int:
     return value if type(value) is int and 0 < value < _LAST_US else 0
 
 
+def _open(runs: list[Run], path: Path, opening: Record) -> None:
+    """The file of a shard that did not finish starts with the unfinished_run, and has its plan next."""
+    if opening["kind"] == "shard_plan" and runs and not (runs[-1].opening or runs[-1].has_results):
+        runs[-1].opening = opening
+    else:
+        runs.append(Run(path, opening))
+
+
+def _run_of(runs: list[Run], path: Path, record: Record) -> Run:
+    if not runs or runs[-1].has_ended_before(record):
+        runs.append(Run(path, runs[-1].opening if runs else {}))
+    return runs[-1]
+
+
 def _split(file: RecordFile) -> list[Run]:
     runs: list[Run] = []
     for record in file:
+        kind = record["kind"]
         merged = bool(runs) and runs[-1].opening.get("kind") == "merged_run"
-        if record["kind"] == "merged_run" or (record["kind"] == "shard_plan" and not merged):
-            runs.append(Run(file.path, record))
-            continue
-        if not runs or runs[-1].has_ended_before(record):
-            runs.append(Run(file.path, runs[-1].opening if runs else {}))
-        runs[-1].add(record)
+        if kind == "unfinished_run":
+            runs.append(Run(file.path, unfinished=record))
+        elif kind == "merged_run" or (kind == "shard_plan" and not merged):
+            _open(runs, file.path, record)
+        else:
+            _run_of(runs, file.path, record).add(record)
     runs = runs or [Run(file.path)]
     runs[-1].torn = file.torn
     return runs

@@ -1,13 +1,13 @@
 """The top of the page: one verdict, and everything that keeps it from being a pass."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
 
 from assay_report import mutants, probes
 from assay_report.files import beside
-from assay_report.runs import FAIL, NOT_MEASURED, PASS, VERDICTS, Run, worst
+from assay_report.runs import FAIL, NOT_MEASURED, PASS, VERDICTS, Gate, Run, worst
 from assay_report.schema import Record
 
 # Kinds that give a verdict in words of their own: the field, the words that fail, and the words that pass.
@@ -54,24 +54,36 @@ class Summary:
     flaky: list[Record]
 
 
+def _worded(record: Record) -> tuple[str, str]:
+    """The verdict of a kind in _WORDED, and its own word for it."""
+    field, failing, passing = _WORDED[record["kind"]]
+    word = record[field]
+    verdict = FAIL if word in failing else PASS if word in passing else NOT_MEASURED
+    if record["kind"] == "lane_status":
+        return worst([verdict, record["latest"]]), f"{word}, and its latest run is {record['latest']}"
+    return verdict, word
+
+
+def _by_counts(summary: Record) -> str:
+    if summary["failed"]:
+        return FAIL
+    return NOT_MEASURED if summary["skipped"] or not summary["passed"] else PASS
+
+
 def _judged(run: Run, record: Record) -> Iterator[Item]:
-    kind, verdict, reason = record["kind"], record.get("verdict"), record.get("reason", record.get("detail", ""))
+    kind, reason = record["kind"], record.get("reason", record.get("detail", ""))
     name = next((str(record[name]) for name in _NAMING_FIELDS if record.get(name)), "")
     if probes.is_timing(record):
         yield Item(run, "probe arm", probes.label(record), probes.verdict(record), str(reason))
     elif kind in _WORDED:
-        field, failing, passing = _WORDED[kind]
-        word = record[field]
-        verdict = FAIL if word in failing else PASS if word in passing else NOT_MEASURED
-        if kind == "lane_status":
-            verdict, word = worst([verdict, record["latest"]]), f"{word}, and its latest run is {record['latest']}"
+        verdict, word = _worded(record)
         if kind != "shard_status" or verdict != PASS:
             yield Item(run, kind.removesuffix("_status"), name, verdict, f"{word}: {reason}")
     elif kind == "gate_summary" and "gate" not in record:  # Run by hand, so that no gate_result judges it.
-        verdict = FAIL if record["failed"] else NOT_MEASURED if record["skipped"] or not record["passed"] else PASS
-        yield Item(run, "gate", record["binary"], verdict, "{failed} failed, {skipped} skipped".format_map(record))
-    elif verdict in VERDICTS:
-        yield Item(run, kind.removesuffix("_result"), name, verdict, str(reason))
+        counts = "{failed} failed, {skipped} skipped".format_map(record)
+        yield Item(run, "gate", record["binary"], _by_counts(record), counts)
+    elif record.get("verdict") in VERDICTS:
+        yield Item(run, kind.removesuffix("_result"), name, record["verdict"], str(reason))
 
 
 def _items(run: Run) -> Iterator[Item]:
@@ -84,19 +96,29 @@ def _items(run: Run) -> Iterator[Item]:
         yield from _judged(run, record)
 
 
+def _file_flaws(run: Run) -> Iterator[str]:
+    """Why results may be missing from the run's file."""
+    if run.torn:
+        yield f"line {run.torn} is torn: results may be missing after it"
+    elif not run.has_records:
+        yield "it holds no record"
+    if run.unfinished:
+        yield run.unfinished["reason"]
+    if run.opening.get("kind") == "shard_plan":
+        yield "it is one shard; `assay merge` says whether its run is whole"
+
+
 def _flaws(run: Run, shown: str) -> Iterator[Item]:
     """What is wrong with the run as a whole, given the worst of its results."""
-    opening, file = run.opening, str(run.file)
-    if run.torn:
-        yield Item(run, "file", file, NOT_MEASURED, f"line {run.torn} is torn: results may be missing after it")
-    elif not (opening or run.gates or run.mutants or run.others):
-        yield Item(run, "file", file, NOT_MEASURED, "it holds no record")
-    if opening.get("kind") == "shard_plan":
-        yield Item(run, "file", file, NOT_MEASURED, "it is one shard; `assay merge` says whether its run is whole")
-    elif opening and worst([opening["verdict"], shown]) != shown:
-        yield Item(run, "run", opening["run"], opening["verdict"], opening["reason"])
-    elif opening and not (run.gates or run.mutants or any(map(probes.is_timing, run.others))):
-        yield Item(run, "run", opening["run"], NOT_MEASURED, opening["reason"] or "it holds no result")
+    for reason in _file_flaws(run):
+        yield Item(run, "file", str(run.file), NOT_MEASURED, reason)
+    merge = run.opening
+    if merge.get("kind") != "merged_run":
+        return
+    if worst([merge["verdict"], shown]) != shown:
+        yield Item(run, "run", merge["run"], merge["verdict"], merge["reason"])
+    elif not (run.gates or run.mutants or any(map(probes.is_timing, run.others))):
+        yield Item(run, "run", merge["run"], NOT_MEASURED, merge["reason"] or "it holds no result")
 
 
 def _dropped(runs: list[Run], now: list[Run]) -> Iterator[Item]:
@@ -114,22 +136,56 @@ def _dropped(runs: list[Run], now: list[Run]) -> Iterator[Item]:
             yield Item(run, what, name, NOT_MEASURED, reason)
 
 
+def _last_on_each_card(runs: list[Run]) -> list[tuple[Run, Gate]]:
+    """Each gate's last pass or failure on each model of card, in each lane. The worst of a night stands."""
+    last: dict[tuple[str, str, str], tuple[Run, Gate]] = {}
+    for run in runs:
+        for gate in run.gates.values():
+            if not gate.card or gate.verdict == NOT_MEASURED:
+                continue
+            key = (run.lane, gate.name, gate.card)
+            earlier = last.get(key)
+            if not (earlier and earlier[1].verdict == FAIL and earlier[0].night == run.night):
+                last[key] = (run, gate)
+    return list(last.values())
+
+
+def _failed_on_other_cards(runs: list[Run], now: list[Run]) -> Iterator[Item]:
+    """Only a pass on the same model of card answers a failure. Once the gate's inputs change, nobody knows."""
+    passed_with: dict[tuple[str, str], set[str]] = {}
+    for run in now:
+        for gate in run.gates.values():
+            if gate.verdict == PASS:
+                passed_with.setdefault((run.lane, gate.name), set()).add(gate.digest)
+    for run, gate in _last_on_each_card(runs):
+        if gate.verdict != FAIL or run in now or (run.lane, gate.name) not in passed_with:
+            continue
+        reason = f"on {gate.card} it failed on {run.night}, and has not passed since: {gate.reason}"
+        same_inputs = gate.digest in passed_with[run.lane, gate.name]
+        yield Item(run, "gate", gate.name, FAIL if same_inputs else NOT_MEASURED, reason, gate.log)
+
+
+def _lane(name: str, items: list[Item], now: list[Run]) -> Lane:
+    counts: dict[str, Counter[str]] = {}
+    for item in items:
+        counts.setdefault(item.what, Counter())[item.verdict] += 1
+    cards = {gate.card for run in now if run.lane == name for gate in run.gates.values()} - {""}
+    night, newest = _newest(item.run for item in items), _newest(now)
+    behind = (newest - night).days if newest and night else 0
+    return Lane(name, worst(item.verdict for item in items), night, behind, sorted(cards), counts)
+
+
+def _newest(runs: Iterable[Run]) -> date | None:
+    return max((run.night for run in runs if run.night), default=None)
+
+
 def summarise(runs: list[Run], now: list[Run]) -> Summary:
-    items = list(_dropped(runs, now))
+    items = [*_dropped(runs, now), *_failed_on_other_cards(runs, now)]
     for run in now:
         own = list(_items(run))
         items += [*_flaws(run, worst([PASS, *(item.verdict for item in own)])), *own]
-    newest = max((run.night for run in now if run.night), default=None)
-    lanes = []
-    for name in sorted({item.run.lane for item in items}):
-        own = [item for item in items if item.run.lane == name]
-        counts: dict[str, Counter[str]] = {}
-        for item in own:
-            counts.setdefault(item.what, Counter())[item.verdict] += 1
-        night = max((item.run.night for item in own if item.run.night), default=None)
-        cards = sorted({gate.card for run in now if run.lane == name for gate in run.gates.values() if gate.card})
-        behind = (newest - night).days if newest and night else 0
-        lanes.append(Lane(name, worst(item.verdict for item in own), night, behind, cards, counts))
+    names = sorted({item.run.lane for item in items})
+    lanes = [_lane(name, [item for item in items if item.run.lane == name], now) for name in names]
     trouble = sorted((item for item in items if item.verdict != PASS), key=lambda item: item.verdict != FAIL)
     flaky = [record for run in now for record in run.others if record["kind"] == "flaky_gate"]
     return Summary(worst(lane.verdict for lane in lanes), lanes, trouble, len(items) - len(trouble), flaky)

@@ -88,6 +88,12 @@ def test_no_record_is_not_measured_and_replaces_an_earlier_page():
     assert "<title>not measured" in page()
 
 
+def test_a_refusal_replaces_an_earlier_page_of_its_own():
+    assert run(GOOD) == 0
+    assert run(b"not a record") == 2
+    assert "<title>not measured" in page()
+
+
 def test_a_missing_file_is_refused_and_records_are_never_overwritten(capsys):
     assert main(["absent.jsonl"]) == 2
     assert "absent.jsonl" in capsys.readouterr().err

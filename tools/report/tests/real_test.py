@@ -20,6 +20,7 @@ pass_line = "^ok"
 
 [lane.cpu]
 gates = ["one", "two"]
+max_age = "1d"
 """
 
 
@@ -46,8 +47,17 @@ def test_a_merged_night_keeps_its_verdict(says, shards, verdict):
     sh(f"""for k in {shards}; do SAYS={says} assay nightly cpu --shard $k/2 --out ../shards/$k.jsonl; done
            assay merge ../shards --keep ../history; assay history ../history --out ../status.jsonl""")
     assert "<title>pass" not in page("shards")
-    for records in (["history"], ["history", "shards", "status.jsonl"]):
+    for records in (["history"], ["history", "shards"]):
         assert f"<title>{verdict} " in page(*records)
+    with_ages = "pass" if verdict == "pass" else "fail"  # A lane with a gate that was never measured fails its max_age.
+    assert f"<title>{with_ages} " in page("history", "shards", "status.jsonl")
+
+
+def test_a_refused_run_is_no_pass():
+    sh("SAYS=ok assay run --out ../results.jsonl")
+    assert "<title>pass" in page("results.jsonl")
+    sh("assay run misspelt --out ../results.jsonl")
+    assert "<title>not measured" in page("results.jsonl")
 
 
 def test_a_local_failure_comes_with_its_log():

@@ -17,10 +17,26 @@ def plan(**fields):
     return record("shard_plan", **{"lane": "a", "shard": 1, "shards": 2, "started_us": at(1, 2)} | fields)
 
 
+def unfinished(command="run", night=1):
+    return record("unfinished_run", verdict="not_measured", command=command, started_us=at(night, 1))
+
+
+def on(card, verdict, night, **fields):
+    return gate("g", verdict, night, card=card, **fields)
+
+
 G = gate("g")
 CASES = {
     "pass": {
         "a pass": [[G]],
+        "a whole run after a killed one": [[unfinished(), G], [gate("g", night=2)]],
+        "a whole run after a refused one": [[unfinished()], [gate("g", night=2)]],
+        "a killed shard of an old merge": [
+            [unfinished("nightly"), plan(), G],
+            [merged("a", "not_measured"), G],
+            [merged("a", night=2), gate("g", night=2)],
+        ],
+        "mended on the same card": [[on("H100", "fail", 1)], [on("H100", "pass", 2)], [on("A100", "pass", 3)]],
         "mended the next night": [[gate("g", night=2)], [gate("g", "fail")]],
         "mended, in one file": [[gate("g", "fail"), gate("h"), gate("g", night=2), gate("h", night=2)]],
         "one run across midnight": [[gate("g", finished_us=at(1, 23.9)), gate("h", finished_us=at(2, 0.1))]],
@@ -33,6 +49,13 @@ CASES = {
     },
     "not_measured": {
         "a gate": [[G, gate("h", "not_measured")]],
+        "a killed run": [[unfinished(), G]],
+        "a killed run that took days": [[unfinished(), mutant("m"), mutant("n", night=3)]],
+        "a killed run of reused results": [[unfinished("mutate", 5), mutant("m", reused=True)], [mutant("n", night=4)]],
+        "a refused run after a pass": [[G], [unfinished(night=2)]],
+        "refused mutants before newer gates": [[unfinished("mutate")], [gate("g", night=2)]],
+        "a killed run after a merge, in one file": [[merged("a"), G, unfinished(), gate("h")]],
+        "other inputs on another card": [[on("H100", "fail", 1, digest="a")], [on("A100", "pass", 2, digest="b")]],
         "a busy card after a pass": [[G], [gate("g", "not_measured", 2)]],
         "a gate stops running": [[G, gate("h")], [gate("g", night=2)]],
         "it stops, in one file": [[gate("h"), gate("g", night=2)]],
@@ -51,6 +74,13 @@ CASES = {
         "a mutant": [[G, mutant("m", "not_measured")]],
     },
     "fail": {
+        "on another card": [[on("H100", "fail", 1)], [on("A100", "pass", 2)]],
+        "on another card of a lane": [
+            [merged("a"), on("H100", "fail", 1)],
+            [merged("a", night=2), on("A100", "pass", 2)],
+        ],
+        "on a card that was then busy": [[on("H100", "fail", 1), on("H100", "not_measured", 2), on("A100", "pass", 3)]],
+        "in a killed run": [[unfinished(), gate("g", "fail")]],
         "it outranks": [[gate("g", "not_measured"), gate("h", "fail")]],
         "a pass on the second try": [[gate("g", "fail")], [gate("g", finished_us=at(1, 4))]],
         "in one file": [[gate("g", "fail"), G]],
