@@ -6,6 +6,7 @@ function(assay_library name)
   add_library(${name} STATIC ${arg_SOURCES})
   target_include_directories(${name} PUBLIC "${PROJECT_SOURCE_DIR}")
   target_link_libraries(${name} PUBLIC ${arg_LIBS})
+  set_property(GLOBAL APPEND PROPERTY ASSAY_LIBRARIES ${name})
 endfunction()
 
 # assay_test(NAME SOURCES file... [LIBS lib...]): build/tests/NAME, with each of its tests known to CTest.
