@@ -74,6 +74,12 @@ TEST_F(ResultFiles, ARunThatIsKilledBeforeItReadsItsConfigLeavesNoEarlierPass) {
   EXPECT_FALSE(ReadsAsPass());
 }
 
+TEST_F(ResultFiles, TheRecordsOfAUsersProbeAreKnownHoweverTheyAreSpelt) {
+  Write(outside() / "out.jsonl", R"({"version": 1, "kind": "witness", "when": "before"})");
+  EXPECT_EQ(Run("assay probe misspelt --out $OUT").code, 2);
+  EXPECT_EQ(Records().Only<records::UnfinishedRun>().command, "probe");
+}
+
 TEST_F(ResultFiles, ABadConfigLeavesNoEarlierPassInAnyFormat) {
   Must("assay nightly l --out $OUTSIDE/s/1.jsonl");
   const std::string commands =

@@ -51,7 +51,9 @@ std::string Empty(const std::string&) { return ""; }
 
 constexpr const char* kFirstRecordIsNoPass = R"re(^.*"verdict":"(fail|not_measured)")re";
 
-constexpr ResultFormat kRecords{"--out", R"re(^\{"kind":"|^$)re", kFirstRecordIsNoPass, UnfinishedRecords};
+// A probe's first record may be its own, with any spacing and order.
+constexpr ResultFormat kRecords{"--out", R"re(^\{(?=.*"kind":\s*")(?=.*"version":\s*\d)|^$)re", kFirstRecordIsNoPass,
+                                UnfinishedRecords};
 // merge and history read folders of records, in which only these first lines are their own.
 constexpr ResultFormat kMerged{"--out", R"re(^\{"kind":"merged_run")re", kFirstRecordIsNoPass, UnfinishedMerge};
 constexpr ResultFormat kLanes{"--out", R"re(^\{"kind":"(lane_status|flaky_gate)")re", kFirstRecordIsNoPass,
