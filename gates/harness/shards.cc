@@ -77,6 +77,15 @@ TEST_F(Shards, AFailureOnTheRunsContentCountsThoughItsShardIsForeign) {
   EXPECT_EQ(Merging(), "not_measured: 1=whole 1=foreign 2=whole g=p b=p c=p d=p");
 }
 
+TEST_F(Shards, AnUnfinishedShardIsCancelledAndItsFailureCounts) {
+  Make("shard 1/2 run; shard 2/2 run; shard 2/2 run misspelt");
+  EXPECT_EQ(Merging(), "not_measured: 0=cancelled 1=whole 2=missing g=p b=n c=p d=n");
+  Make("cp $OUTSIDE/{s/2.jsonl,unfinished}; (cd $OUTSIDE/s; cat 1.jsonl >>2.jsonl; mv {2,1}.jsonl); shard 2/2 run");
+  EXPECT_EQ(Merging(), "not_measured: 1=cancelled 2=whole g=p b=p c=p d=p");
+  Make("BREAK=1 shard 1/2 run; cd $OUTSIDE; cat unfinished s/1.jsonl >joined; mv joined s/1.jsonl");
+  EXPECT_EQ(Merging(), "fail: 1=cancelled 2=whole g=f b=p c=p d=p");
+}
+
 TEST_F(Shards, ARefusedMergeLeavesNoEarlierPass) {
   Make("shard 1/1 run; assay merge $OUTSIDE/s --out $OUTSIDE/merged");
   EXPECT_EQ(Run("assay merge $OUTSIDE/s --out $OUTSIDE/merged --lane misspelt").code, 2);
@@ -177,7 +186,7 @@ TEST_F(Shards, FilesLeftFromOtherContentPassOnlyAsANamedRun) {
   Gate(Plain("grep -q 1 v; touch made; echo ok"));
   Make("shard 1/1 run --run-id 7");
   EXPECT_THAT(Merging(), Is("pass"));
-  Make("echo 2 >v; shard 1/1 run misspelt");
+  Make("echo 2 >v");  // And the shard for this content never starts.
   EXPECT_THAT(Merging(), Is("not_measured"));
   EXPECT_THAT(Run("assay merge $OUTSIDE/s"), Exits(3, "other content than this checkout's"));
   EXPECT_THAT(Merging("--run-id 7"), Is("pass"));

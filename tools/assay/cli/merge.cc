@@ -22,10 +22,6 @@ class MergeCommand : public Subcommand {
   }
 
   int Run(Console& console) override {
-    junit_.Void();
-    if (out_) {
-      VoidEarlierMerge(*out_);
-    }
     if (paths_.empty()) {
       throw Refused("name the files or folders that hold the shards' records");
     }
@@ -43,7 +39,7 @@ class MergeCommand : public Subcommand {
     }
     const std::vector<RecordFile> shards = ReadShardFiles(paths_, out_, console.Remarks());
     for (const RecordFile& shard : shards) {
-      if (StartsWithPlan(shard)) {
+      if (StartsAsShard(shard)) {
         workspace.NoteWritten(shard.name);  // A shard that was copied here is no input.
       }
     }
@@ -62,7 +58,7 @@ class MergeCommand : public Subcommand {
     return exit_code;
   }
 
-  // Shards that were refused or never started leave an earlier run's files, which agree with each other.
+  // Shards that never started leave an earlier run's files, which agree with each other.
   void OtherContent(Merged& merged, Console& console) const {
     const std::string other = "the shards ran on other content than this checkout's";
     if (expected_.run) {

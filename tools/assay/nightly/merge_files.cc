@@ -17,17 +17,6 @@ bool IsSameFile(const fs::path& file, const std::optional<std::string>& other) {
 
 }  // namespace
 
-void VoidEarlierMerge(const fs::path& file) {
-  const std::string start = fmt::format(R"({{"kind":"{}",)", records::MergedRun::kKind.name);
-  if (Stat(file).value_or(FileStat()).regular() && ReadStart(file, start.size()) == start) {
-    const std::int64_t now_us = NowMicroseconds();
-    const records::MergedRun unfinished{.reason = "the merge ended before it had a verdict; see its output",
-                                        .started_us = now_us,
-                                        .finished_us = now_us};
-    WriteAtomic(file, records::Write(unfinished) + "\n");
-  }
-}
-
 std::vector<RecordFile> ReadShardFiles(const Strings& paths, const std::optional<std::string>& out,
                                        const Progress& remark) {
   std::vector<RecordFile> files;
@@ -48,7 +37,9 @@ std::vector<RecordFile> ReadShardFiles(const Strings& paths, const std::optional
   return files;
 }
 
-bool StartsWithPlan(const RecordFile& file) { return StartsWith<records::ShardPlan>(file); }
+bool StartsAsShard(const RecordFile& file) {
+  return StartsWith<records::ShardPlan>(file) || StartsWith<records::UnfinishedRun>(file);
+}
 
 fs::path KeptFile(const fs::path& folder, const records::MergedRun& run) {
   const bool named = !run.lane.empty() && IsWordCharacter(run.lane.front()) && !Contains(run.lane, "/");

@@ -5,15 +5,12 @@
 
 namespace assay {
 
-// Replaces an earlier merge in the file by one that is not measured, so that a refusal cannot leave its verdict.
-void VoidEarlierMerge(const fs::path& file);
-
 // Reads files and folders of shards, less an earlier merge in `out`. Refuses an `out` that is a shard. A path that is
 // absent is a shard that never started and no slip in the command, so it gets only a remark.
 std::vector<RecordFile> ReadShardFiles(const Strings& paths, const std::optional<std::string>& out,
                                        const Progress& remark);
 
-bool StartsWithPlan(const RecordFile& file);
+bool StartsAsShard(const RecordFile& file);
 
 // FOLDER/LANE/TIME.jsonl, and never an earlier run's file.
 fs::path KeptFile(const fs::path& folder, const records::MergedRun& run);

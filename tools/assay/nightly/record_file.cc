@@ -26,7 +26,8 @@ Line ParseLine(std::string_view line) {
     return records::Read<GateResult>(line);
   }
   return ParseAs<GateResult, MutantResult, ProbeResult, records::ShardPlan, records::ShardEnd, records::MergedRun,
-                 records::UnprovenTests, records::GeneratedSummary>(records::KindOfLine(line), line);
+                 records::UnprovenTests, records::GeneratedSummary, records::UnfinishedRun>(records::KindOfLine(line),
+                                                                                            line);
 }
 
 // Takes a file's bytes in pieces of any size.

@@ -6,6 +6,7 @@
 #include "records/generated_kinds.h"
 #include "records/harness_kinds.h"
 #include "records/nightly_kinds.h"
+#include "records/unfinished_run.h"
 #include "tools/assay/base/files.h"
 
 namespace assay {
@@ -39,7 +40,7 @@ struct BadLine {
   std::string why;  // Starts with "FILE:LINE: ".
 };
 using Line = std::variant<Result, records::ShardPlan, records::ShardEnd, records::MergedRun, records::UnprovenTests,
-                          records::GeneratedSummary, OtherRecord, BadLine>;
+                          records::GeneratedSummary, records::UnfinishedRun, OtherRecord, BadLine>;
 
 struct RecordFile {
   std::string name;

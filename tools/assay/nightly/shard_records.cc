@@ -23,8 +23,14 @@ class Reader {
  public:
   explicit Reader(const std::string& file) : file_(file) {}
 
+  // It comes before the plan, if the command got as far as that.
+  void operator()(const records::UnfinishedRun&) {
+    Open().Flag(ShardState::kCancelled, "it was killed, interrupted or refused, or still runs");
+    awaits_plan_ = true;
+  }
+
   void operator()(const ShardPlan& plan) {
-    ShardRecords& shard = Open();
+    ShardRecords& shard = std::exchange(awaits_plan_, false) ? Current() : Open();
     if (!Sound(plan)) {
       return shard.Flag(ShardState::kTorn, "its shard_plan contradicts itself");
     }
@@ -103,6 +109,7 @@ class Reader {
 
  private:
   ShardRecords& Open() {
+    awaits_plan_ = false;
     owed_.clear();
     latest_ = nullptr;
     return shards_.emplace_back(ShardRecords{{.state = ShardState::kWhole, .file = file_}});
@@ -113,6 +120,7 @@ class Reader {
   std::vector<ShardRecords> shards_;
   std::set<std::string> owed_;
   ItemResult* latest_ = nullptr;
+  bool awaits_plan_ = false;
 };
 
 }  // namespace
