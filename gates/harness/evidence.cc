@@ -1,10 +1,14 @@
 // Evidence speaks for the content that it ran on, and for no other.
 #include "gates/harness/support.h"
 #include "records/gate_summary.h"
+#include "tools/assay/evidence/block.h"
+#include "tools/assay/evidence/old_tables.h"
 #include "tools/assay/store/campaigns.h"
 
 namespace assay::test {
 namespace {
+
+constexpr const char* kH200 = "0, GPU-cccc, NVIDIA H200, 580.65, 9.0, 143771\n";
 
 class Evidence : public InProject {
  public:
@@ -21,6 +25,9 @@ class Evidence : public InProject {
         "git init -q $OUTSIDE/lib; (cd $OUTSIDE/lib; echo 1 >f; git add f; git commit -qm f); git submodule -q add "
         "$OUTSIDE/lib lib");
   }
+
+  std::string Body() const { return ReadFile(outside() / "body"); }
+  assay::Evidence Records() const { return BlockReader().Read(FindBlocks(Body()).at(0)); }
 
   // Evidence from a copy with no history, after `prepare` has run in it.
   void MakeEvidenceInACopy(const std::string& prepare = "") const {
@@ -176,6 +183,95 @@ TEST_F(Evidence, UpdateKeepsAFailureThoughAFileHasAppearedHere) {
   }
 }
 
+TEST_F(Evidence, AFailureOnOneModelOfCardStandsBesideAPassOnAnother) {
+  AddKeys("gpus = 1");
+  Commit();
+  SetCards(kH100);
+  Must("! FAIL=1 assay run; assay evidence >$OUTSIDE/first");
+  SetCards(kH200);
+  MakeEvidence();
+  EXPECT_THAT(Said(Verify()), Is("failed"));
+  Write(outside() / "body", Wrap(kEvidenceForm, 1, RenderOldTable(1, Records(), ""), Records().Payload()));
+  EXPECT_THAT(Body(), HasSubstr("pass, after 1 earlier failure"));
+  EXPECT_THAT(Said(Verify()), Is("failed"));
+
+  Must("rm -r .assay; cp $OUTSIDE/first $OUTSIDE/body; assay run; assay evidence --update $OUTSIDE/body");
+  EXPECT_EQ(Verify().card, "NVIDIA H100");
+  SetCards(kH100);
+  Must("assay run; assay evidence --update $OUTSIDE/body");
+  EXPECT_THAT(Said(Verify()), Is("fresh"));
+}
+
+TEST_F(Evidence, ASurvivorOnOneModelOfCardStandsBesideAKillOnAnother) {
+  Gate("gpus = 1\n" + Plain("grep -q H100 $OUTSIDE/cards || grep -q 1 kernels/a.cu; echo ok") +
+       "[evidence]\nrequire_mutants = true");
+  WriteMutant(*this, "m", "echo 2 >kernels/a.cu");
+  Commit();
+  SetCards(kH100);
+  Must("! assay mutate; assay evidence >$OUTSIDE/body; rm -r .assay");
+  SetCards(kH200);
+  Must("assay run; assay mutate; assay evidence --update $OUTSIDE/body");
+  EXPECT_THAT(Said(Verify()), Is("failed", "survived on NVIDIA H100"));
+}
+
+TEST_F(Evidence, APassFromAClockThatIsAheadAnswersNoOtherBlocksFailure) {
+  MakeEvidence();
+  assay::Evidence ahead = Records();
+  ahead.results.at(0).finished_us += 3'600'000'000;
+  Write(outside() / "body", WriteBlock(ahead));
+  EXPECT_THAT(Said(Verify()), Is("fresh"));
+  Must("! FAIL=1 assay run; assay evidence >>$OUTSIDE/body");
+  EXPECT_THAT(Said(Verify()), Is("failed"));
+  Must("assay evidence --update $OUTSIDE/body");
+  EXPECT_THAT(Body(), Not(HasSubstr("| pass |")));
+}
+
+TEST_F(Evidence, UpdateKeepsEveryBlockThatItCannotJudge) {
+  MakeEvidence();
+  const std::string block = Body();
+  assay::Evidence of_other_gate = Records();
+  of_other_gate.results.at(0).gate = "other";
+  for (const std::string& kept :
+       {ReplaceAll(block, "| Gate |", "My notes.\n\n| Gate |"), ReplaceAll(block, "begin 4", "begin 99"),
+        ReplaceAll(block, "sha256 ", "sha256 0"), WriteBlock(of_other_gate)}) {
+    Write(outside() / "body", kept + "Between\n" + block + "After\n");
+    EXPECT_THAT(Run("assay run; assay evidence --update $OUTSIDE/body"), Exits(0, "block at line 1 stays"));
+    EXPECT_THAT(Body(), AllOf(StartsWith(kept + "Between\n"), testing::EndsWith("-->\nAfter\n")));
+    EXPECT_EQ(FindBlocks(Body()).size(), 2U);
+  }
+  const std::string cut_short = block.substr(0, block.size() / 2) + "\nAfter\n";
+  Write(outside() / "body", cut_short);
+  EXPECT_THAT(Run("assay evidence --update $OUTSIDE/body"), Exits(2, "has no end"));
+  EXPECT_EQ(Body(), cut_short);
+}
+
+TEST_F(Evidence, NoSecretOrHomeFolderReachesABlockOrASummary) {
+  Gate(Plain("echo \"FAIL: $MY_TOKEN at https://ann:pw@host.invalid in /home/ann/x\"; false"));
+  Commit();
+  env["MY_TOKEN"] = "opensesame";
+  MakeEvidence();
+  const auto is_redacted = HasSubstr("FAIL: *** at https://***@host.invalid in ~/x");
+  EXPECT_THAT(Records().results.at(0).reason, is_redacted);
+
+  assay::Evidence old = Records();
+  old.results.at(0).reason = "FAIL: opensesame at https://ann:pw@host.invalid in /home/ann/x";
+  Write(outside() / "body", Wrap(kEvidenceForm, 1, RenderOldTable(1, old, ""), old.Payload()));
+  EXPECT_THAT(Must("! assay verify $OUTSIDE/body --summary $OUTSIDE/summary >&2; cat $OUTSIDE/summary"), is_redacted);
+}
+
+TEST_F(Evidence, UntrackedNamesAreInThePayloadOnlyIfTheTableShowsThem) {
+  AddKeys("inputs = ['kernels/**']");
+  Commit();
+  Must("mkdir merger; touch merger/plan docs/merger.md kernels/new{10..30}.cu");
+  MakeEvidence();
+  const std::string payload = Records().Payload();
+  EXPECT_THAT(Body(), HasSubstr("kernels/new19.cu` and more"));
+  EXPECT_THAT(payload, AllOf(HasSubstr("docs/a.md"), Not(HasSubstr("merger")), Not(HasSubstr("new20"))));
+  Must("echo 1 >kernels/new30.cu");
+  Commit();
+  EXPECT_THAT(Verify().changed, ElementsAre("kernels/new30.cu"));
+}
+
 TEST_F(Evidence, UpdateDropsMutantsOfOtherInputs) {
   Gate(Plain("grep -q 1 kernels/a.cu; echo ok"));
   WriteMutant(*this, "m", "echo 2 >kernels/a.cu");
@@ -329,6 +425,45 @@ TEST_F(Base, AHeadThatDropsAGateDoesNotVerify) {
   EXPECT_THAT(After("rm assay.toml", "PIN(2026-01-05): gg is obsolete"), Is("missing"));
   EXPECT_THAT(After("true", "PIN(2026-01-05): g is obsolete"), Is("retired"));
   EXPECT_EQ(Run("assay verify $OUTSIDE/body --base main --approved").code, 0);
+}
+
+TEST_F(Base, APatternThatRunRefusesIsRefusedUntilAChangeMendsIt) {
+  AddKeys("inputs = ['kernels/**']");
+  Must("git mv kernels ops; git commit -qam move; git branch -f main; echo 9 >ops/a.cu; git commit -qam edit");
+  for (const char* command : {"verify", "labels"}) {
+    EXPECT_THAT(Run(fmt::format("assay {} /dev/null --base main", command)), Exits(2, "matches no file"));
+  }
+  Replace("assay.toml", "kernels/**", "ops/**");
+  EXPECT_THAT(After(": >$OUTSIDE/body"), Is("missing"));
+  EXPECT_THAT(After("assay run; assay evidence >$OUTSIDE/body"), Is("fresh"));
+}
+
+TEST_F(Base, AChangeThatMendsAnUnreadableConfigIsHeldToTheOneBeforeIt) {
+  const std::string sound = Read("assay.toml");
+  Must("git branch bystander; echo 'oops' >>assay.toml; git commit -qam break; git branch -f main");
+  EXPECT_THAT(Run("assay verify /dev/null --base main"), Exits(2, "assay.toml:"));
+  EXPECT_THAT(Run("assay verify /dev/null --base main --head bystander"), Exits(2, "assay.toml:"));
+  EXPECT_THAT(After("echo 'version = 1' >assay.toml; : >$OUTSIDE/body"), Is("missing", "without a PIN"));
+  Write("assay.toml", sound);
+  EXPECT_THAT(After("assay run; assay evidence >$OUTSIDE/body"), Is("fresh"));
+  EXPECT_THAT(Run("assay audit --base main"), Exits(3, "config_mended"));
+}
+
+TEST_F(Base, ARequiredMutantOfAnUnknownGateIsRefused) {
+  Write("assay.toml", Read("assay.toml") + "require_mutants = true\n");
+  WriteMutant(*this, "m", "echo 2 >kernels/a.cu");
+  Replace("mutants/m.patch", "Gate: g", "Gate: gg");
+  Commit();
+  EXPECT_THAT(Run("assay verify /dev/null"), Exits(2, "unknown gate 'gg'"));
+}
+
+TEST_F(Base, WhatTheBaseDidAfterTheMergeBaseIsNoPartOfTheChange) {
+  Must("git checkout -q main; echo 9 >kernels/a.cu; touch new_test.sh");
+  AddKeys("min_tests = 1");
+  Commit();
+  Must("git checkout -q change; : >$OUTSIDE/body");
+  EXPECT_THAT(After("echo 2 >docs/a.md"), Is("unaffected"));
+  EXPECT_THAT(Run("assay audit --base main"), Exits(0, "nothing is loosened"));
 }
 
 TEST_F(Base, RequiredMutantsMustBeKilledOnTheseInputsAndThisPatch) {

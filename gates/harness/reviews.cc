@@ -1,7 +1,7 @@
 // A quorum is that many people who each pass this very content, and a fold holds all that it claims to.
 #include "gates/harness/signing.h"
 #include "tools/assay/evidence/receipt.h"
-#include "tools/assay/evidence/ssh.h"
+#include "tools/assay/policy/ssh.h"
 
 namespace assay::test {
 namespace {

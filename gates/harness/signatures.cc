@@ -1,7 +1,6 @@
 // Where a signature is required, only the word of a key that the base allows passes a gate.
 #include "gates/harness/signing.h"
 #include "tools/assay/evidence/block.h"
-#include "tools/assay/evidence/table.h"
 
 namespace assay::test {
 namespace {
@@ -79,7 +78,7 @@ TEST_F(Signatures, APayloadThatIsEditedUnderItsSignatureFails) {
   evidence.results.at(0).verdict = Verdict::kPass;
   Seal seal = evidence.seals.at(0);
   seal.body = evidence.Payload();
-  Write(outside() / "body", Wrap(kEvidenceForm, 2, RenderTableTwo(evidence, seal.key), seal.Payload()));
+  Write(outside() / "body", WriteSealedBlock(seal));
   EXPECT_THAT(Check(), AllOf(Exits(1, "invalid"), Exits(1, "lacks a trusted signature")));
 }
 

@@ -1,8 +1,10 @@
+#include "tools/assay/base/redact.h"
 #include "tools/assay/base/regex.h"
 #include "tools/assay/cli/subcommand.h"
+#include "tools/assay/evidence/envelope.h"
 #include "tools/assay/evidence/receipt.h"
-#include "tools/assay/evidence/ssh.h"
-#include "tools/assay/policy/collect.h"
+#include "tools/assay/policy/ssh.h"
+#include "tools/assay/tree/workspace.h"
 
 namespace assay {
 namespace {
@@ -20,6 +22,17 @@ Strings Words(const Strings& values, const char* flag, const std::string& patter
     }
   }
   return words;
+}
+
+Strings Findings(Strings findings) {
+  const Redactor redactor(CurrentEnv());
+  for (std::string& finding : findings) {
+    finding = redactor.All(finding);
+    if (Trim(finding).empty() || finding.size() > kMaxFindingBytes) {
+      throw Refused(fmt::format("a finding has from 1 to {} bytes", kMaxFindingBytes));
+    }
+  }
+  return findings;
 }
 
 class AttestCommand : public Subcommand {
@@ -42,13 +55,8 @@ class AttestCommand : public Subcommand {
     if (verdict_ == "pass" && !receipt_.must_fix.empty()) {
       throw Refused("a pass has no --must-fix; use --verdict fail, or --note");
     }
-    for (const Strings* findings : {&receipt_.must_fix, &receipt_.notes}) {
-      for (const std::string& finding : *findings) {
-        if (Trim(finding).empty() || finding.size() > kMaxFindingBytes) {
-          throw Refused(fmt::format("a finding has from 1 to {} bytes", kMaxFindingBytes));
-        }
-      }
-    }
+    receipt_.must_fix = Findings(receipt_.must_fix);
+    receipt_.notes = Findings(receipt_.notes);
     receipt_.closes = Words(receipt_.closes, "--closes", "^[0-9a-f]{8}$", "the eight hex digits of a must-fix");
     receipt_.tickets = Words(receipt_.tickets, "--ticket", R"(^\S{1,200}$)", "a name without blanks");
 

@@ -1,5 +1,7 @@
 #include "tools/assay/policy/audit.h"
 
+#include <algorithm>
+
 #include "tools/assay/cli/shared.h"
 #include "tools/assay/evidence/markdown.h"
 #include "tools/assay/evidence/receipt.h"
@@ -7,6 +9,30 @@
 
 namespace assay {
 namespace {
+
+std::string DetailOf(const records::AuditFinding& finding) {
+  return finding.detail + (finding.pin.empty() ? "" : "; " + finding.pin);
+}
+
+std::string Table(const std::vector<records::AuditFinding>& findings) {
+  std::vector<Strings> rows = {{"Standing", "Rule", "Subject", "Detail"}};
+  for (const records::AuditFinding& finding : findings) {
+    rows.push_back(
+        {std::string(Name(finding.standing)), finding.rule, Code(finding.subject), Code(DetailOf(finding), 600)});
+  }
+  return findings.empty() ? "" : MarkdownTable(rows);
+}
+
+// Empty after a pass.
+std::string NextStep(Verdict verdict, const std::vector<records::AuditFinding>& of_fold) {
+  if (std::ranges::any_of(of_fold, [](const auto& finding) { return VerdictOf(finding) == Verdict::kFail; })) {
+    return "next: merge each source, and `assay attest` with every --ticket";
+  }
+  if (verdict == Verdict::kFail) {
+    return "next: undo each loosening, or add a line `PIN(YYYY-MM-DD): reason` that names its subject";
+  }
+  return verdict == Verdict::kPass ? "" : "next: a maintainer reviews these, and the audit runs again with --approved";
+}
 
 class AuditCommand : public Subcommand {
  public:
@@ -27,48 +53,50 @@ class AuditCommand : public Subcommand {
       throw Refused("source heads and --receipts are for --fold; see --help");
     }
     std::vector<records::AuditFinding> findings = Audit(git, base_, head, approved_);
-    const char* remedy = "next: undo each loosening, or add a line `PIN(YYYY-MM-DD): reason` that names its subject";
-    if (!sources_.empty()) {
-      sources_.insert(sources_.end(), more_sources_.begin(), more_sources_.end());
-      for (records::AuditFinding& finding : AuditFold(git, base_, head, sources_, ReadReceipts(receipts_))) {
-        finding.approved = approved_;
-        if (VerdictOf(finding) == Verdict::kFail) {
-          remedy = "next: merge each source, and `assay attest` with every --ticket";
-        }
-        findings.push_back(std::move(finding));
-      }
-    }
+    const std::vector<records::AuditFinding> of_fold = FoldFindings(git, head);
+    findings.insert(findings.end(), of_fold.begin(), of_fold.end());
+
     Tally tally;
-    std::vector<Strings> rows = {{"Standing", "Rule", "Subject", "Detail"}};
     for (const records::AuditFinding& finding : findings) {
       const std::string word(Name(finding.standing));
-      const std::string detail = finding.detail + (finding.pin.empty() ? "" : "; " + finding.pin);
       console.Emit(finding);
-      console.Row({word, finding.rule, finding.subject + ": " + detail}, {12, 20}, word, VerdictOf(finding));
-      rows.push_back({word, finding.rule, Code(finding.subject), Code(detail, 600)});
+      console.Row({word, finding.rule, finding.subject + ": " + DetailOf(finding)}, {12, 20}, word, VerdictOf(finding));
       tally.Add(word, VerdictOf(finding));
     }
     const Verdict verdict = findings.empty() ? Verdict::kPass : tally.verdict();
-    const std::string total = fmt::format(
-        "{}: {}", head.substr(0, 12),
-        findings.empty() ? (sources_.empty() ? "nothing is loosened" : "nothing is loosened, and the fold is whole")
-                         : tally.Text() + (approved_ ? " (approved)" : ""));
-    const char* next = verdict == Verdict::kFail
-                           ? remedy
-                           : "next: a maintainer reviews these, and the audit runs again with --approved";
+    const std::string total = fmt::format("{}: {}", head.substr(0, 12), Total(tally, findings.empty()));
+    const std::string next = NextStep(verdict, of_fold);
     console.Say(total);
-    if (verdict != Verdict::kPass) {
+    if (!next.empty()) {
       console.Say(next);
     }
     if (summary_) {
-      Append(*summary_,
-             fmt::format("### assay audit {}\n\n{}{}\n\n", total, findings.empty() ? "" : MarkdownTable(rows),
-                         verdict == Verdict::kPass ? "" : next));
+      Append(*summary_, fmt::format("### assay audit {}\n\n{}{}\n\n", total, Table(findings), next));
     }
     return ExitCode(verdict);
   }
 
  private:
+  std::vector<records::AuditFinding> FoldFindings(const Git& git, const std::string& head) const {
+    if (sources_.empty()) {
+      return {};
+    }
+    Strings sources = sources_;
+    sources.insert(sources.end(), more_sources_.begin(), more_sources_.end());
+    std::vector<records::AuditFinding> findings = AuditFold(git, base_, head, sources, ReadReceipts(receipts_));
+    for (records::AuditFinding& finding : findings) {
+      finding.approved = approved_;
+    }
+    return findings;
+  }
+
+  std::string Total(const Tally& tally, bool nothing_found) const {
+    if (nothing_found) {
+      return sources_.empty() ? "nothing is loosened" : "nothing is loosened, and the fold is whole";
+    }
+    return tally.Text() + (approved_ ? " (approved)" : "");
+  }
+
   std::string base_;
   std::optional<std::string> head_, summary_;
   Strings sources_, more_sources_, receipts_;

@@ -1,9 +1,9 @@
-#include <algorithm>
-
+#include "tools/assay/base/redact.h"
 #include "tools/assay/cli/shared.h"
 #include "tools/assay/evidence/block.h"
 #include "tools/assay/policy/collect.h"
-#include "tools/assay/runners/findings.h"
+#include "tools/assay/policy/fit_block.h"
+#include "tools/assay/policy/update_body.h"
 
 namespace assay {
 namespace {
@@ -16,6 +16,24 @@ Evidence OnlyBlock(const std::string& file) {
   Evidence evidence;
   BlockReader().ReadAll(text, file, evidence);
   return evidence;
+}
+
+void EmitRecords(const Evidence& evidence, Console& console) {
+  if (!console.json()) {
+    return;
+  }
+  const std::string payload = Redactor(CurrentEnv()).AllInJson(evidence.Payload());
+  for (const std::string_view line : Split(payload, '\n')) {
+    console.EmitLine(std::string(line));
+  }
+}
+
+void RemarkOnStale(const Evidence& evidence, Console& console) {
+  for (const EvidenceStatus& lapse : evidence.lapses) {
+    if (lapse.status == Status::kStale) {
+      console.Remark(fmt::format("note: {0} is stale: {1}; next: assay run {0}", lapse.gate, lapse.reason));
+    }
+  }
 }
 
 class EvidenceCommand : public Subcommand {
@@ -34,79 +52,69 @@ class EvidenceCommand : public Subcommand {
   }
 
   int Run(Console& console) override {
-    if (from_ && (!key_ || !gates_.empty() || !lanes_.empty())) {
-      throw Refused("--from signs a block as it is: it needs --sign, and takes no gate or lane");
-    }
+    CheckFlags();
     const Workspace workspace = Workspace::Open();
     const std::vector<const Gate*> gates = workspace.config().Select(gates_, lanes_);
-    const std::string body = update_ ? ReadFile(*update_, kMaxBodyBytes) : "";
-    RefuseUtf16(body, update_.value_or(""));
-    const std::optional<std::string> target = out_ || update_ == "-" ? out_ : update_;
+    const std::string body = ReadBody();
     if (out_) {
       workspace.NoteWritten(*out_);
     }
-
-    Snapshot snapshot = workspace.Snap();
-    // These are about to hold a block, or are the text for one: no run has read them, unless git tracks them.
-    Strings texts = workspace.Redirections();
-    for (const std::optional<std::string>& file : {out_, update_, from_}) {
-      const auto path = file ? workspace.PathOf(*file) : std::nullopt;
-      if (path && (Has(snapshot.untracked, *path) || FindEntry(snapshot.tree, *path) == nullptr)) {
-        texts.push_back(*path);
-      }
-    }
-    std::erase_if(snapshot.tree,
-                  [&](const Entry& entry) { return Has(texts, entry.path) && Has(snapshot.untracked, entry.path); });
-    for (const std::string& path : texts) {
-      if (FindEntry(snapshot.tree, path) != nullptr || Has(snapshot.written, path)) {
-        continue;
-      }
-      workspace.NoteWritten(workspace.root() / path);
-      snapshot.written.push_back(path);
-    }
-
+    const Snapshot snapshot = SnapWithoutTexts(workspace, NamedFiles());
     const Evidence evidence = from_ ? OnlyBlock(*from_) : CollectEvidence(workspace, snapshot, gates);
-    if (evidence.results.empty() && evidence.proofs.empty() && evidence.measurements.empty() &&
-        std::ranges::count(evidence.mutants, 0, &MutantResult::finished_us) == std::ssize(evidence.mutants)) {
+    if (!HasResults(evidence)) {
       throw NotMeasured("no gate has a result here; `assay run` makes some");
     }
-    const std::size_t most = most_.value_or(kMaxBlockCharacters);
-    std::string text = from_ ? WriteSignedBlock(evidence, *key_) : FitBlock(workspace, snapshot, evidence, most, key_);
-    if (text.size() >= most) {
-      throw Refused(
-          fmt::format("signed, the block has {} characters; make it again with a lower --max-chars", text.size()));
-    }
-    if (update_) {
-      text = UpdateBody(body, text, workspace, snapshot);
-    }
-    if (target) {
-      WriteAtomic(*target, text);
-    }
-    if (!out_) {
-      console.Print(text);
-    }
-    const std::string payload = evidence.Payload();
-    for (const std::string_view line : Split(payload, '\n')) {
-      console.EmitLine(std::string(line));
-    }
 
-    NameSet untracked;
-    for (const GateResult& result : evidence.results) {
-      untracked.insert(result.untracked.begin(), result.untracked.end());
+    const std::size_t most = most_.value_or(kMaxBlockCharacters);
+    std::string text = from_ ? SignBlock(evidence, most, *key_) : FitBlock(workspace, snapshot, evidence, most, key_);
+    if (update_) {
+      text = UpdateBody(body, text, workspace, snapshot, console.Remarks());
     }
-    std::erase_if(untracked, [&](const std::string& path) {
-      return !Has(snapshot.untracked, path) && FindEntry(snapshot.tree, path) != nullptr;
-    });
-    RemarkOnUntracked({untracked.begin(), untracked.end()}, console);
-    for (const EvidenceStatus& lapse : evidence.lapses) {
-      if (lapse.status == Status::kStale) {
-        console.Remark(fmt::format("note: {0} is stale: {1}; next: assay run {0}", lapse.gate, lapse.reason));
-      }
-    }
+    Deliver(text, console);
+    EmitRecords(evidence, console);
+    RemarkOnUntracked(UntrackedInputs(evidence, snapshot), console);
+    RemarkOnStale(evidence, console);
     return records::kExitPass;
   }
 
  private:
+  void CheckFlags() const {
+    const bool selects = !gates_.empty() || !lanes_.empty();
+    if (from_ && (!key_ || selects)) {
+      throw Refused("--from signs a block as it is: it needs --sign, and takes no gate or lane");
+    }
+  }
+
+  std::string ReadBody() const {
+    if (!update_) {
+      return "";
+    }
+    std::string body = ReadFile(*update_, kMaxBodyBytes);
+    RefuseUtf16(body, *update_);
+    return body;
+  }
+
+  Strings NamedFiles() const {
+    Strings files;
+    for (const std::optional<std::string>& file : {out_, update_, from_}) {
+      if (file && *file != "-") {
+        files.push_back(*file);
+      }
+    }
+    return files;
+  }
+
+  void Deliver(const std::string& text, Console& console) const {
+    if (out_) {
+      WriteAtomic(*out_, text);
+      return;
+    }
+    if (update_ && *update_ != "-") {
+      WriteAtomic(*update_, text);
+    }
+    console.Print(text);
+  }
+
   Strings gates_, lanes_;
   std::optional<std::string> out_, update_, key_, from_;
   std::optional<int> most_;

@@ -2,38 +2,41 @@
 #include "tools/assay/evidence/markdown.h"
 #include "tools/assay/evidence/receipt.h"
 #include "tools/assay/policy/in_toto.h"
-#include "tools/assay/policy/trusted_verify.h"
+#include "tools/assay/policy/verify_report.h"
 
 namespace assay {
 namespace {
 
-using records::Trust;
-
-std::string Remarks(const EvidenceStatus& status) {
-  Strings remarks;
-  if (status.narrowed) {
-    remarks.emplace_back("narrowed");
+void RequireFiles(const Strings& files) {
+  for (const std::string& file : files) {
+    if (file != "-" && !Stat(file)) {
+      ThrowErrno("read", file);
+    }
   }
-  if (status.earlier_failures > 0) {
-    remarks.push_back(Count(status.earlier_failures, "earlier failure"));
-  }
-  if (!status.card.empty()) {
-    remarks.push_back(status.card);
-  }
-  return status.reason + (remarks.empty() ? "" : " (" + Join(remarks, "; ") + ")");
 }
 
-// The same lines for the terminal and for the summary, and what they come to.
-struct Report {
-  struct Line {
-    std::string word, subject, why;
-    Verdict verdict;
-  };
-  std::vector<Line> lines;
-  Verdict verdict = Verdict::kNotMeasured;
-  std::string total;
-  Strings next;
-};
+// After a refusal, no older statement may go on saying PASSED.
+void EmptyStatement(const std::string& file) {
+  if (!fs::is_regular_file(file)) {
+    return;
+  }
+  if (const std::string start = ReadStart(file, 200); !start.empty() && !Contains(start, "in-toto.io")) {
+    throw Refused(file + " holds something other than an in-toto statement; name another file");
+  }
+  WriteAtomic(file, "");
+}
+
+void EmitRecords(const TrustedVerification& found, Console& console) {
+  for (const EvidenceStatus& status : found.gates.statuses) {
+    console.Emit(status);
+  }
+  for (const records::SignatureStatus& status : found.signatures) {
+    console.Emit(status);
+  }
+  if (found.review) {
+    console.Emit(*found.review);
+  }
+}
 
 class VerifyCommand : public Subcommand {
  public:
@@ -50,11 +53,8 @@ class VerifyCommand : public Subcommand {
   }
 
   int Run(Console& console) override {
-    if (in_toto_ && fs::is_regular_file(*in_toto_)) {
-      if (const std::string start = ReadStart(*in_toto_, 200); !start.empty() && !Contains(start, "in-toto.io")) {
-        throw Refused(*in_toto_ + " holds something other than an in-toto statement; name another file");
-      }
-      WriteAtomic(*in_toto_, "");  // After a refusal, no older statement may go on saying PASSED.
+    if (in_toto_) {
+      EmptyStatement(*in_toto_);
     }
     const Git git = ProjectGit();
     const std::string head = git.Commit(head_.value_or("HEAD"));
@@ -64,15 +64,10 @@ class VerifyCommand : public Subcommand {
     if (files_.empty()) {
       throw Refused("name a file that holds evidence, or - for standard input");
     }
-    for (const Strings* files : {&files_, &receipts_}) {
-      for (const std::string& file : *files) {
-        if (file != "-" && !Stat(file)) {
-          ThrowErrno("read", file);
-        }
-      }
-    }
+    RequireFiles(files_);
+    RequireFiles(receipts_);
 
-    Report report;
+    VerifyReport report;
     int exit_code = records::kExitRefused;
     try {
       report = Check(git, head, console);
@@ -81,7 +76,7 @@ class VerifyCommand : public Subcommand {
       if (!shadow_) {
         throw;
       }
-      report = {.lines = {{"refused", "(input)", error.what(), Verdict::kNotMeasured}}, .total = "refused"};
+      report = ReportOnRefusal(error);
     }
     Show(head, report, exit_code, console);
     if (!shadow_) {
@@ -93,7 +88,7 @@ class VerifyCommand : public Subcommand {
   }
 
  private:
-  Report Check(const Git& git, const std::string& head, Console& console) const {
+  VerifyReport Check(const Git& git, const std::string& head, Console& console) const {
     Evidence evidence = ReadEvidence(files_);
     evidence.receipts = ReadReceipts(receipts_, std::move(evidence.receipts));
     const TrustedVerification found = VerifyWithTrust(git, evidence, head, base_, require_signature_);
@@ -108,67 +103,14 @@ class VerifyCommand : public Subcommand {
       WriteAtomic(*in_toto_, InTotoStatement(git, found.gates));
     }
 
-    Report report = OfGates(found, console);
-    for (const records::SignatureStatus& status : found.signatures) {
-      console.Emit(status);
-      const Verdict verdict = status.status == Trust::kTrusted   ? Verdict::kPass
-                              : status.status == Trust::kInvalid ? Verdict::kFail
-                                                                 : Verdict::kNotMeasured;
-      report.lines.push_back({std::string(Name(status.status)), fmt::format("({} key)", Name(status.purpose)),
-                              fmt::format("{}{}{}", status.signer.empty() ? "" : status.signer + ", ", status.key,
-                                          status.reason.empty() ? "" : ": " + status.reason),
-                              verdict});
-      if (verdict != Verdict::kFail) {
-        continue;
-      }
-      report.verdict = Verdict::kFail;
-      report.total += "; an invalid signature";
-    }
-    if (const auto& review = found.review) {
-      console.Emit(*review);
-      report.lines.push_back({std::string(Name(review->verdict)), "(review)", review->reason, review->verdict});
-      report.verdict = Worst(report.verdict, review->verdict);
-      report.total += fmt::format("; review: {}", Name(review->verdict));
-      if (review->verdict != Verdict::kPass) {
-        report.next.push_back(fmt::format("a reviewer runs assay attest --sign KEY --verdict pass --head {}{}",
-                                          head.substr(0, 12), review->open.empty() ? "" : " --closes ID"));
-      }
-    }
-    return report;
+    EmitRecords(found, console);
+    return ReportOn(found, approved_);
   }
 
-  Report OfGates(const TrustedVerification& found, Console& console) const {
-    Report report;
-    Tally tally;
-    Strings again;
-    std::string mutate;
-    for (const EvidenceStatus& status : found.gates.statuses) {
-      const Verdict verdict =
-          approved_ && status.status == Status::kRetired ? Verdict::kPass : VerdictOf(status.status);
-      console.Emit(status);
-      report.lines.push_back({std::string(Name(status.status)), status.gate, Remarks(status), verdict});
-      tally.Add(Name(status.status), verdict);
-      if (verdict != Verdict::kPass && status.status != Status::kRetired) {
-        again.push_back(status.gate);
-      }
-      if (verdict != Verdict::kPass && Contains(status.reason, " mutant")) {
-        mutate += " --gate " + status.gate;
-      }
-    }
-    report.verdict = tally.verdict();
-    report.total = report.lines.empty() ? "no gate is required" : tally.Text();
-    if (!again.empty()) {
-      report.next.push_back(fmt::format("assay run {}{} && assay evidence{}", Join(again, " "),
-                                        mutate.empty() ? "" : " && assay mutate" + mutate,
-                                        found.signature_required ? " --sign KEY" : ""));
-    }
-    return report;
-  }
-
-  void Show(const std::string& head, const Report& report, int exit_code, Console& console) const {
+  void Show(const std::string& head, const VerifyReport& report, int exit_code, Console& console) const {
     std::size_t width = 0;
     std::vector<Strings> rows = {{"Gate", "Status", "Why"}};
-    for (const Report::Line& line : report.lines) {
+    for (const VerifyReport::Line& line : report.lines) {
       width = std::max(width, line.subject.size());
     }
     for (const auto& [word, subject, why, verdict] : report.lines) {

@@ -1,43 +1,22 @@
 #include "tools/assay/evidence/block.h"
 
-#include "records/trust_kinds.h"
+#include "tools/assay/evidence/old_tables.h"
 #include "tools/assay/evidence/receipt.h"
-#include "tools/assay/evidence/ssh.h"
 #include "tools/assay/evidence/table.h"
 
 namespace assay {
-namespace {
-
-std::string TableOf(int version, const Evidence& evidence, const std::string& key) {
-  if (version == 1) {
-    return RenderTable(evidence);
-  }
-  return version == 2 ? RenderTableTwo(evidence, key) : RenderTableThree(evidence, key);
-}
-
-// Of the oldest version that has the newest one's table, so that an older assay reads all that it can.
-std::string WriteSealed(const Seal& seal) {
-  Evidence as_read;  // Writing may mend text that is not UTF-8.
-  as_read.AddPayload(seal.body);
-  const std::string table = TableOf(kEvidenceForm.newest, as_read, seal.key);
-  int version = 1;
-  while (TableOf(version, as_read, seal.key) != table) {
-    ++version;
-  }
-  return Wrap(kEvidenceForm, version, table, seal.Payload());
-}
-
-}  // namespace
 
 std::string WriteBlock(const std::string& table, const std::string& payload) {
-  return Wrap(kEvidenceForm, 1, table, payload);
+  return Wrap(kEvidenceForm, kEvidenceForm.newest, table, payload);
 }
 
-std::string WriteBlock(const Evidence& evidence) { return WriteSealed({evidence.Payload()}); }
-
-std::string WriteSignedBlock(const Evidence& evidence, const std::string& key_file) {
-  return WriteSealed(Sign(evidence.Payload(), records::Purpose::kEvidence, key_file));
+std::string WriteSealedBlock(const Seal& seal) {
+  Evidence as_read;  // Writing may mend text that is not UTF-8.
+  as_read.AddPayload(seal.body);
+  return WriteBlock(RenderTable(std::move(as_read), seal.key), seal.Payload());
 }
+
+std::string WriteBlock(const Evidence& evidence) { return WriteSealedBlock({evidence.Payload()}); }
 
 Evidence BlockReader::Read(const BlockText& block) {
   Evidence evidence;
@@ -47,7 +26,8 @@ Evidence BlockReader::Read(const BlockText& block) {
     if (!seal.key.empty()) {
       evidence.seals.push_back(seal);
     }
-    return TableOf(version, evidence, seal.key);
+    return version == kEvidenceForm.newest ? RenderTable(evidence, seal.key)
+                                           : RenderOldTable(version, evidence, seal.key);
   });
   return evidence;
 }

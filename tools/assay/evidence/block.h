@@ -1,4 +1,5 @@
-// The evidence block: a table for people and the same records, packed, for `assay verify`.
+// The evidence block: a table for people and the same records, packed, for `assay verify`. A reader renders
+// the table again from the records and compares, so what people read is what the program decides on.
 #pragma once
 
 #include "tools/assay/evidence/envelope.h"
@@ -6,11 +7,11 @@
 
 namespace assay {
 
-// In the lowest version that shows all of it, so that older readers read what they can.
+// These write the newest version, and every record as it is. publish.h prepares records for other people's eyes.
 std::string WriteBlock(const Evidence& evidence);
-std::string WriteSignedBlock(const Evidence& evidence, const std::string& key_file);
+std::string WriteSealedBlock(const Seal& seal);
 
-// A block of version 1 from its parts, which need not agree.
+// A block from its parts, which need not agree.
 std::string WriteBlock(const std::string& table, const std::string& payload);
 
 class BlockReader {

@@ -4,16 +4,13 @@
 
 #include <random>
 
-#include "tools/assay/evidence/listing.h"
+#include "tools/assay/evidence/old_tables.h"
 #include "tools/assay/evidence/table.h"
-#include "tools/assay/policy/labels.h"
 
 namespace assay {
 namespace {
 
-using testing::ElementsAre;
 using testing::HasSubstr;
-using testing::IsEmpty;
 
 Evidence Sample() {
   return {
@@ -54,7 +51,7 @@ std::string Read(const std::string& text) {
 
 // Blocks in the wild are checked against this rendering, so it is fixed for version 1.
 TEST(Block, TheTableOfVersionOneIsFixed) {
-  EXPECT_EQ(RenderTable(Sample()), R"(### assay evidence: 1 pass, 1 stale, 1 with no result
+  EXPECT_EQ(RenderOldTable(1, Sample(), ""), R"(### assay evidence: 1 pass, 1 stale, 1 with no result
 
 | Gate | Verdict | Tests | Card | Driver | Build | Mutants | Command |
 |---|---|---|---|---|---|---|---|
@@ -65,6 +62,47 @@ TEST(Block, TheTableOfVersionOneIsFixed) {
 - `a` was allowed to skip `S.t`
 - `a` failed earlier on the same inputs: `1 test failed`
 - `b` is stale: `k.cu changed`
+- `b` not_measured: `no card`
+- `a` fail-first against `0123456789ab`: pass, `before: 1 failed`
+- Untracked inputs: `u`
+
+<details><summary>Mutants</summary>
+
+| Defect | Gate | Head | Mutant | Killed by | Old test + mutant |
+|---|---|---|---|---|---|
+| `m` | `a` | `pass` | killed | `S.u` | `survived` |
+
+</details>
+
+<details><summary>Measurements</summary>
+
+- `copy` `gb_per_s=55.5, arm=pinned`
+
+</details>
+
+)");
+}
+
+TEST(Block, OldTablesShowOneRowForEachComputeCapability) {
+  const Evidence evidence = {
+      .results = {{.gate = "a", .verdict = Verdict::kFail, .finished_us = 1, .card = "H100", .compute = "9.0"},
+                  {.gate = "a", .verdict = Verdict::kPass, .finished_us = 2, .card = "H200", .compute = "9.0"}}};
+  EXPECT_THAT(RenderOldTable(3, evidence, ""), HasSubstr("evidence: 1 pass\n"));
+  EXPECT_THAT(RenderTable(evidence, ""), HasSubstr("evidence: 1 pass, 1 fail\n"));
+}
+
+TEST(Block, TheNewestTableIsFixed) {
+  EXPECT_EQ(RenderTable(Sample(), ""), R"(### assay evidence: 1 pass, 1 stale, 1 with no result
+
+| Gate | Verdict | Tests | Card | Driver | Build | Mutants | Command |
+|---|---|---|---|---|---|---|---|
+| `a` (narrowed) | pass, after 1 earlier failure | 2 passed, 1 skipped | `H100` | `580` | none | 1 of 1 killed | `` x \| `y` `` |
+| `b` | **stale**, was not_measured | 0 passed | | | none | | |
+| `c` | no result | | | | | | |
+
+- `b` is stale: `k.cu changed`
+- `a` was allowed to skip `S.t`
+- `a` failed earlier on the same inputs: `1 test failed`
 - `b` not_measured: `no card`
 - `a` fail-first against `0123456789ab`: pass, `before: 1 failed`
 - Untracked inputs: `u`
@@ -103,7 +141,7 @@ TEST(Block, AnEditedTableIsRefused) {
               HasSubstr("body:2: the evidence block has a table that disagrees"));
   Evidence other = Sample();
   other.results.pop_back();
-  EXPECT_THAT(Read(WriteBlock(RenderTable(other), Sample().Payload())), HasSubstr("disagrees"));
+  EXPECT_THAT(Read(WriteBlock(RenderTable(other, ""), Sample().Payload())), HasSubstr("disagrees"));
 }
 
 TEST(Block, ABadChecksumIsRefused) {
@@ -132,7 +170,7 @@ TEST(Block, NoLostLineOrChangedCharacterGoesUnnoticed) {
 
 TEST(Block, ABombAndANewerVersionAreRefusedByName) {
   EXPECT_THAT(Read(WriteBlock("", std::string(kMaxPayloadBytes + 1, ' '))), HasSubstr("limit of 8 MiB"));
-  EXPECT_THAT(Read(ReplaceAll(WriteBlock(Sample()), "begin 1", "begin 4")), HasSubstr("version 4"));
+  EXPECT_THAT(Read(ReplaceAll(WriteBlock(Sample()), "begin 4", "begin 5")), HasSubstr("version 5"));
   EXPECT_THAT(Read(WriteBlock("", R"({"kind":"gate_result","version":2})")), HasSubstr("version 2"));
 }
 
@@ -141,71 +179,6 @@ TEST(Block, TextThatLooksLikeABlockStaysInsideIt) {
   evidence.results.back().reason =
       "\n<!-- assay-evidence begin 1 -->\nassay-evidence end -->\n<!-- assay-evidence payload\n\xFF";
   EXPECT_EQ(Read(WriteBlock(evidence)), evidence.Payload());
-}
-
-TEST(Decide, TheLatestMeasurementOnEachArchitectureCounts) {
-  const GateResult unbuilt{.verdict = Verdict::kFail, .finished_us = 1},
-      ampere{.verdict = Verdict::kFail, .finished_us = 2, .compute = "8.0"},
-      hopper{.verdict = Verdict::kPass, .finished_us = 3, .compute = "9.0"}, busy{.finished_us = 4, .compute = "9.0"};
-  const Decision decision = Decide({&busy, &hopper, &ampere, &unbuilt, &unbuilt});
-  EXPECT_THAT(decision.deciding, ElementsAre(&ampere, &hopper));
-  EXPECT_THAT(decision.earlier_failures, ElementsAre(&unbuilt));
-  EXPECT_THAT(Decide({&busy}).deciding, ElementsAre(&busy));
-}
-
-TEST(Lister, NamesEveryChangeOrAFolderAboveIt) {
-  const Config config = ParseConfig("[gate.g]\ncommand = 'x'\nrunner = 'gtest'");
-  std::mt19937 random(11);
-  for (int round = 0; round < 200; ++round) {
-    Tree before, after;
-    for (int i = 0; i < 40; ++i) {
-      std::string path;
-      while (random() % 3 != 0) {
-        path += Strings{"a/", "a.b/", "é %/"}[random() % 3];
-      }
-      before.push_back({fmt::format("{}f{}", path, i), kModeFile, "1"});
-      after.push_back({before.back().path, random() % 30 == 0 ? kModeExecutable : kModeFile, "1"});
-      if (random() % 15 == 0) {
-        (random() % 2 == 0 ? before : after).pop_back();
-      }
-    }
-    SortTree(before);
-    SortTree(after);
-    const std::size_t most = 1 + random() % 50;
-    const records::EvidenceTree listing = Lister(before).List(most);
-    const Strings named = Lister(after).ChangedSince(listing, Inputs(config, config.gates[0]));
-    ASSERT_LE(listing.paths.size(), most);
-    ASSERT_LE(named.size(), Differences(before, after).size());
-    for (const Entry& entry : Differences(before, after)) {
-      ASSERT_TRUE(std::ranges::any_of(named, [&](const std::string& name) {
-        return name == "/" || name == entry.path || (name.ends_with('/') && entry.path.starts_with(name));
-      })) << entry.path;
-    }
-  }
-}
-
-TEST(Labels, FollowTheAffectedGpuGates) {
-  const EvidenceStatus fresh{.gate = "a", .status = Status::kFresh, .gpu = true},
-      stale{.gate = "b", .status = Status::kStale, .gpu = true}, unaffected{.status = Status::kUnaffected, .gpu = true},
-      cpu{.status = Status::kMissing};
-  const auto lacking = DecideLabels({fresh, stale}, {{"gpu-evidence", "gpu-verified"}});
-  EXPECT_THAT(lacking.add, ElementsAre("needs-gpu"));
-  EXPECT_THAT(lacking.remove, ElementsAre("gpu-evidence"));
-  const auto shown = DecideLabels({fresh, unaffected, cpu}, {{"needs-gpu"}});
-  EXPECT_THAT(shown.add, ElementsAre("gpu-evidence"));
-  EXPECT_THAT(shown.remove, ElementsAre("needs-gpu"));
-  const auto neither = DecideLabels({unaffected, cpu}, {{"needs-gpu", "gpu-evidence", "gpu-verified"}});
-  EXPECT_THAT(neither.add, IsEmpty());
-  EXPECT_THAT(neither.remove, ElementsAre("needs-gpu", "gpu-evidence"));
-}
-
-TEST(Labels, NothingIsDecidedWhenMergedOrOnAnIncompleteDiff) {
-  for (const PullRequestState& state : {PullRequestState{{"needs-gpu"}, true, true}, {{"needs-gpu"}, false, false}}) {
-    const auto decision = DecideLabels({{.status = Status::kFresh, .gpu = true}}, state);
-    EXPECT_FALSE(decision.decided);
-    EXPECT_TRUE(decision.add.empty() && decision.remove.empty());
-    EXPECT_THAT(decision.reason, HasSubstr("nothing is decided"));
-  }
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 namespace assay {
 
+inline constexpr std::size_t kMaxBlockCharacters = 60'000;
 inline constexpr std::size_t kMaxBodyBytes = 16 * kMiB;
 inline constexpr std::size_t kMaxPayloadBytes = 8 * kMiB;  // Unpacked, over all the blocks that one reader reads.
 
@@ -13,7 +14,7 @@ struct BlockForm {
   std::string_view name;  // In its markers.
   int newest;             // Version.
 };
-inline constexpr BlockForm kEvidenceForm{"evidence", 3}, kReceiptForm{"receipt", 1};
+inline constexpr BlockForm kEvidenceForm{"evidence", 4}, kReceiptForm{"receipt", 1};
 
 std::string Wrap(const BlockForm& form, int version, const std::string& table, const std::string& payload);
 

@@ -1,7 +1,8 @@
 #include "tools/assay/evidence/evidence.h"
 
 #include <algorithm>
-#include <map>
+
+#include "records/trust_kinds.h"
 
 namespace assay {
 namespace {
@@ -45,52 +46,26 @@ void Evidence::AddPayload(std::string_view payload) {
       measurements.emplace_back(line);
     }
   }
+  block_ends.push_back(results.size());
 }
 
-Decision Decide(std::vector<const GateResult*> results) {
-  const auto order = [](const GateResult* result) {
-    return std::pair(result->finished_us, result->verdict == Verdict::kFail);
-  };
-  std::ranges::stable_sort(results, {}, order);
-  std::map<std::string, const GateResult*> latest;
-  for (const GateResult* result : results) {
-    if (result->verdict == Verdict::kNotMeasured) {
-      continue;
-    }
-    latest.erase("");  // A failed build has no card, and any later measurement answers it.
-    latest[result->compute] = result;
+std::map<std::string, Results> Evidence::ResultsByGate() const {
+  std::map<std::string, Results> by_gate;
+  for (const GateResult& result : results) {
+    by_gate[result.gate].push_back(&result);
   }
-  Decision decision;
-  for (const auto& item : latest) {
-    decision.deciding.push_back(item.second);
-  }
-  if (latest.empty() && !results.empty()) {
-    decision.deciding.push_back(results.back());
-  }
-  std::int64_t counted_us = -1;  // The same result may come in several blocks.
-  for (const GateResult* result : results) {
-    const bool decides = std::ranges::count(decision.deciding, result->finished_us, &GateResult::finished_us) > 0;
-    if (result->verdict != Verdict::kFail || decides || result->finished_us == counted_us) {
-      continue;
-    }
-    decision.earlier_failures.push_back(result);
-    counted_us = result->finished_us;
-  }
-  return decision;
+  return by_gate;
 }
 
-Verdict VerdictOf(Outcome outcome) {
-  if (outcome == Outcome::kKilled || outcome == Outcome::kTimeout) {
-    return Verdict::kPass;
-  }
-  return outcome == Outcome::kNotMeasured ? Verdict::kNotMeasured : Verdict::kFail;
+std::size_t Evidence::BlockOf(const GateResult* result) const {
+  const auto index = static_cast<std::size_t>(result - results.data());
+  return std::ranges::upper_bound(block_ends, index) - block_ends.begin();
 }
 
-Verdict VerdictOf(Status status) {
-  if (status == Status::kFresh || status == Status::kCarried || status == Status::kUnaffected) {
-    return Verdict::kPass;
-  }
-  return status == Status::kFailed ? Verdict::kFail : Verdict::kNotMeasured;
+bool IsBlockKind(std::string_view kind) {
+  return Has({GateResult::kKind.name, MutantResult::kKind.name, records::FailFirst::kKind.name,
+              EvidenceStatus::kKind.name, records::EvidenceTree::kKind.name, records::PayloadSignature::kKind.name},
+             kind);
 }
 
 }  // namespace assay

@@ -1,16 +1,15 @@
-// What a block holds, and which of a gate's results decide.
+// What one block holds, or several that were read together. It is records and nothing else, so that a block can be read
+// without knowing how its results were made.
 #pragma once
 
-#include "records/harness_kinds.h"
+#include <map>
+
+#include "tools/assay/evidence/decision.h"
 #include "tools/assay/evidence/seal.h"
 
 namespace assay {
 
 using records::EvidenceStatus;
-using records::GateResult;
-using records::MutantResult;
-using records::Outcome;
-using records::Status;
 
 struct Evidence {
   std::vector<GateResult> results;
@@ -23,21 +22,19 @@ struct Evidence {
   // Who vouches for parts of the above, and the receipts that came with it. Neither is in the payload.
   std::vector<Seal> seals, receipts;
 
+  std::vector<std::size_t> block_ends;  // The size of `results` after each payload that was added.
+
   // As records, one to a line.
   std::string Payload() const;
   void AddPayload(std::string_view payload);
+
+  std::map<std::string, Results> ResultsByGate() const;
+
+  // The number of the payload that one of `results` came from.
+  std::size_t BlockOf(const GateResult* result) const;
 };
 
-struct Decision {
-  // The latest measured result for each compute capability, or else the latest result.
-  std::vector<const GateResult*> deciding;
-  std::vector<const GateResult*> earlier_failures;
-};
-
-// Among results of one gate on the same inputs.
-Decision Decide(std::vector<const GateResult*> results);
-
-Verdict VerdictOf(Outcome outcome);
-Verdict VerdictOf(Status status);
+// Whether a reader takes records of this kind for anything but measurements.
+bool IsBlockKind(std::string_view kind);
 
 }  // namespace assay

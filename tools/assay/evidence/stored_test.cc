@@ -3,8 +3,8 @@
 
 #include "records/generated_kinds.h"
 #include "tools/assay/evidence/block.h"
+#include "tools/assay/evidence/old_tables.h"
 #include "tools/assay/evidence/receipt.h"
-#include "tools/assay/evidence/table.h"
 
 namespace assay {
 namespace {
@@ -56,7 +56,7 @@ sha256 cdcf9674f5dcf1dd6a8bd59374964ec02913afc7aa14c4df61c8b678adb2fea4
 assay-receipt end -->
 )");
   EXPECT_EQ(evidence.results.at(0).verdict, Verdict::kPass);
-  EXPECT_THAT(WriteBlock(evidence), testing::StartsWith("<!-- assay-evidence begin 1 -->"));
+  EXPECT_THAT(WriteBlock(evidence), testing::StartsWith("<!-- assay-evidence begin 4 -->"));
   EXPECT_THAT(records::Read<records::ReviewReceipt>(evidence.receipts.at(0).body).must_fix,
               testing::ElementsAre("tail `x`"));
 }
@@ -72,8 +72,8 @@ TEST(Stored, TheSectionsOfVersionTwoAreFixed) {
                            .verdict = Verdict::kFail, .reason = "why", .binary = "e", .sha256 = "0123456789abcdef"}),
                        Write(records::KernelStatus{records::KernelChange::kChanged, "K<1>", "", "sm_90", "", 40, 12, 0,
                                                    32, 12, -1, true})}};
-  EXPECT_EQ(RenderTableTwo(evidence, "SHA256:k"),
-            RenderTable({}) + R"(<details><summary>Generated mutants: 2 survived</summary>
+  EXPECT_EQ(RenderOldTable(2, evidence, "SHA256:k"),
+            RenderOldTable(1, {}, "") + R"(<details><summary>Generated mutants: 2 survived</summary>
 
 Against `a`, with `src`: 7 killed, 0 timed out, 2 survived, 1 not reached, 0 equivalent, 0 not built, 0 not measured.
 
@@ -101,24 +101,25 @@ Signed with the key `SHA256:k`. `assay verify` checks that, and says whose it is
   EXPECT_EQ(read.Payload(), evidence.Payload());
   EXPECT_TRUE(read.mutants.empty());
   // In version 1 these were kinds like any other, which a gate could hand in.
-  EXPECT_EQ(Read(WriteBlock(RenderTable(evidence), evidence.Payload())).Payload(), evidence.Payload());
+  EXPECT_EQ(Read(Wrap(kEvidenceForm, 1, RenderOldTable(1, evidence, ""), evidence.Payload())).Payload(),
+            evidence.Payload());
 }
 
 TEST(Stored, TheHeadingOfVersionThreeHidesNothingThatIsOpen) {
-  for (const auto& [summary, heading, version] : std::vector<std::tuple<records::GeneratedSummary, std::string, int>>{
-           {{.killed = 1, .not_built = 1}, "0 survived", 2},
-           {{.timeout = 1}, "0 survived", 2},
-           {{.survived = 2}, "2 survived", 2},
-           {{.killed = 1, .not_reached = 1}, "1 not reached", 3},
-           {{.killed = 1, .not_measured = 4}, "4 not measured", 3},
-           {{.survived = 1, .not_reached = 2, .not_measured = 3}, "1 survived, 2 not reached, 3 not measured", 3},
-           {{.not_built = 1}, "none compiled", 3},
-           {{.equivalent = 1}, "none tried", 3}}) {
+  for (const auto& [summary, heading] : std::vector<std::pair<records::GeneratedSummary, std::string>>{
+           {{.killed = 1, .not_built = 1}, "0 survived"},
+           {{.timeout = 1}, "0 survived"},
+           {{.survived = 2}, "2 survived"},
+           {{.killed = 1, .not_reached = 1}, "1 not reached"},
+           {{.killed = 1, .not_measured = 4}, "4 not measured"},
+           {{.survived = 1, .not_reached = 2, .not_measured = 3}, "1 survived, 2 not reached, 3 not measured"},
+           {{.not_built = 1}, "none compiled"},
+           {{.equivalent = 1}, "none tried"}}) {
     const Evidence evidence = {.measurements = {records::Write(summary)}};
-    const std::string block = WriteBlock(evidence);
+    const std::string block = Wrap(kEvidenceForm, 3, RenderOldTable(3, evidence, ""), evidence.Payload());
     EXPECT_THAT(block, testing::HasSubstr("<summary>Generated mutants: " + heading + "</summary>"));
-    EXPECT_THAT(block, testing::StartsWith(fmt::format("<!-- assay-evidence begin {} -->", version)));
-    for (const std::string& text : {block, Wrap(kEvidenceForm, 2, RenderTableTwo(evidence, ""), evidence.Payload())}) {
+    for (const std::string& text :
+         {block, WriteBlock(evidence), Wrap(kEvidenceForm, 2, RenderOldTable(2, evidence, ""), evidence.Payload())}) {
       EXPECT_EQ(Read(text).Payload(), evidence.Payload());
     }
   }

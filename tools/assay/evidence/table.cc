@@ -1,28 +1,37 @@
 #include "tools/assay/evidence/table.h"
 
 #include <algorithm>
-#include <map>
-#include <set>
 
 #include "tools/assay/evidence/markdown.h"
+#include "tools/assay/evidence/measurement.h"
+#include "tools/assay/evidence/sections.h"
 
 namespace assay {
 namespace {
 
-constexpr std::size_t kMostNotes = 30, kMostMutantRows = 40, kMostMeasurements = 20;
+constexpr int kVersion = 4;
 
-std::string Bullets(const Strings& notes, std::size_t most) {
+std::string Whole(std::string_view text) { return Code(text, text.size()); }
+std::string Whole(const NameSet& names) { return Whole(Join({names.begin(), names.end()})); }
+
+std::string Bullets(const Strings& items) {
   std::string text;
-  for (const std::string& note : First(notes, most)) {
-    text += "- " + note + "\n";
-  }
-  if (notes.size() > most) {
-    text += fmt::format("- and {} more in the payload\n", notes.size() - most);
+  for (const std::string& item : items) {
+    text += "- " + item + "\n";
   }
   return text.empty() ? "" : text + "\n";
 }
 
-std::string Tests(const GateResult& result) {
+// The named tests, of `total` in all.
+std::string TestNames(const Strings& names, std::int64_t total) {
+  if (names.empty()) {
+    return Count(total, "test");
+  }
+  const bool all_named = total <= std::ssize(names);
+  return Whole(Join(names) + (all_named ? "" : fmt::format(" and {} more", total - std::ssize(names))));
+}
+
+std::string TestCounts(const GateResult& result) {
   std::string text = fmt::format("{} passed", result.passed);
   if (result.failed > 0) {
     text += fmt::format(", {} failed", result.failed);
@@ -33,49 +42,53 @@ std::string Tests(const GateResult& result) {
   return text;
 }
 
-class Renderer {
+std::string VerdictCell(const GateResult& result, bool stale, std::int64_t earlier_failures) {
+  std::string cell(Name(result.verdict));
+  if (stale) {
+    cell = "**stale**, was " + cell;
+  } else if (result.verdict != Verdict::kPass) {
+    cell = "**" + cell + "**";
+  }
+  return earlier_failures == 0 ? cell : cell + ", after " + Count(earlier_failures, "earlier failure");
+}
+
+// The heading, a row for each gate and model of card, and the notes under the rows.
+class GateTable {
  public:
-  explicit Renderer(const Evidence& evidence) : evidence_(evidence) {
-    for (const EvidenceStatus& lapse : evidence.lapses) {
-      lapses_[lapse.gate] = &lapse;
-    }
+  explicit GateTable(const Evidence& evidence) {
     for (const MutantResult& mutant : evidence.mutants) {
       auto& [killed, all] = kills_[mutant.gate];
       killed += VerdictOf(mutant.outcome) == Verdict::kPass ? 1 : 0;
       ++all;
     }
-  }
-
-  std::string Render() {
-    std::map<std::string, std::vector<const GateResult*>> by_gate;
-    for (const GateResult& result : evidence_.results) {
-      by_gate[result.gate].push_back(&result);
+    for (const EvidenceStatus& lapse : evidence.lapses) {
+      lapsed_.insert(lapse.gate);
+      if (!lapse.reason.empty()) {
+        notes_.push_back(fmt::format("{} is stale: {}", Whole(lapse.gate), Whole(lapse.reason)));
+      }
     }
+    const std::map<std::string, Results> by_gate = evidence.ResultsByGate();
     for (const auto& [gate, results] : by_gate) {
       AddGate(gate, Decide(results));
     }
-    for (const auto& item : lapses_) {
-      if (by_gate.contains(item.first)) {
-        continue;
+    for (const std::string& gate : lapsed_) {
+      if (!by_gate.contains(gate)) {
+        rows_.push_back({Whole(gate), "no result", "", "", "", "", Kills(gate), ""});
+        ++counts_["with no result"];
       }
-      rows_.push_back({Code(item.first), "no result", "", "", "", "", Kills(item.first), ""});
-      ++counts_["with no result"];
     }
-    for (const records::FailFirst& proof : evidence_.proofs) {
-      notes_.push_back(fmt::format("{} fail-first against {}: {}, {}", Code(proof.gate), Code(proof.base.substr(0, 12)),
-                                   Name(proof.verdict), Code(proof.reason)));
-    }
-    if (!untracked_.empty()) {
-      notes_.push_back("Untracked inputs: " + Code(Some({untracked_.begin(), untracked_.end()}, 10)));
-    }
+  }
+
+  std::string Text(const Strings& more_notes) const {
     Strings counts;
     for (const char* word : {"pass", "fail", "not_measured", "stale", "with no result"}) {
       if (counts_.contains(word)) {
         counts.push_back(fmt::format("{} {}", counts_.at(word), word));
       }
     }
-    return fmt::format("### assay evidence: {}\n\n", Join(counts)) + MarkdownTable(rows_) +
-           Bullets(notes_, kMostNotes) + Folded("Mutants", Mutants()) + Folded("Measurements", Measurements());
+    Strings notes = notes_;
+    notes.insert(notes.end(), more_notes.begin(), more_notes.end());
+    return fmt::format("### assay evidence: {}\n\n", Join(counts)) + MarkdownTable(rows_) + Bullets(notes);
   }
 
  private:
@@ -84,83 +97,132 @@ class Renderer {
   }
 
   void AddGate(const std::string& gate, const Decision& decision) {
-    const bool stale = lapses_.contains(gate);
-    if (stale) {
-      notes_.push_back(fmt::format("{} is stale: {}", Code(gate), Code(lapses_.at(gate)->reason)));
-    }
+    const bool stale = lapsed_.contains(gate);
     for (const GateResult* result : decision.deciding) {
-      std::string verdict(Name(result->verdict));
-      ++counts_[stale ? "stale" : verdict];
-      if (result->verdict != Verdict::kPass) {
-        notes_.push_back(fmt::format("{} {}: {}", Code(gate), verdict, Code(result->reason)));
-      }
-      if (result->verdict == Verdict::kPass && !result->skipped_tests.empty()) {
-        notes_.push_back(fmt::format("{} was allowed to skip {}", Code(gate), Code(Some(result->skipped_tests))));
-      }
-      verdict = stale                               ? "**stale**, was " + verdict
-                : result->verdict == Verdict::kPass ? verdict
-                                                    : "**" + verdict + "**";
-      if (!decision.earlier_failures.empty()) {
-        verdict += ", after " + Count(std::ssize(decision.earlier_failures), "earlier failure");
-      }
-      rows_.push_back({Code(gate) + (result->narrowed ? " (narrowed)" : ""), verdict, Tests(*result),
-                       Code(result->card, 100), Code(result->driver, 40), std::string(Name(result->build)), Kills(gate),
-                       Code(result->command, 120)});
-      untracked_.insert(result->untracked.begin(), result->untracked.end());
+      ++counts_[stale ? "stale" : std::string(Name(result->verdict))];
+      rows_.push_back({Whole(gate) + (result->narrowed ? " (narrowed)" : ""),
+                       VerdictCell(*result, stale, std::ssize(decision.earlier_failures)), TestCounts(*result),
+                       Whole(result->card), Whole(result->driver), std::string(Name(result->build)), Kills(gate),
+                       Whole(result->command)});
+      AddNotes(*result);
     }
-    if (decision.earlier_failures.empty()) {
-      return;
+    if (!decision.earlier_failures.empty()) {
+      notes_.push_back(fmt::format("{} failed earlier on the same inputs: {}", Whole(gate),
+                                   Whole(decision.earlier_failures.back()->reason)));
     }
-    notes_.push_back(fmt::format("{} failed earlier on the same inputs: {}", Code(gate),
-                                 Code(decision.earlier_failures.back()->reason)));
   }
 
-  std::string Mutants() const {
-    std::vector<const MutantResult*> mutants;
-    for (const MutantResult& mutant : evidence_.mutants) {
-      mutants.push_back(&mutant);
+  void AddNotes(const GateResult& result) {
+    const std::string gate = Whole(result.gate);
+    if (result.verdict != Verdict::kPass) {
+      notes_.push_back(fmt::format("{} {}: {}", gate, Name(result.verdict), Whole(result.reason)));
     }
-    std::ranges::stable_partition(mutants,
-                                  [](const MutantResult* m) { return VerdictOf(m->outcome) != Verdict::kPass; });
-    const bool old = std::ranges::any_of(mutants, [](const MutantResult* m) { return !m->old_tests_outcome.empty(); });
-    std::vector<Strings> rows = {{"Defect", "Gate", "Head", "Mutant", "Killed by"}};
-    if (old) {
-      rows.front().emplace_back("Old test + mutant");
+    if (!result.failed_tests.empty()) {
+      notes_.push_back(fmt::format("{} failed in {}", gate, TestNames(result.failed_tests, result.failed)));
     }
-    for (const MutantResult* mutant : mutants) {
-      if (rows.size() > kMostMutantRows) {
-        return MarkdownTable(rows) + fmt::format("And {} more in the payload.\n\n", mutants.size() - kMostMutantRows);
-      }
-      rows.push_back({Code(mutant->mutant, 100), Code(mutant->gate), Code(mutant->baseline, 20),
-                      std::string(Name(mutant->outcome)), Code(Join(mutant->killed_by), 120)});
-      if (old) {
-        rows.back().push_back(Code(mutant->old_tests_outcome, 20));
-      }
+    if (result.verdict == Verdict::kPass && result.skipped > 0) {
+      notes_.push_back(fmt::format("{} was allowed to skip {}", gate, TestNames(result.skipped_tests, result.skipped)));
     }
-    return mutants.empty() ? "" : MarkdownTable(rows);
   }
 
-  std::string Measurements() const {
-    Strings lines;
-    for (const std::string& record : evidence_.measurements) {
-      const bool shown = lines.size() < kMostMeasurements;
-      lines.push_back(shown ? Code(records::KindOfLine(record), 60) + " " + Code(Join(records::ScalarFields(record)))
-                            : "");
-    }
-    return Bullets(lines, kMostMeasurements);
-  }
-
-  const Evidence& evidence_;
-  std::map<std::string, const EvidenceStatus*> lapses_;
+  NameSet lapsed_;
   std::map<std::string, std::pair<int, int>> kills_;
   std::map<std::string, int> counts_;
-  std::set<std::string> untracked_;
   std::vector<Strings> rows_ = {{"Gate", "Verdict", "Tests", "Card", "Driver", "Build", "Mutants", "Command"}};
   Strings notes_;
 };
 
+Strings ProofAndInputNotes(const Evidence& evidence) {
+  Strings notes;
+  for (const records::FailFirst& proof : evidence.proofs) {
+    notes.push_back(fmt::format("{} fail-first against {}: {}, {}", Whole(proof.gate), Whole(proof.base.substr(0, 12)),
+                                Name(proof.verdict), Whole(proof.reason)));
+  }
+  NameSet untracked;
+  for (const GateResult& result : evidence.results) {
+    untracked.insert(result.untracked.begin(), result.untracked.end());
+  }
+  const bool shortened = untracked.erase(kMoreNames) > 0;
+  if (!untracked.empty()) {
+    notes.push_back("Untracked inputs: " + Whole(untracked) + (shortened ? " and more" : ""));
+  }
+  return notes;
+}
+
+// Mutants that had no room for a row have lost their names.
+std::string UnnamedMutants(const std::vector<MutantResult>& mutants) {
+  std::int64_t count = 0;
+  NameSet gates;
+  NameSet cards;
+  for (const MutantResult& mutant : mutants) {
+    if (mutant.mutant.empty()) {
+      ++count;
+      gates.insert(mutant.gate);
+      cards.insert(mutant.card);
+    }
+  }
+  cards.erase("");
+  const std::string where = cards.empty() ? "" : ", on " + Whole(cards);
+  return count == 0 ? "" : fmt::format("And {} more of {}{}.\n\n", count, Whole(gates), where);
+}
+
+// Removes the columns from `first` on that have only a heading.
+void DropEmptyColumns(std::vector<Strings>& rows, std::size_t first) {
+  for (std::size_t column = rows.front().size(); column-- > first;) {
+    if (std::all_of(rows.begin() + 1, rows.end(), [column](const Strings& row) { return row[column].empty(); })) {
+      for (Strings& row : rows) {
+        row.erase(row.begin() + static_cast<std::ptrdiff_t>(column));
+      }
+    }
+  }
+}
+
+std::string MutantSection(const std::vector<MutantResult>& mutants) {
+  constexpr std::size_t kFixedColumns = 5;
+  std::vector<Strings> rows = {{"Defect", "Gate", "Head", "Mutant", "Killed by", "Old test + mutant", "Card"}};
+  for (const MutantResult& mutant : mutants) {
+    if (!mutant.mutant.empty()) {
+      rows.push_back({Whole(mutant.mutant), Whole(mutant.gate), Whole(mutant.baseline),
+                      std::string(Name(mutant.outcome)), Whole(Join(mutant.killed_by)), Whole(mutant.old_tests_outcome),
+                      Whole(mutant.card)});
+    }
+  }
+  DropEmptyColumns(rows, kFixedColumns);
+  return Folded("Mutants", (rows.size() > 1 ? MarkdownTable(rows) : "") + UnnamedMutants(mutants));
+}
+
+std::string MeasurementSection(const Strings& measurements) {
+  Strings items;
+  for (const std::string& record : measurements) {
+    items.push_back(Whole(records::KindOfLine(record)) + " " + Whole(MeasurementText(record)));
+  }
+  return Folded("Measurements", Bullets(items));
+}
+
+// The files that are no part of the tree: those that a gate reads from outside git, and those that assay wrote.
+std::string FileSection(const Evidence& evidence) {
+  NameSet items;
+  for (const GateResult& result : evidence.results) {
+    for (const std::string& file : result.files) {
+      items.insert(fmt::format("{} read {}", Whole(result.gate), Whole(file)));
+    }
+  }
+  for (const records::EvidenceTree& tree : evidence.trees) {
+    for (const std::string& path : tree.written) {
+      items.insert(fmt::format("assay wrote {}, which is no input", Whole(path)));
+    }
+  }
+  return Folded("Files outside the tree", Bullets({items.begin(), items.end()}));
+}
+
 }  // namespace
 
-std::string RenderTable(const Evidence& evidence) { return Renderer(evidence).Render(); }
+std::string RenderTable(Evidence evidence, const std::string& key) {
+  const std::string generated = TakeGeneratedSection(evidence.measurements, kVersion);
+  const std::string kernels = TakeKernelSection(evidence.measurements);
+  return Join({GateTable(evidence).Text(ProofAndInputNotes(evidence)), MutantSection(evidence.mutants),
+               MeasurementSection(evidence.measurements), generated, kernels, FileSection(evidence), SignedLine(key)},
+              "");
+}
 
 }  // namespace assay

@@ -1,17 +1,17 @@
-// The part of a block that people read.
+// The part of a block that people read, in the newest version. It cuts nothing and leaves nothing out: publish.h has
+// already reduced the records to what is worth showing, so the payload has no text that the author cannot see. A new
+// section needs a function here and the fields that it shows in publish.cc. Once a version is released, its table must
+// never change by a byte.
 #pragma once
 
 #include "tools/assay/evidence/evidence.h"
 
 namespace assay {
 
-// A reader renders this again from the payload and compares, so for block version 1 it must never change by a byte.
-std::string RenderTable(const Evidence& evidence);
+// The last item of a list of names that was shortened, where no count says by how much.
+inline constexpr const char* kMoreNames = "...";
 
-// Version 2 adds sections to that table. `key` is empty for a block that is not signed.
-std::string RenderTableTwo(Evidence evidence, const std::string& key);
-
-// In version 3, the heading of generated mutants also says what was not reached, not measured or not tried.
-std::string RenderTableThree(Evidence evidence, const std::string& key);
+// `key` is empty for a block that is not signed.
+std::string RenderTable(Evidence evidence, const std::string& key);
 
 }  // namespace assay

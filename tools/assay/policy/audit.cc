@@ -1,11 +1,13 @@
 #include "tools/assay/policy/audit.h"
 
+#include <algorithm>
 #include <set>
 
 #include "tools/assay/base/glob.h"
+#include "tools/assay/base/redact.h"
 #include "tools/assay/policy/change.h"
 #include "tools/assay/policy/pins.h"
-#include "tools/assay/tree/workspace.h"
+#include "tools/assay/policy/sides.h"
 
 namespace assay {
 
@@ -45,42 +47,59 @@ Strings AuditedChange::Changed(const Strings& patterns_before, const Strings& pa
   return {paths.begin(), paths.end()};
 }
 
+namespace {
+
+// Files that the base has begun to guard since the change forked from it.
+void AddGuards(const AuditSettings& of_base, AuditSettings& guards) {
+  for (const auto list : {&AuditSettings::budgets, &AuditSettings::ratchets, &AuditSettings::ci}) {
+    std::ranges::copy(of_base.*list, std::back_inserter(guards.*list));
+  }
+}
+
+Standing StandingOf(const Concern& concern, bool pinned) {
+  if (!concern.loosens) {
+    return Standing::kNeedsReview;
+  }
+  return pinned ? Standing::kPinned : Standing::kLoosened;
+}
+
+std::vector<AuditFinding> Findings(Concerns concerns, const Pins& pins, bool approved) {
+  const Redactor redactor(CurrentEnv());
+  std::vector<AuditFinding> findings;
+  for (Concern& concern : concerns) {
+    concern.other_names.push_back(concern.subject);
+    const std::optional<std::string> pin = pins.Naming(concern.other_names);
+    findings.push_back({concern.rule, Printable(concern.subject), Printable(Cut(redactor.All(concern.detail), 600)),
+                        StandingOf(concern, pin.has_value()), Printable(redactor.All(pin.value_or(""))), approved});
+  }
+  return findings;
+}
+
+}  // namespace
+
 std::vector<AuditFinding> Audit(const Git& git, const std::string& base, const std::string& head, bool approved) {
-  const std::string to = git.Commit(head), base_commit = git.Commit(base);
-  const std::string from = git.MergeBase(base_commit, to).value_or(base_commit);
-  const std::optional<Config> before = ConfigAt(git, from), after = ConfigAt(git, to);
-  if (!before && !after) {
+  const Sides sides = ReadSides(git, head, base);
+  if (!sides.Start().has_config && !sides.head.has_config) {
     throw Refused(fmt::format("neither commit has an {}; commit it first", kConfigName));
   }
-  AuditedChange change{
-      git, before.value_or(Config()), after.value_or(Config()), git.TreeOf(to), git.Between(from, to), from, to};
+  const std::string& from = sides.Start().commit;
+  const std::string& to = sides.head.commit;
+  AuditedChange change{git, sides.Start().config, sides.head.config, git.TreeOf(to), git.Between(from, to), from, to};
 
   Concerns concerns;
-  AuditConfig(change, concerns);
-  if (const std::optional<Config> now = from == base_commit ? std::nullopt : ConfigAt(git, base_commit)) {
-    // Files that the base has begun to guard since the change forked from it.
-    for (const auto list : {&AuditSettings::budgets, &AuditSettings::ratchets, &AuditSettings::ci}) {
-      (change.before.audit.*list)
-          .insert((change.before.audit.*list).end(), (now->audit.*list).begin(), (now->audit.*list).end());
-    }
+  if (!sides.unreadable.empty()) {
+    const std::string detail = "the change is compared with an earlier config, because of " + sides.unreadable;
+    concerns.push_back({"config_mended", kConfigName, detail, {}, false});
   }
+  AuditConfig(change, concerns);
+  AddGuards(sides.base->config.audit, change.before.audit);
   for (const auto rule : {AuditTests, AuditWiring, AuditMutants, AuditFigures, AuditTrust, AuditCi}) {
     rule(change, concerns);
   }
   if (concerns.empty()) {
     return {};
   }
-
-  const Pins pins(git, from, to, change.files);
-  std::vector<AuditFinding> findings;
-  for (Concern& concern : concerns) {
-    concern.other_names.push_back(concern.subject);
-    const std::optional<std::string> pin = pins.Naming(concern.other_names);
-    const Standing standing = !concern.loosens ? Standing::kNeedsReview : pin ? Standing::kPinned : Standing::kLoosened;
-    findings.push_back({concern.rule, Printable(concern.subject), Printable(Cut(concern.detail, 600)), standing,
-                        Printable(pin.value_or("")), approved});
-  }
-  return findings;
+  return Findings(std::move(concerns), Pins(git, from, to, change.files), approved);
 }
 
 Verdict VerdictOf(const AuditFinding& finding) {

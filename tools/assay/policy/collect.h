@@ -1,4 +1,4 @@
-// `assay evidence`: the stored results that speak for the working tree, as one block.
+// `assay evidence`, first step: the stored results that speak for the working tree.
 #pragma once
 
 #include "tools/assay/evidence/evidence.h"
@@ -6,19 +6,20 @@
 
 namespace assay {
 
-inline constexpr std::size_t kMaxBlockCharacters = 60'000;
+// A snapshot without the files that are about to hold a block, or are the text for one. No run has read them, unless
+// git tracks them.
+Snapshot SnapWithoutTexts(const Workspace& workspace, const Strings& files);
+
+// The tree without the untracked files that runs have created, which void no result.
+Tree TreeBeforeRuns(const Workspace& workspace, const Snapshot& snapshot);
 
 // Without its trees. A gate with no result on these inputs brings its latest, marked stale.
 Evidence CollectEvidence(const Workspace& workspace, const Snapshot& snapshot, const std::vector<const Gate*>& gates);
 
-// Adds the trees and writes the block, signed if there is a key. Detail is given up until it is shorter than
-// `most_characters`; verdicts never are.
-std::string FitBlock(const Workspace& workspace, const Snapshot& snapshot, const Evidence& evidence,
-                     std::size_t most_characters, const std::optional<std::string>& key_file = {});
+// Whether anything in it has run.
+bool HasResults(const Evidence& evidence);
 
-// The text with `block` in the place of the earlier blocks, or else at its end. A quoted block stays, and so does one
-// that holds, on the current inputs, a failure, a gate, a kind of card, a mutant or a signer that the new one lacks.
-std::string UpdateBody(const std::string& body, const std::string& block, const Workspace& workspace,
-                       const Snapshot& snapshot);
+// The inputs of its results that git still does not track.
+Strings UntrackedInputs(const Evidence& evidence, const Snapshot& snapshot);
 
 }  // namespace assay

@@ -48,6 +48,26 @@ std::optional<Tickets> Unlisted(const Tickets& tickets, const std::vector<Review
   return fewest;
 }
 
+Strings ReviewedTickets(const std::vector<Review>& reviews, const std::string& tree) {
+  Strings tickets;
+  for (const Review& review : reviews) {
+    if (Heard(review) && review.receipt.tree == tree) {
+      std::ranges::copy(TicketsOf(review), std::back_inserter(tickets));
+    }
+  }
+  return tickets;
+}
+
+std::string WhyNoReceipt(const std::vector<Review>& reviews) {
+  std::string detail = "no trusted receipt in --receipts passes this content";
+  for (const Review& review : reviews) {
+    if (!Contains(detail, review.signature.reason)) {
+      detail += "; for a key, " + review.signature.reason;
+    }
+  }
+  return detail;
+}
+
 }  // namespace
 
 Strings TicketsIn(std::string_view messages) {
@@ -70,7 +90,7 @@ std::vector<records::AuditFinding> AuditFold(const Git& git, const std::string& 
                                              const Strings& sources, const std::vector<Seal>& receipts) {
   const std::string from = git.Commit(base);
   const std::vector<Review> reviews =
-      Reviews(receipts, Policy(git, head, from).Check(receipts, records::Purpose::kReview));
+      Reviews(receipts, Policy(git, ReadSides(git, head, from)).Check(receipts, records::Purpose::kReview));
   std::vector<records::AuditFinding> findings;
   const auto add = [&](const char* rule, const std::string& subject, const std::string& detail,
                        Standing standing = Standing::kLoosened) {
@@ -84,11 +104,7 @@ std::vector<records::AuditFinding> AuditFold(const Git& git, const std::string& 
       add("fold_source_missing", source, commit.substr(0, 12) + " is not an ancestor of the head");
     }
     Strings own = TicketsIn(git.Run({"rev-list", "--format=%B", from + ".." + commit}));
-    for (const Review& review : reviews) {
-      if (Heard(review) && review.receipt.tree == tree) {
-        std::ranges::copy(TicketsOf(review), std::back_inserter(own));
-      }
-    }
+    std::ranges::copy(ReviewedTickets(reviews, tree), std::back_inserter(own));
     if (own.empty()) {
       add("fold_no_ticket", source, "neither its commits nor a receipt for it names a ticket", Standing::kNeedsReview);
     }
@@ -99,13 +115,7 @@ std::vector<records::AuditFinding> AuditFold(const Git& git, const std::string& 
 
   const std::optional<Tickets> unlisted = Unlisted(tickets, reviews, TreeId(git.TreeOf(head)));
   if (!unlisted) {
-    std::string detail = "no trusted receipt in --receipts passes this content";
-    for (const Review& review : reviews) {
-      if (!review.signature.reason.empty() && !Contains(detail, review.signature.reason)) {
-        detail += "; for a key, " + review.signature.reason;
-      }
-    }
-    add("fold_receipt_missing", head.substr(0, 12), detail);
+    add("fold_receipt_missing", head.substr(0, 12), WhyNoReceipt(reviews));
   }
   for (const auto& [ticket, source] : unlisted.value_or(Tickets())) {
     add("fold_ticket_missing", ticket, "the receipt does not list this ticket of " + source);

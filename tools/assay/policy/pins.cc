@@ -61,8 +61,9 @@ Pins::Pins(const Git& git, const std::string& base, const std::string& head, con
   if (added_.empty()) {
     return;
   }
-  const Strings old = FindPins(git.Try({"grep", "--no-color", "-h", "-I", "-F", "PIN(", base}).out);
-  std::erase_if(added_, [&](const std::string& pin) { return Has(old, pin); });
+  const Strings in_base = FindPins(git.Try({"grep", "--no-color", "-h", "-I", "-F", "PIN(", base}).out);
+  const NameSet old(in_base.begin(), in_base.end());
+  std::erase_if(added_, [&](const std::string& pin) { return old.contains(pin); });
 }
 
 std::optional<std::string> Pins::Naming(const Strings& names) const {

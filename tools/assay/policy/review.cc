@@ -36,6 +36,31 @@ Strings OpenFindings(const std::vector<Review>& reviews) {
   return open;
 }
 
+std::int64_t CountWith(const std::vector<Review>& reviews, Trust trust) {
+  return std::ranges::count_if(reviews, [trust](const Review& review) { return review.signature.status == trust; });
+}
+
+std::string ReasonOf(const records::ReviewStatus& status, const std::vector<Review>& reviews, const std::string& tree) {
+  Strings parts = {fmt::format("{} of {} needed passed{}", status.passed.size(), status.quorum,
+                               status.passed.empty() ? "" : " (" + Some(status.passed, 10) + ")")};
+  if (!status.dissenting.empty()) {
+    parts.push_back("failed by " + Some(status.dissenting, 10));
+  }
+  if (!status.open.empty()) {
+    parts.push_back("must fix " + Some(status.open));
+  }
+  const auto add_receipts = [&](std::int64_t count, const char* what) {
+    if (count > 0) {
+      parts.push_back(fmt::format("{} {}", Count(count, "receipt"), what));
+    }
+  };
+  const auto is_for_other_content = [&](const Review& review) { return Heard(review) && review.receipt.tree != tree; };
+  add_receipts(std::ranges::count_if(reviews, is_for_other_content), "for other content");
+  add_receipts(CountWith(reviews, Trust::kUnknown), "of unknown keys ignored");
+  add_receipts(CountWith(reviews, Trust::kUnchecked), "not checked");
+  return Join(parts, "; ");
+}
+
 }  // namespace
 
 bool Heard(const Review& review) { return Trusted(review) || review.signature.status == Trust::kWithdrawn; }
@@ -86,25 +111,8 @@ records::ReviewStatus WeighReviews(const std::vector<Review>& reviews, const std
       status.passed.push_back(review->signature.signer);
     }
   }
-  Strings parts = {fmt::format("{} of {} needed passed{}", status.passed.size(), quorum,
-                               status.passed.empty() ? "" : " (" + Some(status.passed, 10) + ")")};
-  const auto count = [&](const auto& test, const char* what) {
-    const auto n = std::ranges::count_if(reviews, test);
-    if (n > 0) {
-      parts.push_back(fmt::format("{} {}", Count(n, "receipt"), what));
-    }
-    return n;
-  };
-  if (!status.dissenting.empty()) {
-    parts.push_back("failed by " + Some(status.dissenting, 10));
-  }
-  if (!status.open.empty()) {
-    parts.push_back("must fix " + Some(status.open));
-  }
-  count([&](const Review& r) { return Heard(r) && r.receipt.tree != tree; }, "for other content");
-  count([](const Review& r) { return r.signature.status == Trust::kUnknown; }, "of unknown keys ignored");
-  const auto unread = count([](const Review& r) { return r.signature.status == Trust::kUnchecked; }, "not checked");
-  status.reason = Join(parts, "; ");
+  status.reason = ReasonOf(status, reviews, tree);
+  const std::int64_t unread = CountWith(reviews, Trust::kUnchecked);
   status.verdict = std::ssize(status.passed) >= quorum && unread == 0 ? Verdict::kPass : Verdict::kNotMeasured;
   if (!status.dissenting.empty() || !status.open.empty()) {
     status.verdict = Verdict::kFail;

@@ -1,6 +1,6 @@
 // Ways in which assay.toml gets looser.
 #include <algorithm>
-#include <set>
+#include <map>
 
 #include "tools/assay/policy/change.h"
 #include "tools/assay/tree/inputs.h"
@@ -57,7 +57,8 @@ Strings Lost(const Tree& head, const Strings& before, const Strings& after,
 }
 
 Strings Without(Strings items, const Strings& others) {
-  std::erase_if(items, [&](const std::string& item) { return Has(others, item); });
+  const NameSet unwanted(others.begin(), others.end());
+  std::erase_if(items, [&](const std::string& item) { return unwanted.contains(item); });
   return items;
 }
 
@@ -78,6 +79,17 @@ void CompareGlobs(const AuditedChange& change, const char* rule, const std::stri
   Strings names = Without(after, before);
   std::ranges::copy(Without(before, after), std::back_inserter(names));
   concerns.push_back({rule, key, fmt::format("{} ({}) now leaves out {}", key, Some(names), Some(lost)), names});
+}
+
+// The keys that differ, apart from those that have a rule of their own.
+Strings OtherChangedKeys(const Gate& before, const Gate& after) {
+  std::vector<std::pair<std::string, std::string>> on_one_side;
+  std::ranges::set_symmetric_difference(before.written, after.written, std::back_inserter(on_one_side));
+  NameSet keys;
+  for (const auto& item : on_one_side) {
+    keys.insert(item.first);
+  }
+  return Without({keys.begin(), keys.end()}, {"allow_skip", "min_tests", "require_on", "inputs", "outputs"});
 }
 
 void CompareGate(const AuditedChange& change, const Gate& before, const Gate& after, Concerns& concerns) {
@@ -104,20 +116,18 @@ void CompareGate(const AuditedChange& change, const Gate& before, const Gate& af
       add("inputs_narrowed", "its inputs now leave out " + Some(lost), {"inputs"});
     }
   }
-  std::set<std::string> keys;
-  for (const auto& [one, other] : {std::pair(&before, &after), {&after, &before}}) {
-    for (const auto& [key, value] : one->written) {
-      const bool weighed = Has({"allow_skip", "min_tests", "require_on", "inputs", "outputs"}, key);
-      if (!weighed && (!other->written.contains(key) || other->written.at(key) != value)) {
-        keys.insert(key);
-      }
-    }
+  const Strings keys = OtherChangedKeys(before, after);
+  if (!keys.empty()) {
+    const std::string command = Has(keys, "command") ? ", to: " + after.command.Text() : "";
+    add("gate_changed", fmt::format("{} changed{}", Join(keys), command), {}, false);
   }
-  if (keys.empty()) {
-    return;
+}
+
+bool DeclaresOtherOutputs(const Gate* before, const Gate& after) {
+  if (before == nullptr) {
+    return !after.outputs.empty() || !after.report.empty();
   }
-  const std::string command = keys.contains("command") ? ", to: " + after.command.Text() : "";
-  add("gate_changed", fmt::format("{} changed{}", Join({keys.begin(), keys.end()}), command), {}, false);
+  return before->outputs != after.outputs || before->report != after.report;
 }
 
 // Outputs are inputs of no gate, whichever gate declares them.
@@ -125,9 +135,7 @@ void CompareOutputs(const AuditedChange& change, Concerns& concerns) {
   const Outputs was(change.before), is(change.after);
   Strings names;
   for (const Gate& gate : change.after.gates) {
-    const Gate* old = change.before.Find(gate.name);
-    if (old == nullptr ? !gate.outputs.empty() || !gate.report.empty()
-                       : old->outputs != gate.outputs || old->report != gate.report) {
+    if (DeclaresOtherOutputs(change.before.Find(gate.name), gate)) {
       names.push_back(gate.name);
       names.insert(names.end(), gate.outputs.begin(), gate.outputs.end());
     }
@@ -146,42 +154,59 @@ void CompareOutputs(const AuditedChange& change, Concerns& concerns) {
   concerns.push_back({"outputs_widened", names.front(), detail, names, !lost.empty()});
 }
 
-}  // namespace
-
-void AuditConfig(const AuditedChange& change, Concerns& concerns) {
-  const Config &before = change.before, &after = change.after;
-  const Strings no_longer_required = Without(before.Required(), after.Required());
-  for (const Gate& gate : before.gates) {
-    const Gate* now = after.Find(gate.name);
+void CompareGates(const AuditedChange& change, const NameSet& no_longer_required, Concerns& concerns) {
+  for (const Gate& gate : change.before.gates) {
+    const Gate* now = change.after.Find(gate.name);
     if (now == nullptr) {
       concerns.push_back({"gate_removed", gate.name, "the gate is gone"});
       continue;
     }
-    if (Has(no_longer_required, gate.name)) {
+    if (no_longer_required.contains(gate.name)) {
       concerns.push_back({"requirement_dropped", gate.name, "verify no longer demands it"});
     }
     CompareGate(change, gate, *now, concerns);
   }
-  for (const Lane& lane : before.lanes) {
-    const auto now = std::ranges::find(after.lanes, lane.name, &Lane::name);
-    const std::optional<double> age = now == after.lanes.end() ? std::nullopt : now->max_age_s;
-    if (lane.max_age_s && (!age || *age > *lane.max_age_s)) {
-      concerns.push_back({"max_age_raised",
-                          lane.name,
-                          fmt::format("max_age goes from {} hours to {}", *lane.max_age_s / 3600,
-                                      age ? fmt::format("{}", *age / 3600) : "no limit"),
-                          {"max_age"}});
-    }
-    if (const Strings gone = Without(lane.probes, now == after.lanes.end() ? Strings() : now->probes); !gone.empty()) {
+}
+
+void CompareMaxAge(const Lane& before, const Lane& after, Concerns& concerns) {
+  constexpr double kHour = 3600;
+  const bool raised = before.max_age_s && (!after.max_age_s || *after.max_age_s > *before.max_age_s);
+  if (raised) {
+    const std::string now = after.max_age_s ? fmt::format("{}", *after.max_age_s / kHour) : "no limit";
+    const std::string detail = fmt::format("max_age goes from {} hours to {}", *before.max_age_s / kHour, now);
+    concerns.push_back({"max_age_raised", before.name, detail, {"max_age"}});
+  }
+}
+
+// A lane that is gone counts as an empty one. A gate that is gone or no longer required has a concern already.
+void CompareLanes(const AuditedChange& change, const NameSet& no_longer_required, Concerns& concerns) {
+  std::map<std::string, Lane> lanes_after;
+  for (const Lane& lane : change.after.lanes) {
+    lanes_after[lane.name] = lane;
+  }
+  for (const Lane& lane : change.before.lanes) {
+    const Lane& now = lanes_after[lane.name];
+    CompareMaxAge(lane, now, concerns);
+    if (const Strings gone = Without(lane.probes, now.probes); !gone.empty()) {
       concerns.push_back({"lane_changed", lane.name, "it no longer runs the probe " + Some(gone), {}, false});
     }
-    for (const std::string& gate : Without(lane.gates, now == after.lanes.end() ? Strings() : now->gates)) {
-      if (after.Find(gate) == nullptr || Has(no_longer_required, gate)) {
-        continue;
+    for (const std::string& gate : Without(lane.gates, now.gates)) {
+      if (change.after.Find(gate) != nullptr && !no_longer_required.contains(gate)) {
+        concerns.push_back({"lane_changed", gate, "it is no longer in the lane " + lane.name, {lane.name}, false});
       }
-      concerns.push_back({"lane_changed", gate, "it is no longer in the lane " + lane.name, {lane.name}, false});
     }
   }
+}
+
+}  // namespace
+
+void AuditConfig(const AuditedChange& change, Concerns& concerns) {
+  const Config& before = change.before;
+  const Config& after = change.after;
+  const Strings dropped = Without(before.Required(), after.Required());
+  const NameSet no_longer_required(dropped.begin(), dropped.end());
+  CompareGates(change, no_longer_required, concerns);
+  CompareLanes(change, no_longer_required, concerns);
   if (before.require_mutants && !after.require_mutants) {
     concerns.push_back({"requirement_dropped", "require_mutants", "it is no longer set"});
   }

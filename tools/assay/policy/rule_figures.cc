@@ -1,4 +1,5 @@
 // Budgets, which may not move, and ratchets, which may only fall. Both are numbers in text files of any format.
+#include <algorithm>
 #include <map>
 
 #include "tools/assay/base/glob.h"
@@ -16,61 +17,78 @@ struct Figure {
   Strings pins;  // On its line, or in the comment above.
 };
 
+struct FigureLine {
+  std::string words;  // The line without its numbers.
+  std::vector<Figure> figures;
+};
+
+// `name` is the last word so far, which may be on an earlier line.
+FigureLine ReadFigureLine(std::string_view line, const Strings& pins, std::string& name) {
+  thread_local Regex token(R"re(([A-Za-z_][\w./-]*)|(-?(?:\d[\d_']*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)(\w*)|[*/<>])re");
+  FigureLine read;
+  for (std::size_t at = 0; token.Search(line, at); at = token.End()) {
+    std::string digits(token.Group(2));
+    std::erase_if(digits, [](char c) { return c == '_' || c == '\''; });
+    if (!token.Group(1).empty()) {
+      name = token.Group(1);
+    }
+    read.words += fmt::format("{} ", digits.empty() ? token.Group(0) : token.Group(3));
+    if (digits.empty()) {
+      continue;
+    }
+    if (token.Group(3).starts_with('x')) {
+      digits += token.Group(3);
+    }
+    read.figures.push_back({name, std::string(token.Group(0)), std::strtod(digits.c_str(), nullptr), pins});
+  }
+  return read;
+}
+
+// Neither a quoted text nor a macro's definition starts a comment.
+std::string_view WithoutComment(std::string_view line) {
+  thread_local Regex comment(R"re((?:"[^"]*"|(?<!\w)'[^']*')(*SKIP)(*FAIL)|)re"
+                             R"re((?:^|\s)(?://|#(?!define\b|\s+define\s+(?:[A-Z_]|\w+(?:\(|\s+[-+(.\d])))).*)re");
+  return Trim(comment.Search(line) ? line.substr(0, line.size() - comment.Group(0).size()) : line);
+}
+
 // A figure is known by the section that it is in, the words of its line, and how many like it came before.
 std::map<std::string, Figure> Figures(const std::string& text) {
-  // Neither a quoted text nor a macro's definition starts a comment.
-  Regex comment(R"re((?:"[^"]*"|(?<!\w)'[^']*')(*SKIP)(*FAIL)|)re"
-                R"re((?:^|\s)(?://|#(?!define\b|\s+define\s+(?:[A-Z_]|\w+(?:\(|\s+[-+(.\d])))).*)re");
   Regex section(R"(^\[.*\]$|[{:]$)");
-  Regex token(R"re(([A-Za-z_][\w./-]*)|(-?(?:\d[\d_']*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)(\w*)|[*/<>])re");
   std::map<std::string, Figure> figures;
   std::map<std::string, int> seen;
-  std::string context, name;
+  std::string context;
+  std::string name;
   Strings pins;
-  for (std::string_view line : Split(text, '\n')) {
-    for (const std::string& pin : FindPins(line)) {
-      pins.push_back(pin);
-    }
-    if (comment.Search(line)) {
-      line = line.substr(0, line.size() - comment.Group(0).size());
-    }
-    line = Trim(line);
+  for (const std::string_view whole_line : Split(text, '\n')) {
+    std::ranges::copy(FindPins(whole_line), std::back_inserter(pins));
+    const std::string_view line = WithoutComment(whole_line);
     if (line.empty()) {
       continue;
     }
-    std::string words;
-    std::vector<Figure> found;
-    for (std::size_t at = 0; token.Search(line, at); at = token.End()) {
-      std::string digits(token.Group(2));
-      std::erase_if(digits, [](char c) { return c == '_' || c == '\''; });
-      if (!token.Group(1).empty()) {
-        name = token.Group(1);
-      }
-      words += fmt::format("{} ", digits.empty() ? token.Group(0) : token.Group(3));
-      if (digits.empty()) {
-        continue;
-      }
-      if (token.Group(3).starts_with('x')) {
-        digits += token.Group(3);
-      }
-      found.push_back({name, std::string(token.Group(0)), std::strtod(digits.c_str(), nullptr), pins});
-    }
-    const std::string key = context + "\n" + words;
-    for (Figure& figure : found) {
+    FigureLine read = ReadFigureLine(line, std::exchange(pins, {}), name);
+    const std::string key = context + "\n" + read.words;
+    for (Figure& figure : read.figures) {
       figures[fmt::format("{}\n{}", key, seen[key]++)] = std::move(figure);
     }
     if (section.Search(line)) {
       context = line;
     }
-    pins.clear();
   }
   return figures;
 }
 
+bool Loosens(const Figure& was, const Figure& now, bool ratchet) {
+  return ratchet ? now.value > was.value : now.value != was.value;
+}
+
+// A ratchet that is new with its pattern starts where it likes.
+bool WasGuarded(const AuditedChange& change, const std::string& path, bool ratchet) {
+  return FindEntry(change.files.before, path) != nullptr ||
+         (ratchet && Globs(change.before.audit.ratchets).Matches(path));
+}
+
 void Compare(const AuditedChange& change, const std::string& path, bool ratchet, Concerns& concerns) {
-  // A ratchet that is new with its pattern starts where it likes.
-  if (FindEntry(change.files.before, path) == nullptr &&
-      !(ratchet && Globs(change.before.audit.ratchets).Matches(path))) {
+  if (!WasGuarded(change, path, ratchet)) {
     return;
   }
   const auto before = Figures(change.Text(change.files.before, path)),
@@ -86,7 +104,7 @@ void Compare(const AuditedChange& change, const std::string& path, bool ratchet,
     if (now == after.end()) {
       add(was, fmt::format("{} is gone, or its line is reworded,", was.text));
       concerns.back().loosens = !ratchet;  // A count may have fallen to none.
-    } else if (ratchet ? now->second.value > was.value : now->second.value != was.value) {
+    } else if (Loosens(was, now->second, ratchet)) {
       add(now->second, fmt::format("it goes from {} to {}", was.text, now->second.text));
     }
   }

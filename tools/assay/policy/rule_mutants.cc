@@ -19,6 +19,38 @@ Strings Edits(const Patch& patch) {
   return edits;
 }
 
+// A broken patch proved nothing, and mending it must be possible.
+std::vector<Patch> ReadablePatches(const AuditedChange& change, Tree entries) {
+  std::erase_if(entries, [&](const Entry& entry) { return !IsPatch(change.before, entry); });
+  Strings ids;
+  std::ranges::transform(entries, std::back_inserter(ids), &Entry::id);
+  const std::vector<std::optional<std::string>> texts = change.git.Blobs(ids, kMaxPatchBytes);
+  std::vector<Patch> patches;
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    try {
+      patches.push_back(ParsePatch(entries[i], texts[i].value_or("")));
+    } catch (const Refused&) {
+      continue;
+    }
+  }
+  return patches;
+}
+
+// `now` is null when the patch is gone.
+void ComparePatch(const AuditedChange& change, const Patch& was, const Patch* now, Concerns& concerns) {
+  Strings names = {was.path, was.name + ".patch"};
+  if (change.after.Find(was.gate) == nullptr) {
+    names.push_back(was.gate);
+  }
+  if (now == nullptr) {
+    concerns.push_back({"mutant_removed", was.name, "no patch puts this back: " + was.defect, names});
+  } else if (std::ranges::any_of(was.kills, [&](const std::string& test) { return !Has(now->kills, test); })) {
+    concerns.push_back({"mutant_weakened", was.name, "its Kills line has lost a test", names});
+  } else if (now->gate != was.gate || Edits(*now) != Edits(was)) {
+    concerns.push_back({"mutant_changed", was.name, "its gate or its defect changed", names, false});
+  }
+}
+
 }  // namespace
 
 void AuditMutants(const AuditedChange& change, Concerns& concerns) {
@@ -30,31 +62,14 @@ void AuditMutants(const AuditedChange& change, Concerns& concerns) {
   }
   const std::vector<Patch> after =
       ReadPatches(change.git, change.after, same_folder ? change.files.after : change.head);
-  for (const Entry& entry : candidates) {
-    if (!IsPatch(change.before, entry)) {
-      continue;
-    }
-    Patch was;
-    try {
-      was = ReadPatches(change.git, change.before, {entry}).front();
-    } catch (const Refused&) {
-      continue;  // A broken patch proved nothing, and mending it must be possible.
-    }
-    auto now = std::ranges::find(after, was.name, &Patch::name);
-    if (now == after.end()) {
-      now = std::ranges::find(after, was.id, &Patch::id);
-    }
-    Strings names = {was.path, was.name + ".patch"};
-    if (change.after.Find(was.gate) == nullptr) {
-      names.push_back(was.gate);
-    }
-    if (now == after.end()) {
-      concerns.push_back({"mutant_removed", was.name, "no patch puts this back: " + was.defect, names});
-    } else if (std::ranges::any_of(was.kills, [&](const std::string& test) { return !Has(now->kills, test); })) {
-      concerns.push_back({"mutant_weakened", was.name, "its Kills line has lost a test", names});
-    } else if (now->gate != was.gate || Edits(*now) != Edits(was)) {
-      concerns.push_back({"mutant_changed", was.name, "its gate or its defect changed", names, false});
-    }
+  std::map<std::string, const Patch*> by_name;
+  std::map<std::string, const Patch*> by_content;
+  for (const Patch& patch : after) {
+    by_name[patch.name] = &patch;
+    by_content[patch.id] = &patch;
+  }
+  for (const Patch& was : ReadablePatches(change, std::move(candidates))) {
+    ComparePatch(change, was, by_name.contains(was.name) ? by_name.at(was.name) : by_content[was.id], concerns);
   }
 }
 

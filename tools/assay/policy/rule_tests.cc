@@ -60,38 +60,58 @@ Declared Declarations(const AuditedChange& change, const Tree& side) {
   return declared;
 }
 
-}  // namespace
+using IsTest = std::function<bool(const Entry&)>;
 
-void AuditTests(const AuditedChange& change, Concerns& concerns) {
-  const auto is_test = TestFiles(change.before);
-  const Declared before = Declarations(change, change.files.before);
-  Declared gone = before;
-  for (const auto& [name, path] : Declarations(change, change.files.after)) {
-    const auto [first, last] = gone.equal_range(name);
-    const auto same_file = std::find_if(first, last, [&path = path](const auto& item) { return item.second == path; });
-    if (same_file != last) {
-      gone.erase(same_file);
-    } else if (first != last && (is_test({path}) || !is_test({first->second}))) {
-      gone.erase(first);
+// A declaration that stays in its file is matched first, and then one that has moved.
+void AuditDeclarations(const Declared& before, const Declared& after, const IsTest& is_test, Concerns& concerns) {
+  using Declaration = std::pair<std::string, std::string>;
+  std::multiset<Declaration> gone(before.begin(), before.end());
+  std::vector<Declaration> added;
+  for (const Declaration declaration : after) {
+    if (gone.extract(declaration).empty()) {
+      added.push_back(declaration);
+    }
+  }
+  for (const auto& [name, path] : added) {
+    const auto old = gone.lower_bound({name, ""});
+    const bool moved = old != gone.end() && old->first == name;
+    if (moved && (is_test({path}) || !is_test({old->second}))) {
+      gone.erase(old);
     }
   }
   for (const auto& [name, path] : gone) {
     concerns.push_back({"test_removed", name, "it is no longer declared in " + path, {path}});
   }
+}
 
-  // A script or a golden file has no declarations to go by.
-  for (const Entry& entry : change.files.before) {
-    if (!is_test(entry) || FindEntry(change.files.after, entry.path) != nullptr) {
-      continue;
+// A script or a golden file has no declarations to go by.
+void AuditRemovedFiles(const Git::Change& files, const Declared& before, const IsTest& is_test, Concerns& concerns) {
+  NameSet declaring;
+  for (const auto& item : before) {
+    declaring.insert(item.second);
+  }
+  NameSet kept_contents;
+  for (const Entry& entry : files.after) {
+    if (is_test(entry)) {
+      kept_contents.insert(entry.id);
     }
-    const bool declares = std::ranges::any_of(before, [&](const auto& item) { return item.second == entry.path; });
-    const bool moved =
-        std::ranges::any_of(change.files.after, [&](const Entry& now) { return now.id == entry.id && is_test(now); });
+  }
+  for (const Entry& entry : files.before) {
+    const bool gone = FindEntry(files.after, entry.path) == nullptr && !kept_contents.contains(entry.id);
     const bool header = Has({".h", ".hpp", ".cuh"}, fs::path(entry.path).extension().native());
-    if (!declares && !moved && !header) {
+    if (gone && is_test(entry) && !header && !declaring.contains(entry.path)) {
       concerns.push_back({"test_removed", entry.path, "the test file is gone", {fs::path(entry.path).filename()}});
     }
   }
+}
+
+}  // namespace
+
+void AuditTests(const AuditedChange& change, Concerns& concerns) {
+  const IsTest is_test = TestFiles(change.before);
+  const Declared before = Declarations(change, change.files.before);
+  AuditDeclarations(before, Declarations(change, change.files.after), is_test, concerns);
+  AuditRemovedFiles(change.files, before, is_test, concerns);
 }
 
 }  // namespace assay

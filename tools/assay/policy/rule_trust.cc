@@ -1,8 +1,8 @@
 // Ways in which more people's word, or less of it, comes to be enough.
 #include <algorithm>
 
-#include "tools/assay/evidence/signers.h"
 #include "tools/assay/policy/change.h"
+#include "tools/assay/policy/signers.h"
 
 namespace assay {
 

@@ -9,6 +9,8 @@
 namespace assay {
 namespace {
 
+using Words = std::multimap<std::string, std::string>;
+
 bool IsWiring(const Entry& entry) {
   const Strings settings = {"pytest.ini", "conftest.py", "pyproject.toml",      "setup.cfg",
                             "tox.ini",    "Cargo.toml",  "CTestCustom.cmake.in"};
@@ -16,9 +18,9 @@ bool IsWiring(const Entry& entry) {
 }
 
 // Each word that `pattern` finds outside comments, with a file that has it.
-std::multimap<std::string, std::string> Found(const AuditedChange& change, const Tree& side, const char* pattern) {
+Words Found(const AuditedChange& change, const Tree& side, const char* pattern) {
   Regex regex(std::string(R"((?m)(?:^|\s)#[^\n]*+(*SKIP)(*FAIL)|)") + pattern);
-  std::multimap<std::string, std::string> found;
+  Words found;
   for (const Entry& entry : side) {
     const std::string text = IsWiring(entry) ? change.Text(side, entry.path) : "";
     for (std::size_t at = 0; regex.Search(text, at); at = regex.End()) {
@@ -26,6 +28,34 @@ std::multimap<std::string, std::string> Found(const AuditedChange& change, const
     }
   }
   return found;
+}
+
+NameSet RemovedNames(const Git::Change& files) {
+  NameSet names;
+  for (const Entry& entry : files.before) {
+    if (FindEntry(files.after, entry.path) == nullptr) {
+      names.insert(fs::path(entry.path).filename());
+    }
+  }
+  return names;
+}
+
+// For each file, its words that are rarer than they were. The name of a file that is gone may go with it.
+std::map<std::string, Strings> LostWords(const Words& before, const Words& after, const NameSet& removed_names) {
+  std::map<std::string, int> surplus;
+  for (const auto& item : before) {
+    ++surplus[item.first];
+  }
+  for (const auto& item : after) {
+    --surplus[item.first];
+  }
+  std::map<std::string, Strings> by_file;
+  for (const auto& [word, path] : std::set(before.begin(), before.end())) {
+    if (surplus[word] > 0 && !removed_names.contains(word)) {
+      by_file[path].push_back("without " + word);
+    }
+  }
+  return by_file;
 }
 
 }  // namespace
@@ -41,17 +71,9 @@ void AuditWiring(const AuditedChange& change, Concerns& concerns) {
       R"re(|(?:--ignore|--deselect|--gtest_filter|\b(?:pytest_collection_modifyitems|DISABLED\s+\w|WILL_FAIL|CTEST_CUSTOM_TESTS_IGNORE|TEST_FILTER)|\b(?:auto)?tests? *= *false).*)re"
       R"re(|(?i:\b(?:option|set)\s*\(\s*\w*test\w*\s[^)]*\bOFF\b))re";
   const Git::Change& files = change.files;
-  std::map<std::string, Strings> by_file;
-  const auto kept = Found(change, files.after, kBrings), excluded = Found(change, files.before, kExcludes);
-  const auto brought = Found(change, files.before, kBrings);
-  for (const auto& [word, path] : brought) {
-    const bool file_gone = std::ranges::any_of(files.before, [&, &word = word](const Entry& entry) {
-      return fs::path(entry.path).filename() == word && FindEntry(files.after, entry.path) == nullptr;
-    });
-    if (kept.count(word) < brought.count(word) && !file_gone && !Has(by_file[path], "without " + word)) {
-      by_file[path].push_back("without " + word);
-    }
-  }
+  const auto kept = Found(change, files.after, kBrings);
+  const auto excluded = Found(change, files.before, kExcludes);
+  std::map<std::string, Strings> by_file = LostWords(Found(change, files.before, kBrings), kept, RemovedNames(files));
   for (const auto& [text, path] : Found(change, files.after, kExcludes)) {
     if (!excluded.contains(text) && !change.before.gates.empty()) {
       by_file[path].push_back("with " + text);

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "tools/assay/evidence/ssh.h"
-#include "tools/assay/tree/workspace.h"
+#include "tools/assay/policy/ssh.h"
 
 namespace assay {
 
@@ -11,24 +10,23 @@ using records::Purpose;
 using records::SignatureStatus;
 using records::Trust;
 
-Policy::Policy(const Git& git, const std::string& head, const std::optional<std::string>& base) {
-  const std::string trusted = base ? git.Commit(*base) : head;
-  const Config at_head = ConfigAt(git, head).value_or(Config());
-  const Config at_base = base ? ConfigAt(git, trusted).value_or(Config()) : at_head;
+Policy::Policy(const Git& git, const Sides& sides) {
+  const std::string& trusted = sides.base ? sides.base->commit : sides.head.commit;
+  const Config& at_head = sides.head.config;
+  const Config& at_base = sides.base ? sides.base->config : at_head;
   settings_ = {at_base.trust.signers.empty() ? at_head.trust.signers : at_base.trust.signers,
                at_base.trust.require_signature || at_head.trust.require_signature,
                std::max(at_base.trust.quorum, at_head.trust.quorum)};
   signers_ = Signers::At(git, trusted, at_base);
   unknown_ = at_base.trust.signers.empty()
-                 ? fmt::format("{} names no `signers`", base ? "the base" : kConfigName)
+                 ? fmt::format("{} names no `signers`", sides.base ? "the base" : kConfigName)
                  : fmt::format("{} at {} {}", at_base.trust.signers, trusted.substr(0, 12),
                                signers_.lines().empty() ? "is absent or has no key" : "does not allow it");
-  if (!base || at_head.trust.signers.empty()) {
+  if (!sides.base || at_head.trust.signers.empty()) {
     return;
   }
-  const std::string fork = git.MergeBase(trusted, head).value_or(trusted);
-  Signers now = Signers::At(git, head, at_head);
-  if (now.Text() != Signers::At(git, fork, ConfigAt(git, fork).value_or(Config())).Text()) {
+  Signers now = Signers::At(git, sides.head.commit, at_head);
+  if (now.Text() != Signers::At(git, sides.Start().commit, sides.Start().config).Text()) {
     edited_ = std::move(now);
   }
 }

@@ -3,14 +3,15 @@
 
 #include "records/trust_kinds.h"
 #include "tools/assay/evidence/seal.h"
-#include "tools/assay/evidence/signers.h"
+#include "tools/assay/policy/sides.h"
+#include "tools/assay/policy/signers.h"
 
 namespace assay {
 
 class Policy {
  public:
   // With no base, the head alone decides.
-  Policy(const Git& git, const std::string& head, const std::optional<std::string>& base);
+  Policy(const Git& git, const Sides& sides);
 
   bool has_signers() const { return !settings_.signers.empty(); }
   bool require_signature() const { return settings_.require_signature; }

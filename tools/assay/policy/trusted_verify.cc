@@ -28,9 +28,10 @@ void Demand(const EvidenceStatus& vouched, EvidenceStatus& shown) {
 
 TrustedVerification VerifyWithTrust(const Git& git, const Evidence& evidence, const std::string& head,
                                     const std::optional<std::string>& base, bool require_signature) {
-  TrustedVerification result{Verify(git, evidence, head, base)};
+  const Sides sides = ReadSides(git, head, base);
+  TrustedVerification result{Verify(git, evidence, sides)};
   const std::string& commit = result.gates.head;
-  const Policy policy(git, commit, base);
+  const Policy policy(git, sides);
   result.signatures = policy.Check(evidence.seals, Purpose::kEvidence);
   // What a broken signature covers must not pass as if it had never been signed.
   result.signature_required =
@@ -43,7 +44,7 @@ TrustedVerification VerifyWithTrust(const Git& git, const Evidence& evidence, co
         vouched.AddPayload(evidence.seals[i].body);
       }
     }
-    const std::vector<EvidenceStatus> statuses = Verify(git, vouched, commit, base).statuses;
+    const std::vector<EvidenceStatus> statuses = Verify(git, vouched, sides).statuses;
     for (std::size_t i = 0; i < statuses.size(); ++i) {
       Demand(statuses[i], result.gates.statuses.at(i));
     }

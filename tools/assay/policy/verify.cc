@@ -1,139 +1,196 @@
 #include "tools/assay/policy/verify.h"
 
 #include <algorithm>
-#include <set>
 
-#include "tools/assay/evidence/listing.h"
-#include "tools/assay/mutation/curated/patch.h"
+#include "tools/assay/base/redact.h"
+#include "tools/assay/policy/head_content.h"
 #include "tools/assay/policy/pins.h"
-#include "tools/assay/tree/workspace.h"
+#include "tools/assay/policy/required_mutants.h"
 
 namespace assay {
 namespace {
 
-using Results = std::vector<const GateResult*>;
+constexpr std::size_t kMostChanged = 1000;
 
-// The head's tree without the files that assay wrote and the author then committed.
-struct View {
-  View(const Config& config, Tree entries) : tree(std::move(entries)), digests(config, tree), lister(tree) {}
-  const std::string& Id() { return id.empty() ? id = TreeId(tree) : id; }
+bool Failed(const GateResult* result) { return result->verdict == Verdict::kFail; }
 
-  Tree tree;
-  Digests digests;
-  Lister lister;
-  std::string id;
-};
+EvidenceStatus Unaffected() {
+  return {.status = Status::kUnaffected, .reason = "the change touches none of its inputs"};
+}
 
-bool SameSelection(const Config& a, const Gate& in_a, const Config& b, const Gate& in_b) {
-  const auto outputs = [](const Config& config) {
-    std::set<std::pair<Strings, std::string>> all = {{}};
-    for (const Gate& gate : config.gates) {
-      all.emplace(gate.outputs, gate.report);
-    }
-    return all;
-  };
-  return in_a.inputs == in_b.inputs && outputs(a) == outputs(b) &&
-         (in_a.inputs || (a.ignore == b.ignore && a.TestPatterns() == b.TestPatterns()));
+bool NeedsCard(const Gate* gate) { return gate != nullptr && gate->needs.gpus > 0; }
+
+// The head's, and then those that only the base requires.
+Strings RequiredGates(const Config& head, const Config& base) {
+  Strings required = head.Required();
+  const NameSet of_head(required.begin(), required.end());
+  std::ranges::copy_if(base.Required(), std::back_inserter(required),
+                       [&](const std::string& name) { return !of_head.contains(name); });
+  return required;
+}
+
+std::set<std::pair<Strings, std::string>> DeclaredOutputs(const Config& config) {
+  std::set<std::pair<Strings, std::string>> all = {{}};
+  for (const Gate& gate : config.gates) {
+    all.emplace(gate.outputs, gate.report);
+  }
+  return all;
 }
 
 class Verifier {
  public:
-  Verifier(const Git& git, const Evidence& evidence, const std::string& head, const std::optional<std::string>& base)
-      : git_(git), evidence_(evidence), head_(git.Commit(head)) {
-    std::optional<Config> at_head = ConfigAt(git, head_), at_base;
-    if (base) {
-      const std::string commit = git.Commit(*base);
-      at_base = ConfigAt(git, commit);
-      fork_ = git.MergeBase(commit, head_);
-      since_ = fork_.value_or(commit);
-    }
-    if (!at_head && !at_base) {
-      throw Refused(fmt::format("the commit {} has no {}; commit it first", head_.substr(0, 12), kConfigName));
-    }
-    config_ = at_head.value_or(Config());
-    base_ = at_base.value_or(Config());
-    whole_ = &views_.try_emplace({}, config_, git.TreeOf(head_)).first->second;
-    if (fork_) {
-      at_fork_ = ConfigAt(git, *fork_).value_or(Config());
-      change_ = git.Between(*fork_, head_);
+  Verifier(const Git& git, const Evidence& evidence, const Sides& sides)
+      : git_(git),
+        evidence_(evidence),
+        sides_(sides),
+        config_(sides.head.config),
+        base_(sides.base ? sides.base->config : no_config_),
+        tree_(git.TreeOf(sides.head.commit)),
+        change_(sides.base ? git.Between(sides.Start().commit, sides.head.commit) : Git::Change()),
+        content_(git, config_, tree_, change_.before, evidence),
+        results_(evidence.ResultsByGate()),
+        same_outputs_(DeclaredOutputs(base_) == DeclaredOutputs(config_)) {
+    for (const Gate& gate : config_.gates) {
+      content_.inputs().CheckPatterns(gate);
     }
     if (config_.require_mutants || base_.require_mutants) {
-      patches_ = ReadPatches(git, config_, whole_->tree);
+      mutants_.emplace(HeadPatches(), evidence);
     }
   }
 
-  Verification Run() {
-    Verification verification{head_, {}, fork_.has_value()};
-    Strings required = config_.Required();
-    std::ranges::copy_if(base_.Required(), std::back_inserter(required),
-                         [known = required](const std::string& name) { return !Has(known, name); });
-    for (const std::string& name : required) {
-      const Gate *gate = config_.Find(name), *in_base = base_.Find(name);
-      EvidenceStatus status = gate != nullptr ? OfGate(*gate) : OfAbsent(*in_base);
-      status.gate = name;
-      status.gpu = (gate != nullptr && gate->needs.gpus > 0) || (in_base != nullptr && in_base->needs.gpus > 0);
-      status.narrowed = gate != nullptr && gate->inputs;
-      status.changed = First(status.changed, 1000);
-      status.reason = Printable(status.reason);
-      verification.statuses.push_back(std::move(status));
-    }
-    return verification;
+  EvidenceStatus StatusOf(const std::string& name) {
+    const Gate* gate = config_.Find(name);
+    const Gate* in_base = base_.Find(name);
+    EvidenceStatus status = gate != nullptr ? OfGate(*gate) : OfAbsentGate(name);
+    status.gate = name;
+    status.gpu = NeedsCard(gate) || NeedsCard(in_base);
+    status.narrowed = gate != nullptr && gate->inputs;
+    status.changed = First(std::move(status.changed), kMostChanged);
+    status.reason = Printable(redactor_.All(status.reason));  // Earlier releases wrote reasons as they were.
+    return status;
   }
+
+  Strings Required() const { return RequiredGates(config_, base_); }
 
  private:
-  const records::EvidenceTree& ListingOf(const GateResult& result) const {
-    static const records::EvidenceTree kNone;
-    const auto found = std::ranges::find(evidence_.trees, result.tree, &records::EvidenceTree::tree);
-    return found == evidence_.trees.end() ? kNone : *found;
+  std::vector<Patch> HeadPatches() const {
+    if (!sides_.head.has_config) {
+      return {};
+    }
+    std::vector<Patch> patches = ReadPatches(git_, config_, tree_);
+    CheckPatchGates(config_, patches);
+    return patches;
   }
 
-  View& ViewOf(const GateResult& result) {
-    constexpr std::size_t kMostWritten = 100;
-    Strings present;
-    for (const records::EvidenceTree& listing : evidence_.trees) {
-      if (listing.tree != result.tree) {
-        continue;
-      }
-      for (const std::string& path : listing.written) {
-        const Entry* entry = FindEntry(whole_->tree, path);
-        if (entry != nullptr && entry->mode == kModeFile && present.size() < kMostWritten) {
-          present.push_back(path);
-        }
-      }
-    }
-    if (views_.contains(present)) {
-      return views_.at(present);
-    }
-    if (views_.size() > kMostWritten) {
-      return *whole_;
-    }
-    Tree tree = whole_->tree;
-    std::erase_if(tree, [&](const Entry& entry) {
-      return Has(present, entry.path) && IsOwnWriting(git_.Blobs({entry.id}, 64 * kMiB).front().value_or("too large"));
-    });
-    return views_.try_emplace(present, config_, std::move(tree)).first->second;
+  Decision DecideOn(const Results& results) const {
+    return DecideAcrossBlocks(results, [this](const GateResult* result) { return evidence_.BlockOf(result); }, now_us_);
+  }
+
+  bool BaseSelectsTheSame(const Gate& gate, const Gate& in_base) const {
+    const bool same_defaults = base_.ignore == config_.ignore && base_.TestPatterns() == config_.TestPatterns();
+    return gate.inputs == in_base.inputs && same_outputs_ && (gate.inputs || same_defaults);
   }
 
   // What changed after the run that the base counts as an input. The head's own rules may not see it.
   Strings HiddenFromHead(const Gate& gate, const GateResult& result) {
     const Gate* in_base = base_.Find(gate.name);
-    if (in_base == nullptr || SameSelection(base_, *in_base, config_, gate) || ViewOf(result).Id() == result.tree) {
+    if (in_base == nullptr || BaseSelectsTheSame(gate, *in_base)) {
       return {};
     }
-    return ViewOf(result).lister.ChangedSince(ListingOf(result), Inputs(base_, *in_base));
+    return content_.ChangedSince(result, base_, *in_base);
+  }
+
+  bool IsCurrent(const Gate& gate, const GateResult& result) {
+    return content_.HasInputsOf(result, gate) &&
+           (result.verdict != Verdict::kPass || HiddenFromHead(gate, result).empty());
+  }
+
+  EvidenceStatus OfGate(const Gate& gate) {
+    Results current;
+    Results others;
+    for (const GateResult* result : results_[gate.name]) {
+      (IsCurrent(gate, *result) ? current : others).push_back(result);
+    }
+    const Decision decision = DecideOn(current);
+    const Results stale = DecideOn(others).deciding;
+    EvidenceStatus status = Weigh(gate, decision.deciding, stale);
+    status.earlier_failures = std::ssize(decision.earlier_failures);
+    if (mutants_ && status.status != Status::kFailed) {
+      mutants_->Weigh(gate.name, MutantDigests(gate, decision.deciding), now_us_, status);
+    }
+    const bool failure_shown = status.status == Status::kFailed || std::ranges::any_of(stale, Failed);
+    const bool passed = VerdictOf(status.status) == Verdict::kPass;
+    return !passed && !failure_shown && Untouched(gate.name) ? Unaffected() : status;
+  }
+
+  // A result that matched may have done so on the tree without assay's own files.
+  Strings MutantDigests(const Gate& gate, const Results& deciding) {
+    Strings digests = {content_.DigestOf(gate)};
+    std::ranges::transform(deciding, std::back_inserter(digests), &GateResult::digest);
+    return digests;
+  }
+
+  EvidenceStatus Weigh(const Gate& gate, const Results& deciding, const Results& stale) {
+    if (const auto failure = std::ranges::find_if(deciding, Failed); failure != deciding.end()) {
+      const std::string& reason = (*failure)->reason;
+      return {.status = Status::kFailed, .reason = reason.empty() ? "it failed" : reason, .card = (*failure)->card};
+    }
+    const bool passed = !deciding.empty() && deciding.front()->verdict == Verdict::kPass;
+    return passed ? OfPasses(gate, deciding, stale) : WithoutMeasurement(gate, deciding, stale);
+  }
+
+  // The compute capabilities that either side requires, and that none of the passes has.
+  Strings LackingComputes(const Gate& gate, const Results& passes) const {
+    Strings lacking = gate.require_on;
+    if (const Gate* in_base = base_.Find(gate.name)) {
+      std::ranges::copy(in_base->require_on, std::back_inserter(lacking));
+    }
+    for (const GateResult* pass : passes) {
+      std::erase(lacking, pass->compute);
+    }
+    return lacking;
+  }
+
+  EvidenceStatus OfPasses(const Gate& gate, const Results& passes, const Results& stale) {
+    Strings cards;
+    std::ranges::transform(passes, std::back_inserter(cards), &GateResult::card);
+    const Strings lacking = LackingComputes(gate, passes);
+    if (lacking.empty()) {
+      const bool exact =
+          std::ranges::all_of(passes, [this](const GateResult* pass) { return content_.IsTreeOf(*pass); });
+      return {.status = exact ? Status::kFresh : Status::kCarried,
+              .reason = exact ? "passed on exactly this tree" : "passed on another tree with the same inputs",
+              .card = Join(cards)};
+    }
+    for (const GateResult* result : stale) {
+      if (result->verdict != Verdict::kNotMeasured && Has(lacking, result->compute)) {
+        return Stale(gate, *result);
+      }
+    }
+    return {
+        .status = Status::kMissing, .reason = "no result on a card of compute " + lacking.front(), .card = Join(cards)};
+  }
+
+  EvidenceStatus WithoutMeasurement(const Gate& gate, const Results& unmeasured, const Results& stale) {
+    const bool stale_says_more =
+        !stale.empty() && (unmeasured.empty() || stale.front()->verdict != Verdict::kNotMeasured);
+    if (stale_says_more) {
+      return Stale(gate, *stale.front());
+    }
+    if (unmeasured.empty()) {
+      return {.status = Status::kMissing, .reason = "no block holds a result"};
+    }
+    return {.status = Status::kNotMeasured, .reason = unmeasured.front()->reason};
   }
 
   EvidenceStatus Stale(const Gate& gate, const GateResult& result) {
     EvidenceStatus status{.status = Status::kStale, .card = result.card};
-    if (result.digest == ViewOf(result).digests.Of(gate)) {
+    if (content_.HasInputsOf(result, gate)) {
       status.changed = HiddenFromHead(gate, result);
-      status.reason =
-          fmt::format("{} changed after the run, and the base counts that as an input", Some(status.changed));
+      status.reason = Some(status.changed) + " changed after the run, and the base counts that as an input";
       return status;
     }
-    if (ViewOf(result).Id() != result.tree) {
-      status.changed = ViewOf(result).lister.ChangedSince(ListingOf(result), Inputs(config_, gate));
-    }
+    status.changed = content_.ChangedSince(result, config_, gate);
     const bool redefined = result.definition != DefinitionHash(gate);
     if ((redefined || status.changed.empty()) && !Has(status.changed, kConfigName)) {
       status.changed.emplace_back(kConfigName);
@@ -143,147 +200,53 @@ class Verifier {
     return status;
   }
 
-  EvidenceStatus OfGate(const Gate& gate) {
-    Results matching, others;
-    for (const GateResult& result : evidence_.results) {
-      if (result.gate != gate.name) {
-        continue;
-      }
-      const bool matches = result.digest == ViewOf(result).digests.Of(gate) &&
-                           (result.verdict != Verdict::kPass || HiddenFromHead(gate, result).empty());
-      (matches ? matching : others).push_back(&result);
-    }
-    const Decision decision = Decide(matching);
-    const Results stale = Decide(others).deciding;
-    EvidenceStatus status = Weigh(gate, decision.deciding, stale);
-    status.earlier_failures = std::ssize(decision.earlier_failures);
-    if (patches_ && status.status != Status::kFailed) {
-      WeighMutants(gate, decision.deciding, status);
-    }
-    const bool failure_shown =
-        status.status == Status::kFailed || std::ranges::count(stale, Verdict::kFail, &GateResult::verdict) > 0;
-    if (VerdictOf(status.status) != Verdict::kPass && !failure_shown && Untouched(gate.name)) {
-      return Unaffected();
-    }
-    return status;
+  bool KeepsItsDefinition(const std::string& name) const {
+    const auto definition = [&](const Config& config) {
+      const Gate* gate = config.Find(name);
+      return gate == nullptr ? "" : DefinitionHash(*gate);
+    };
+    return sides_.unreadable.empty() && definition(config_) == definition(sides_.fork->config);
   }
 
-  EvidenceStatus Weigh(const Gate& gate, const Results& deciding, const Results& stale) {
-    Strings cards, wanted = gate.require_on;
-    if (const Gate* in_base = base_.Find(gate.name)) {
-      std::ranges::copy(in_base->require_on, std::back_inserter(wanted));
+  bool TouchesInputs(const Config& config, const std::string& name) {
+    const Gate* gate = config.Find(name);
+    if (gate == nullptr) {
+      return false;
     }
-    bool exact = true;
-    for (const GateResult* result : deciding) {
-      if (result->verdict == Verdict::kFail) {
-        return {.status = Status::kFailed, .reason = result->reason, .card = result->card};
-      }
-      if (result->verdict == Verdict::kNotMeasured) {
-        break;
-      }
-      cards.push_back(result->card);
-      std::erase(wanted, result->compute);
-      exact = exact && ViewOf(*result).Id() == result->tree;
+    const auto [answer, is_new] = touched_.try_emplace({&config, gate->inputs});
+    if (is_new) {
+      const auto is_input = [inputs = Inputs(config, *gate)](const Entry& entry) { return inputs.Has(entry); };
+      answer->second = std::ranges::any_of(change_.before, is_input) || std::ranges::any_of(change_.after, is_input);
     }
-    if (!cards.empty() && wanted.empty()) {
-      return {.status = exact ? Status::kFresh : Status::kCarried,
-              .reason = exact ? "passed on exactly this tree" : "passed on another tree with the same inputs",
-              .card = Join(cards)};
-    }
-    for (const GateResult* result : stale) {
-      const bool useful = result->verdict != Verdict::kNotMeasured || deciding.empty();
-      if (useful && (cards.empty() || Has(wanted, result->compute))) {
-        return Stale(gate, *result);
-      }
-    }
-    if (!cards.empty()) {
-      return {.status = Status::kMissing,
-              .reason = "no result on a card of compute " + wanted.front(),
-              .card = Join(cards)};
-    }
-    if (!deciding.empty()) {
-      return {.status = Status::kNotMeasured, .reason = deciding.front()->reason};
-    }
-    return {.status = Status::kMissing, .reason = "no block holds a result"};
-  }
-
-  // A mutant that lived fails the gate whatever else is shown; one that is not shown withholds a pass.
-  void WeighMutants(const Gate& gate, const Results& deciding, EvidenceStatus& status) {
-    Strings digests = {whole_->digests.Of(gate)}, lacking;
-    for (const GateResult* result : deciding) {
-      digests.push_back(result->digest);
-    }
-    const auto mine = [&](const Patch& patch) { return patch.gate == gate.name; };
-    for (const Patch& patch : *patches_) {
-      if (!mine(patch)) {
-        continue;
-      }
-      const MutantResult* latest = nullptr;
-      for (const MutantResult& mutant : evidence_.mutants) {
-        const bool same = mutant.mutant == patch.name && mutant.patch == patch.id && Has(digests, mutant.digest);
-        if (same && mutant.outcome != Outcome::kNotMeasured &&
-            (latest == nullptr || mutant.finished_us > latest->finished_us)) {
-          latest = &mutant;
-        }
-      }
-      if (latest == nullptr) {
-        lacking.push_back(patch.name);
-      }
-      if (latest == nullptr || VerdictOf(latest->outcome) == Verdict::kPass) {
-        continue;
-      }
-      status.status = Status::kFailed;
-      status.reason = fmt::format("the mutant {} was not killed: {}", patch.name, Name(latest->outcome));
-      return;
-    }
-    if (VerdictOf(status.status) != Verdict::kPass || (lacking.empty() && std::ranges::any_of(*patches_, mine))) {
-      return;
-    }
-    status.status = Status::kMissing;
-    status.reason =
-        lacking.empty() ? "it has no mutant, and require_mutants is set" : "no result for the mutants " + Some(lacking);
-  }
-
-  static EvidenceStatus Unaffected() {
-    return {.status = Status::kUnaffected, .reason = "the change touches none of its inputs"};
+    return answer->second;
   }
 
   // By the rules of the head, of the base and of their merge base alike.
-  bool Untouched(const std::string& name) const {
-    if (!fork_) {
+  bool Untouched(const std::string& name) {
+    if (!sides_.fork || !KeepsItsDefinition(name)) {
       return false;
     }
-    const Gate *now = config_.Find(name), *then = at_fork_.Find(name);
-    if ((now == nullptr) != (then == nullptr) || (now != nullptr && DefinitionHash(*now) != DefinitionHash(*then))) {
-      return false;
-    }
-    for (const Config* config : {&config_, &base_, &at_fork_}) {
-      const Gate* gate = config->Find(name);
-      if (gate == nullptr) {
-        continue;
-      }
-      const Inputs inputs(*config, *gate);
-      const auto touches = [&](const Entry& entry) { return inputs.Has(entry); };
-      if (std::ranges::any_of(change_.before, touches) || std::ranges::any_of(change_.after, touches)) {
+    for (const Config* config : {&config_, &base_, &sides_.fork->config}) {
+      if (TouchesInputs(*config, name)) {
         return false;
       }
     }
-    return !patches_ || std::ranges::none_of(*patches_, [&](const Patch& patch) {
-      return patch.gate == name && FindEntry(change_.after, patch.path) != nullptr;
-    });
+    const auto changed = [this](const Patch& patch) { return FindEntry(change_.after, patch.path) != nullptr; };
+    return !mutants_ || std::ranges::none_of(mutants_->PatchesOf(name), changed);
   }
 
-  EvidenceStatus OfAbsent(const Gate& in_base) {
-    if (fork_ && at_fork_.Find(in_base.name) == nullptr) {
-      if (Untouched(in_base.name)) {
+  // The base requires the gate, and the head lacks it.
+  EvidenceStatus OfAbsentGate(const std::string& name) {
+    if (sides_.fork && sides_.fork->config.Find(name) == nullptr) {
+      if (Untouched(name)) {
         return Unaffected();
       }
       return {.status = Status::kMissing, .reason = "the base has added this gate; merge the base and run it"};
     }
     if (!pins_) {
-      pins_.emplace(git_, since_, head_, fork_ ? change_ : git_.Between(since_, head_));
+      pins_.emplace(git_, sides_.Start().commit, sides_.head.commit, change_);
     }
-    if (const std::optional<std::string> pin = pins_->Naming({in_base.name})) {
+    if (const std::optional<std::string> pin = pins_->Naming({name})) {
       return {.status = Status::kRetired, .reason = "removed under " + *pin};
     }
     return {.status = Status::kMissing,
@@ -292,21 +255,35 @@ class Verifier {
 
   const Git& git_;
   const Evidence& evidence_;
-  std::string head_, since_;
-  std::optional<std::string> fork_;
-  Config config_, base_, at_fork_;
-  Git::Change change_;
-  std::map<Strings, View> views_;
-  View* whole_ = nullptr;
-  std::optional<std::vector<Patch>> patches_;  // Set when mutants are required.
+  const Sides& sides_;
+  const Config no_config_ = Config();
+  const Config& config_;
+  const Config& base_;
+  const Tree tree_;
+  const Git::Change change_;
+  HeadContent content_;
+  std::map<std::string, Results> results_;
+  const bool same_outputs_;
+  const std::int64_t now_us_ = NowMicroseconds();
+  const Redactor redactor_{CurrentEnv()};
+  std::optional<RequiredMutants> mutants_;
   std::optional<Pins> pins_;
+  std::map<std::pair<const Config*, std::optional<Strings>>, bool> touched_;  // By a gate's patterns.
 };
 
 }  // namespace
 
-Verification Verify(const Git& git, const Evidence& evidence, const std::string& head,
-                    const std::optional<std::string>& base) {
-  return Verifier(git, evidence, head, base).Run();
+Verification Verify(const Git& git, const Evidence& evidence, const Sides& sides) {
+  if (!sides.head.has_config && !(sides.base && sides.base->has_config)) {
+    throw Refused(
+        fmt::format("the commit {} has no {}; commit it first", sides.head.commit.substr(0, 12), kConfigName));
+  }
+  Verifier verifier(git, evidence, sides);
+  Verification verification{sides.head.commit, {}, sides.fork.has_value()};
+  for (const std::string& name : verifier.Required()) {
+    verification.statuses.push_back(verifier.StatusOf(name));
+  }
+  return verification;
 }
 
 }  // namespace assay

@@ -1,8 +1,9 @@
-// `assay verify`: whether evidence speaks for a commit. It reads git's objects and runs nothing from them.
+// `assay verify`: whether evidence speaks for a commit. It reads git's objects and runs nothing from them. A change
+// cannot excuse itself: whatever the base requires, or counts as an input, holds beside what the head says.
 #pragma once
 
 #include "tools/assay/evidence/evidence.h"
-#include "tools/assay/tree/git.h"
+#include "tools/assay/policy/sides.h"
 
 namespace assay {
 
@@ -12,7 +13,7 @@ struct Verification {
   bool diff_known = false;               // There is a base, and its merge base with the head is here.
 };
 
-Verification Verify(const Git& git, const Evidence& evidence, const std::string& head,
-                    const std::optional<std::string>& base);
+// Refuses a head whose config `assay run` would refuse, or whose required mutants `assay mutate` would.
+Verification Verify(const Git& git, const Evidence& evidence, const Sides& sides);
 
 }  // namespace assay

@@ -1,4 +1,4 @@
-#include "tools/assay/evidence/listing.h"
+#include "tools/assay/policy/listing.h"
 
 #include <algorithm>
 #include <set>
@@ -10,6 +10,24 @@ namespace assay {
 namespace {
 
 constexpr std::size_t kDigits = 12;
+constexpr std::string_view kAliasStart = "(untracked ";
+
+// With its final slash; empty for a path at the root.
+std::string FolderOf(const std::string& path) { return path.substr(0, path.rfind('/', path.size() - 2) + 1); }
+
+// Such as ".cu", which patterns often go by; "/" for a folder.
+std::string TypeOf(const std::string& path) {
+  constexpr std::size_t kLongest = 5;
+  if (path.ends_with('/')) {
+    return "/";
+  }
+  const std::string extension = fs::path(path).extension();
+  return extension.size() <= kLongest ? extension : "";
+}
+
+std::string AliasOf(const std::string& path) {
+  return fmt::format("{}{}{}){}", FolderOf(path), kAliasStart, Sha256(path).substr(0, kDigits), TypeOf(path));
+}
 
 }  // namespace
 
@@ -45,7 +63,7 @@ Strings Lister::Children(const std::string& folder) const {
   return children;
 }
 
-records::EvidenceTree Lister::List(std::size_t most) {
+records::EvidenceTree Lister::List(std::size_t most, const std::function<bool(const std::string&)>& is_public) {
   std::set<std::string> paths = {"/"};
   for (Strings level = {"/"}; !level.empty();) {
     std::vector<std::pair<std::string, Strings>> folders;
@@ -60,35 +78,66 @@ records::EvidenceTree Lister::List(std::size_t most) {
       paths.erase(folder);
       paths.insert(children.begin(), children.end());
       std::ranges::copy_if(children, std::back_inserter(level),
-                           [](const std::string& path) { return path.ends_with('/'); });
+                           [&](const std::string& path) { return path.ends_with('/') && is_public(path); });
     }
   }
   records::EvidenceTree listing;
   for (const std::string& path : paths) {
-    listing.paths.push_back(EscapePath(path));
+    listing.paths.push_back(EscapePath(path == "/" || is_public(path) ? path : AliasOf(path)));
     listing.hashes += HashOf(path);
   }
   return listing;
 }
 
-Strings Lister::ChangedSince(const records::EvidenceTree& listing, const Inputs& inputs) {
+// An alias that stands for nothing here stays as it is.
+Strings Lister::ListedPaths(const records::EvidenceTree& listing, const Tree& removed) const {
+  Strings paths;
+  NameSet folders_with_aliases;
+  for (const std::string& escaped : listing.paths) {
+    const std::string& path = paths.emplace_back(UnescapePath(escaped));
+    if (Contains(path, kAliasStart)) {
+      folders_with_aliases.insert(FolderOf(path));
+    }
+  }
+  std::map<std::string, std::string> by_alias;
+  for (const std::string& folder : folders_with_aliases) {
+    for (const Tree* tree : {&tree_, &removed}) {
+      for (const std::string& child : Lister(*tree).Children(folder.empty() ? "/" : folder)) {
+        by_alias[AliasOf(child)] = child;
+      }
+    }
+  }
+  for (std::string& path : paths) {
+    if (by_alias.contains(path)) {
+      path = by_alias.at(path);
+    }
+  }
+  return paths;
+}
+
+bool Lister::MayBeInput(const std::string& path, const Inputs& inputs) const {
+  if (path.ends_with('/')) {
+    return inputs.MayHaveInside(path.substr(0, path.size() - 1));
+  }
+  const Entry* entry = FindEntry(tree_, path);
+  return inputs.Has(entry == nullptr ? Entry{path} : *entry);
+}
+
+Strings Lister::ChangedSince(const records::EvidenceTree& listing, const Inputs& inputs, const Tree& removed) {
   if (listing.hashes.size() != kDigits * listing.paths.size() || listing.paths.empty()) {
     return {"/"};
   }
   std::set<std::string> changed;
   std::vector<bool> listed(tree_.size());
-  for (std::size_t i = 0; i < listing.paths.size(); ++i) {
-    const std::string path = UnescapePath(listing.paths[i]);
+  const Strings paths = ListedPaths(listing, removed);
+  for (std::size_t i = 0; i < paths.size(); ++i) {
+    const std::string& path = paths[i];
     const std::span<const Entry> entries = Under(path);
     if (!entries.empty()) {
       std::fill_n(listed.begin() + (entries.data() - tree_.data()), entries.size(), true);
     }
-    if (HashOf(path) == listing.hashes.substr(i * kDigits, kDigits)) {
-      continue;
-    }
-    const bool input = path.ends_with('/') ? inputs.MayHaveInside(path.substr(0, path.size() - 1))
-                                           : inputs.Has(entries.empty() ? Entry{path} : entries.front());
-    if (input) {
+    const bool differs = HashOf(path) != listing.hashes.substr(i * kDigits, kDigits);
+    if (differs && MayBeInput(path, inputs)) {
       changed.insert(path);
     }
   }

@@ -1,4 +1,4 @@
-#include "tools/assay/evidence/ssh.h"
+#include "tools/assay/policy/ssh.h"
 
 #include <ctime>
 

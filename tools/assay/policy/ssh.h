@@ -4,7 +4,7 @@
 
 #include "records/trust_kinds.h"
 #include "tools/assay/evidence/seal.h"
-#include "tools/assay/evidence/signers.h"
+#include "tools/assay/policy/signers.h"
 
 namespace assay {
 

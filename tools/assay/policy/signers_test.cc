@@ -1,4 +1,4 @@
-#include "tools/assay/evidence/signers.h"
+#include "tools/assay/policy/signers.h"
 
 #include <gmock/gmock.h>
 

@@ -1,9 +1,9 @@
-// What versions 2 and 3 of the block add to the table. Like that table, it must never change by a byte.
+// FROZEN. Released blocks are compared with what this file renders, byte for byte.
+#include "tools/assay/evidence/sections.h"
+
 #include "records/generated_kinds.h"
 #include "records/trust_kinds.h"
 #include "tools/assay/evidence/markdown.h"
-#include "tools/assay/evidence/table.h"
-#include "tools/assay/kernels/comparison.h"
 
 namespace assay {
 namespace {
@@ -46,8 +46,16 @@ std::string Headline(const records::GeneratedSummary& sum) {
   return sum.not_built > 0 ? "none compiled" : "none tried";
 }
 
+// "32", or "32 -> 40" where both sides have the figure and it differs.
+std::string FigureCell(std::int64_t base, std::int64_t now) {
+  const bool moved = base >= 0 && now >= 0 && base != now;
+  return moved ? fmt::format("{} -> {}", base, now) : std::to_string(std::max(base, now));
+}
+
+}  // namespace
+
 // Each line of a diff is a code span, where no source text can pass for a block's marker.
-std::string Generated(Strings& measurements, int version) {
+std::string TakeGeneratedSection(Strings& measurements, int version) {
   const auto survivors = Take<records::GeneratedSurvivor>(measurements);
   std::string text, heading;
   double unshown = -static_cast<double>(survivors.size());  // A block's counts may be of any size.
@@ -80,7 +88,7 @@ std::string Generated(Strings& measurements, int version) {
   return Section("Generated mutants" + heading, text);
 }
 
-std::string Kernels(Strings& measurements) {
+std::string TakeKernelSection(Strings& measurements) {
   std::string text;
   for (const auto& summary : Take<records::KernelSummary>(measurements)) {
     text += fmt::format("- {}, SHA-256 {}: {}, {}\n", Code(summary.binary), Code(summary.sha256.substr(0, 12)),
@@ -89,25 +97,14 @@ std::string Kernels(Strings& measurements) {
   std::vector<Strings> rows = {{"Status", "Arch", "Registers", "Spills", "Stack", "Kernel"}};
   for (const auto& kernel : Take<records::KernelStatus>(measurements)) {
     rows.push_back({std::string(Name(kernel.status)) + (kernel.over_ratchet ? ", **over the ratchet**" : ""),
-                    Code(kernel.arch), FromTo(kernel.base_registers, kernel.registers),
-                    FromTo(kernel.base_spills, kernel.spills), FromTo(kernel.base_stack_bytes, kernel.stack_bytes),
-                    Code(kernel.kernel, 160)});
+                    Code(kernel.arch), FigureCell(kernel.base_registers, kernel.registers),
+                    FigureCell(kernel.base_spills, kernel.spills),
+                    FigureCell(kernel.base_stack_bytes, kernel.stack_bytes), Code(kernel.kernel, kKernelNameBytes)});
   }
   if (rows.size() > 1) {
     text += "\n" + MarkdownTable(rows);
   }
   return Section("Kernels", text);
 }
-
-std::string WithSections(Evidence& evidence, const std::string& key, int version) {
-  const std::string generated = Generated(evidence.measurements, version), kernels = Kernels(evidence.measurements);
-  return RenderTable(evidence) + generated + kernels + SignedLine(key);
-}
-
-}  // namespace
-
-std::string RenderTableTwo(Evidence evidence, const std::string& key) { return WithSections(evidence, key, 2); }
-
-std::string RenderTableThree(Evidence evidence, const std::string& key) { return WithSections(evidence, key, 3); }
 
 }  // namespace assay

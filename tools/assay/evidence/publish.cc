@@ -1,0 +1,273 @@
+#include "tools/assay/evidence/publish.h"
+
+#include <algorithm>
+
+#include "records/generated_kinds.h"
+#include "records/trust_kinds.h"
+#include "tools/assay/evidence/measurement.h"
+#include "tools/assay/evidence/sections.h"
+#include "tools/assay/evidence/table.h"
+
+namespace assay {
+namespace {
+
+constexpr std::size_t kMostEarlierFailures = 20, kMostTestsInALine = 3;
+constexpr std::size_t kNameBytes = 120, kWordBytes = 40;
+
+// A hash or a version is no free text, and need not be shown. Anything else in its field is dropped.
+std::string OnlyOf(std::string_view characters, const std::string& value) {
+  return value.find_first_not_of(characters) == std::string::npos ? value : "";
+}
+std::string Hash(const std::string& value) { return OnlyOf("0123456789abcdef", value); }
+std::string Compute(const std::string& value) { return OnlyOf("0123456789.+", value); }
+
+// What `verify` needs of a result, with the gate and the card as its only texts.
+GateResult WithoutText(const GateResult& result) {
+  return {.gate = result.gate,
+          .verdict = result.verdict,
+          .passed = result.passed,
+          .failed = result.failed,
+          .skipped = result.skipped,
+          .exit_code = result.exit_code,
+          .seconds = result.seconds,
+          .finished_us = result.finished_us,
+          .digest = Hash(result.digest),
+          .definition = Hash(result.definition),
+          .tree = Hash(result.tree),
+          .narrowed = result.narrowed,
+          .build = result.build,
+          .executable_sha256 = Hash(result.executable_sha256),
+          .card = result.card,
+          .compute = Compute(result.compute),
+          .lease = result.lease,
+          .reused = result.reused,
+          .started = result.started};
+}
+
+// `verify` knows a mutant by its patch's id, so it needs no name.
+MutantResult WithoutText(const MutantResult& mutant) {
+  return {.outcome = mutant.outcome,
+          .gate = mutant.gate,
+          .old_tests = Hash(mutant.old_tests),
+          .digest = Hash(mutant.digest),
+          .patch = Hash(mutant.patch),
+          .card = mutant.card,
+          .compute = Compute(mutant.compute),
+          .finished_us = mutant.finished_us,
+          .reused = mutant.reused};
+}
+
+class Publisher {
+ public:
+  Publisher(const Detail& detail, const Redactor& redactor) : detail_(detail), redactor_(redactor) {}
+
+  void AddResults(const Decision& decision, std::vector<GateResult>& into) {
+    const Results& failures = decision.earlier_failures;
+    for (std::size_t i = failures.size() - std::min(failures.size(), kMostEarlierFailures); i < failures.size(); ++i) {
+      into.push_back(WithoutText(*failures[i]));
+    }
+    if (!failures.empty()) {
+      into.back().reason = Text(failures.back()->reason);
+    }
+    for (const GateResult* result : decision.deciding) {
+      into.push_back(Row(*result));
+    }
+  }
+
+  // Those that were not killed come first, and so are the last to lose their rows.
+  std::vector<MutantResult> Mutants(std::vector<MutantResult> mutants) const {
+    std::ranges::stable_partition(mutants,
+                                  [](const auto& mutant) { return VerdictOf(mutant.outcome) != Verdict::kPass; });
+    for (std::size_t i = 0; i < mutants.size(); ++i) {
+      const bool has_row = i < detail_.mutant_rows && !mutants[i].mutant.empty();
+      mutants[i] = has_row ? Row(mutants[i]) : WithoutText(mutants[i]);
+    }
+    return mutants;
+  }
+
+  records::FailFirst Proof(const records::FailFirst& proof) const {
+    return {.gate = proof.gate,
+            .verdict = proof.verdict,
+            .reason = Text(proof.reason),
+            .base = Hash(proof.base),
+            .digest = Hash(proof.digest),
+            .before_failed = proof.before_failed,
+            .before_passed = proof.before_passed,
+            .after_passed = proof.after_passed,
+            .finished_us = proof.finished_us};
+  }
+
+  EvidenceStatus Lapse(const EvidenceStatus& lapse) const {
+    return {.gate = lapse.gate, .status = lapse.status, .reason = Text(lapse.reason)};
+  }
+
+  // The last record says how many had no room.
+  Strings Measurements(Strings records) const {
+    std::erase_if(records, [](const std::string& record) { return IsBlockKind(records::KindOfLine(record)); });
+    const bool all_fit = records.size() <= detail_.measurements + 1;
+    Strings kept;
+    for (const std::string& record : all_fit ? records : First(records, detail_.measurements)) {
+      kept.push_back(Measurement(record));
+    }
+    if (!all_fit) {
+      kept.push_back(fmt::format(R"({{"kind":"left_out","version":1,"records":{}}})", records.size() - kept.size()));
+    }
+    return kept;
+  }
+
+ private:
+  // At most `bytes` long, the dots of a cut included.
+  std::string Text(std::string_view text, std::size_t bytes = SIZE_MAX) const {
+    constexpr std::size_t kDots = 3;
+    const std::size_t most = std::min(bytes, detail_.text_bytes);
+    const std::string shown(Trim(Printable(redactor_.All(text))));
+    return shown.size() <= most ? shown : Cut(shown, most - kDots);
+  }
+
+  Strings Names(const Strings& names, std::size_t most) const {
+    Strings kept = First(names, std::min(most, detail_.names));
+    for (std::string& name : kept) {
+      name = Text(name, 2 * kNameBytes);
+    }
+    return kept;
+  }
+
+  // The table has one list for all gates.
+  Strings Untracked(const Strings& paths) {
+    Strings kept;
+    for (const std::string& path : paths) {
+      if (untracked_.contains(path) || untracked_.size() < std::max<std::size_t>(1, detail_.names)) {
+        untracked_.insert(path);
+        kept.push_back(Text(path));
+      }
+    }
+    if (kept.size() < paths.size()) {
+      kept.emplace_back(kMoreNames);
+    }
+    return kept;
+  }
+
+  GateResult Row(const GateResult& result) {
+    GateResult row = WithoutText(result);
+    row.command = Text(result.command, kNameBytes);
+    row.driver = Text(result.driver, kWordBytes);
+    row.files = Names(result.files, detail_.names);
+    row.untracked = Untracked(result.untracked);
+    if (result.verdict != Verdict::kPass) {
+      row.reason = Text(result.reason);
+      row.failed_tests = Names(result.failed_tests, detail_.names);
+    } else if (result.skipped > 0) {
+      row.skipped_tests = Names(result.skipped_tests, kMostTestsInALine);
+    }
+    return row;
+  }
+
+  MutantResult Row(const MutantResult& mutant) const {
+    MutantResult row = WithoutText(mutant);
+    row.mutant = Text(mutant.mutant, kNameBytes);
+    row.killed_by = Names(mutant.killed_by, kMostTestsInALine);
+    row.baseline = Text(mutant.baseline, kWordBytes);
+    row.old_tests_outcome = Text(mutant.old_tests_outcome, kWordBytes);
+    return row;
+  }
+
+  std::string Measurement(const std::string& record) const {
+    const std::string kind = records::KindOfLine(record);
+    if (kind == records::GeneratedSummary::kKind.name) {
+      return records::Write(Shown(records::Read<records::GeneratedSummary>(record)));
+    }
+    if (kind == records::GeneratedSurvivor::kKind.name) {
+      return records::Write(Shown(records::Read<records::GeneratedSurvivor>(record)));
+    }
+    if (kind == records::KernelSummary::kKind.name) {
+      return records::Write(Shown(records::Read<records::KernelSummary>(record)));
+    }
+    if (kind == records::KernelStatus::kKind.name) {
+      return records::Write(Shown(records::Read<records::KernelStatus>(record)));
+    }
+    return ShortMeasurement(record, [this](std::string_view text) { return Text(text, kSectionTextBytes); });
+  }
+
+  records::GeneratedSummary Shown(const records::GeneratedSummary& sum) const {
+    const bool gates_fit = Join(sum.gates).size() <= kSectionTextBytes;
+    return {.gates = gates_fit ? sum.gates : Strings{Text(Join(sum.gates), kSectionTextBytes)},
+            .digest = Hash(sum.digest),
+            .scope = Text(sum.scope, kSectionTextBytes),
+            .killed = sum.killed,
+            .timeout = sum.timeout,
+            .survived = sum.survived,
+            .not_reached = sum.not_reached,
+            .not_built = sum.not_built,
+            .not_measured = sum.not_measured,
+            .equivalent = sum.equivalent,
+            .in_macros = sum.in_macros,
+            .rebuilt = sum.rebuilt,
+            .seconds = sum.seconds,
+            .finished_us = sum.finished_us};
+  }
+
+  // Of the diff, only the lines that change are shown.
+  records::GeneratedSurvivor Shown(const records::GeneratedSurvivor& survivor) const {
+    std::string change;
+    for (const std::string_view line : Split(survivor.change, '\n')) {
+      if (line.starts_with('-') || line.starts_with('+')) {
+        change += Text(line, kSectionTextBytes) + "\n";
+      }
+    }
+    return {Text(survivor.file, 2 * kNameBytes), survivor.line, Text(survivor.mutator, kWordBytes),
+            Text(survivor.outcome, kWordBytes), change};
+  }
+
+  records::KernelSummary Shown(const records::KernelSummary& sum) const {
+    return {.verdict = sum.verdict,
+            .reason = Text(sum.reason, kSectionTextBytes),
+            .binary = Text(sum.binary, kNameBytes),
+            .sha256 = Hash(sum.sha256),
+            .base_sha256 = Hash(sum.base_sha256),
+            .kernels = sum.kernels,
+            .identical = sum.identical,
+            .changed = sum.changed,
+            .added = sum.added,
+            .missing = sum.missing,
+            .spills = sum.spills};
+  }
+
+  records::KernelStatus Shown(const records::KernelStatus& kernel) const {
+    return {.status = kernel.status,
+            .kernel = Text(kernel.kernel, kKernelNameBytes),
+            .arch = Text(kernel.arch, kWordBytes),
+            .code_sha256 = Hash(kernel.code_sha256),
+            .registers = kernel.registers,
+            .spills = kernel.spills,
+            .stack_bytes = kernel.stack_bytes,
+            .base_registers = kernel.base_registers,
+            .base_spills = kernel.base_spills,
+            .base_stack_bytes = kernel.base_stack_bytes,
+            .over_ratchet = kernel.over_ratchet};
+  }
+
+  const Detail& detail_;
+  const Redactor& redactor_;
+  NameSet untracked_;
+};
+
+}  // namespace
+
+Evidence Publishable(const Evidence& evidence, const Detail& detail, const Redactor& redactor) {
+  Publisher publisher(detail, redactor);
+  Evidence published{.mutants = publisher.Mutants(evidence.mutants),
+                     .trees = evidence.trees,
+                     .measurements = publisher.Measurements(evidence.measurements)};
+  for (const auto& item : evidence.ResultsByGate()) {
+    publisher.AddResults(Decide(item.second), published.results);
+  }
+  for (const records::FailFirst& proof : evidence.proofs) {
+    published.proofs.push_back(publisher.Proof(proof));
+  }
+  for (const EvidenceStatus& lapse : evidence.lapses) {
+    published.lapses.push_back(publisher.Lapse(lapse));
+  }
+  return published;
+}
+
+}  // namespace assay

@@ -1,0 +1,57 @@
+#include "tools/assay/policy/required_mutants.h"
+
+#include <algorithm>
+
+namespace assay {
+
+void CheckPatchGates(const Config& config, const std::vector<Patch>& patches) {
+  for (const Patch& patch : patches) {
+    if (config.Find(patch.gate) == nullptr) {
+      const std::string why = Unknown("gate", patch.gate, config.GateNames());
+      throw Refused(Printable(fmt::format("{}:{}: {}", patch.path, patch.gate_line, why)));
+    }
+  }
+}
+
+RequiredMutants::RequiredMutants(std::vector<Patch> patches, const Evidence& evidence) {
+  for (Patch& patch : patches) {
+    patches_[patch.gate].push_back(std::move(patch));
+  }
+  for (const MutantResult& mutant : evidence.mutants) {
+    results_[mutant.patch].push_back(&mutant);
+  }
+}
+
+MutantResults RequiredMutants::ResultsOf(const Patch& patch, const Strings& digests) {
+  MutantResults results = results_[patch.id];
+  std::erase_if(results, [&](const MutantResult* mutant) { return !Has(digests, mutant->digest); });
+  return results;
+}
+
+void RequiredMutants::Weigh(const std::string& gate, const Strings& digests, std::int64_t now_us,
+                            EvidenceStatus& status) {
+  const auto lived = [](const MutantResult* mutant) { return VerdictOf(mutant->outcome) != Verdict::kPass; };
+  Strings lacking;
+  for (const Patch& patch : PatchesOf(gate)) {
+    const MutantResults deciding = DecideMutant(ResultsOf(patch, digests), now_us);
+    if (const auto found = std::ranges::find_if(deciding, lived); found != deciding.end()) {
+      const MutantResult& survivor = **found;
+      status.status = Status::kFailed;
+      status.reason = fmt::format("the mutant {} was not killed: {}{}", patch.name, Name(survivor.outcome),
+                                  survivor.card.empty() ? "" : " on " + survivor.card);
+      return;
+    }
+    if (deciding.empty()) {
+      lacking.push_back(patch.name);
+    }
+  }
+  const bool all_killed = lacking.empty() && !PatchesOf(gate).empty();
+  if (all_killed || VerdictOf(status.status) != Verdict::kPass) {
+    return;
+  }
+  status.status = Status::kMissing;
+  status.reason =
+      lacking.empty() ? "it has no mutant, and require_mutants is set" : "no result for the mutants " + Some(lacking);
+}
+
+}  // namespace assay

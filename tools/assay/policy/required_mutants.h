@@ -1,0 +1,31 @@
+// What `require_mutants` asks of a gate in `assay verify`: it has patches, and each was killed on the present inputs,
+// on every model of card that it was tried on.
+#pragma once
+
+#include "tools/assay/evidence/evidence.h"
+#include "tools/assay/mutation/curated/patch.h"
+
+namespace assay {
+
+// Refuses a patch whose gate the config lacks: it would be required of no gate.
+void CheckPatchGates(const Config& config, const std::vector<Patch>& patches);
+
+class RequiredMutants {
+ public:
+  // The evidence must outlive this object.
+  RequiredMutants(std::vector<Patch> patches, const Evidence& evidence);
+
+  const std::vector<Patch>& PatchesOf(const std::string& gate) { return patches_[gate]; }
+
+  // A mutant that lived fails the gate whatever else is shown; one that is not shown withholds a pass. Results count
+  // under any of `digests`.
+  void Weigh(const std::string& gate, const Strings& digests, std::int64_t now_us, EvidenceStatus& status);
+
+ private:
+  MutantResults ResultsOf(const Patch& patch, const Strings& digests);
+
+  std::map<std::string, std::vector<Patch>> patches_;  // By gate.
+  std::map<std::string, MutantResults> results_;       // By the id of their patch.
+};
+
+}  // namespace assay

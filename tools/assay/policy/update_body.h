@@ -1,0 +1,14 @@
+// `assay evidence --update`: a new block in a text that may hold earlier ones, from this machine or from others. An
+// earlier block goes only when it was read in full and nothing in it still counts. Everything else stays as it is.
+#pragma once
+
+#include "tools/assay/tree/workspace.h"
+
+namespace assay {
+
+// The text with `block` in the place of the first block that it replaces, or else at the end. `remark` hears of each
+// block that stays because it cannot be judged here. Refuses a text in which a block has no end.
+std::string UpdateBody(const std::string& body, const std::string& block, const Workspace& workspace,
+                       const Snapshot& snapshot, const Progress& remark);
+
+}  // namespace assay

@@ -1,0 +1,111 @@
+#include "tools/assay/policy/verify_report.h"
+
+#include "tools/assay/base/redact.h"
+
+namespace assay {
+namespace {
+
+using records::Trust;
+
+std::string Why(const EvidenceStatus& status) {
+  Strings remarks;
+  if (status.narrowed) {
+    remarks.emplace_back("narrowed");
+  }
+  if (status.earlier_failures > 0) {
+    remarks.push_back(Count(status.earlier_failures, "earlier failure"));
+  }
+  if (!status.card.empty()) {
+    remarks.push_back(status.card);
+  }
+  return status.reason + (remarks.empty() ? "" : " (" + Join(remarks, "; ") + ")");
+}
+
+// The commands that would bring the evidence that is lacking. Empty when none is.
+std::string CommandsToRun(const TrustedVerification& found) {
+  std::string gates;
+  std::string mutate_flags;
+  for (const EvidenceStatus& status : found.gates.statuses) {
+    if (VerdictOf(status.status) == Verdict::kPass || status.status == Status::kRetired) {
+      continue;
+    }
+    gates += " " + status.gate;
+    if (Contains(status.reason, " mutant")) {
+      mutate_flags += " --gate " + status.gate;
+    }
+  }
+  if (gates.empty()) {
+    return "";
+  }
+  return fmt::format("assay run{}{} && assay evidence{}", gates,
+                     mutate_flags.empty() ? "" : " && assay mutate" + mutate_flags,
+                     found.signature_required ? " --sign KEY" : "");
+}
+
+VerifyReport OnGates(const std::vector<EvidenceStatus>& statuses, bool approved) {
+  if (statuses.empty()) {
+    return {.total = "no gate is required"};
+  }
+  VerifyReport report{.verdict = Verdict::kPass};
+  std::map<std::pair<Verdict, std::string>, int> counts;
+  for (const EvidenceStatus& status : statuses) {
+    const std::string word(Name(status.status));
+    const Verdict verdict = approved && status.status == Status::kRetired ? Verdict::kPass : VerdictOf(status.status);
+    report.lines.push_back({word, status.gate, Why(status), verdict});
+    report.verdict = Worst(report.verdict, verdict);
+    ++counts[{verdict, word}];
+  }
+  Strings totals;
+  for (const auto& [kind, count] : counts) {
+    totals.push_back(fmt::format("{} {}", count, kind.second));
+  }
+  report.total = Join(totals);
+  return report;
+}
+
+// A key that is not trusted fails nothing by itself. An invalid signature does.
+void AddSignature(const records::SignatureStatus& status, VerifyReport& report) {
+  Verdict verdict = status.status == Trust::kTrusted ? Verdict::kPass : Verdict::kNotMeasured;
+  if (status.status == Trust::kInvalid) {
+    verdict = report.verdict = Verdict::kFail;
+    report.total += "; an invalid signature";
+  }
+  const std::string why = fmt::format("{}{}{}", status.signer.empty() ? "" : status.signer + ", ", status.key,
+                                      status.reason.empty() ? "" : ": " + status.reason);
+  report.lines.push_back(
+      {std::string(Name(status.status)), fmt::format("({} key)", Name(status.purpose)), why, verdict});
+}
+
+void AddReview(const records::ReviewStatus& review, const std::string& head, VerifyReport& report) {
+  const std::string why = Redactor(CurrentEnv()).All(review.reason);
+  report.lines.push_back({std::string(Name(review.verdict)), "(review)", why, review.verdict});
+  report.verdict = Worst(report.verdict, review.verdict);
+  report.total += fmt::format("; review: {}", Name(review.verdict));
+  if (review.verdict != Verdict::kPass) {
+    report.next.push_back(fmt::format("a reviewer runs assay attest --sign KEY --verdict pass --head {}{}",
+                                      head.substr(0, 12), review.open.empty() ? "" : " --closes ID"));
+  }
+}
+
+}  // namespace
+
+VerifyReport ReportOn(const TrustedVerification& found, bool approved) {
+  VerifyReport report = OnGates(found.gates.statuses, approved);
+  if (const std::string commands = CommandsToRun(found); !commands.empty()) {
+    report.next.push_back(commands);
+  }
+  for (const records::SignatureStatus& status : found.signatures) {
+    AddSignature(status, report);
+  }
+  if (found.review) {
+    AddReview(*found.review, found.gates.head, report);
+  }
+  return report;
+}
+
+VerifyReport ReportOnRefusal(const Refused& error) {
+  const std::string why = Redactor(CurrentEnv()).All(error.what());
+  return {.lines = {{"refused", "(input)", why, Verdict::kNotMeasured}}, .total = "refused"};
+}
+
+}  // namespace assay
