@@ -31,6 +31,8 @@ struct GateResult {
   std::vector<std::string> untracked, created;
   std::string log;
   bool started = true;
+ std::string key;
+ bool lost = false;
 
   FieldList Fields() {
     return {
@@ -64,6 +66,8 @@ struct GateResult {
         {"created", &created, "The first 1,000 unignored files that appeared during the run.", kOptional},
         {"log", &log, "Where the log is.", kOptional},
         {"started", &started, "False when the command failed before any test could start.", kOptional},
+ {"key", &key, "SHA-256 of all that must be the same for the result to be reused.", kOptional},
+ {"lost", &lost, "Whether it stands for a run whose result was lost. No earlier pass counts.", kOptional},
     };
   }
 };
@@ -147,7 +151,7 @@ struct MutantResult {
   std::string diff, log;
   std::string file;
   std::int64_t line = 0;
-  std::string mutator, change, limits;
+  std::string mutator, change, limits, key;
 
   FieldList Fields() {
     return {{"mutant", &mutant, "The patch's name."},
@@ -165,8 +169,8 @@ struct MutantResult {
             {"card", &card, "The cards that it held.", kOptional},
             {"compute", &compute, "Their compute capability.", kOptional},
             {"driver", &driver, "The driver's version.", kOptional},
-            {"build_seconds", &build_seconds, "The build's time.", kOptional},
-            {"seconds", &seconds, "The gate's time.", kOptional},
+            {"build_seconds", &build_seconds, "The time of its builds, those that confirm a kill included.", kOptional},
+            {"seconds", &seconds, "The time of the gate's runs, likewise.", kOptional},
             {"finished_us", &finished_us, "When it ended, in microseconds since 1970 UTC.", kOptional},
             {"reused", &reused, "Whether it comes from an earlier campaign on the same inputs.", kOptional},
             {"diff", &diff, "Where the applied diff is.", kOptional},
@@ -175,7 +179,8 @@ struct MutantResult {
             {"line", &line, "Its line.", kOptional},
             {"operator", &mutator, "The operator that made it.", kOptional},
             {"change", &change, "The lines that it changes, as a short unified diff with no header.", kOptional},
-            {"limits", &limits, "For a curated mutant's timeout, the settings that its limits came from.", kOptional}};
+            {"limits", &limits, "For a timeout, the settings that its limits came from.", kOptional},
+ {"key", &key, "SHA-256 of all that must be the same for the result to be reused.", kOptional}};
   }
 };
 

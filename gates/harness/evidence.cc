@@ -299,11 +299,12 @@ TEST_F(Evidence, GeneratedMutantsShowAndStandInForNoCuratedOne) {
   const Workspace workspace(root(), ParseConfig(Read("assay.toml")));
   const MutantResult survivor{
       .outcome = records::Outcome::kSurvived, .file = "kernels/a.cu", .line = 1, .change = "-1\n+2\n"};
-  StoreCampaign(workspace, {{.gates = {"g"},
-                             .digest = DigestOfGates(workspace.config(), workspace.Snap().tree, {"g"}),
-                             .killed = 5,
-                             .survived = 12},
-                            std::vector(12, survivor)});
+  Store(workspace.state())
+      .Add(GeneratedCampaign{{.gates = {"g"},
+                              .digest = DigestOfGates(workspace.config(), workspace.Snap().tree, {"g"}),
+                              .killed = 5,
+                              .survived = 12},
+                             std::vector(12, survivor)});
   MakeEvidence();
   EXPECT_THAT(ReadFile(outside() / "body"), AllOf(HasSubstr("`kernels/a.cu:1`"), HasSubstr("`+2`\n- and 2 more")));
   EXPECT_THAT(Said(Verify()), Is("missing", "no mutant"));

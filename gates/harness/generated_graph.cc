@@ -53,7 +53,7 @@ int main() {
                                  "[](auto* p, auto v) { auto old = *p; *p = old + v; return old; }(sums, i * 1 * late)",
                                  Form::kStatement},
                                 {"i * 1", "i / 1", Form::kValue}});
-  const Ran ran = Generate("--plan \"$OUTSIDE/plan\"");
+  const Ran ran = Generate("--run-plan \"$OUTSIDE/plan\"");
   EXPECT_EQ(Fate(ran, "threadIdx.x + 1"), "killed") << ran;
   EXPECT_EQ(Fate(ran, "__syncthreads"), "killed");
   EXPECT_EQ(Fate(ran, "n <= 0"), "survived");

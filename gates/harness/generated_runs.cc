@@ -9,7 +9,7 @@ constexpr const char* kCallsF = "int f(int);\nint main(void) { return f(2); }\n"
 
 using Runs = WithMutgen;
 
-TEST_F(Runs, OnlyTestsThatReachASiteRunFirstAndASurvivorHasPassedThemAll) {
+TEST_F(Runs, OnlyTheFailedTestRunsAgainAndASurvivorHasPassedThemAll) {
   Write("src/a.cc",
         "int busy = 0;\nint Add(int a) { return a + 1; }\nvoid Work() {\n  busy = 1;\n  busy = 0;\n}\n"
         "int Scale(int a) { return a * 1; }\n");
@@ -39,10 +39,30 @@ TEST_F(T, Adds) { EXPECT_EQ(Add(1), 2); }
   EXPECT_THAT(ReadFile(Generate("--confirm").All<MutantResult>().at(1).log), HasSubstr("T.Works"));
 }
 
-TEST_F(Runs, AFlakyFailureIsNoConfirmedKill) {
+TEST_F(Runs, AFailureThatNeedsATestToRunAloneIsNoKill) {
+  Write("src/a.cc",
+        "int table = 0;\nvoid Fill() { table = 2 * 3 + 1 - 1; }\nint Get() {\n  if (table == 0) Fill();\n  return "
+        "table;\n}\n");
+  Write("tests/t.cc", R"(#include <gtest/gtest.h>
+void Fill();
+int Get();
+TEST(T, Fills) { usleep(100000), Fill(); }
+TEST(T, Gets) { EXPECT_EQ(Get(), 6); }
+)");
+  Build(
+      "build build/a.o: cxx src/a.cc\nbuild build/t.o: cxx tests/t.cc\n"
+      "build build/t: link build/a.o build/t.o\n  libs = -lgtest_main -lgtest -pthread\n",
+      "runner = 'gtest'\ncommand = 'build/t'");
+  EXPECT_EQ(Fate(Generate("-j1"), "table != 0"), "survived");
+}
+
+TEST_F(Runs, AFlakyFailureIsNoKill) {
   Program("c", "int f(int a) { return 0 * a; }\n", kCallsF,
           "build/t; echo >>\"$OUTSIDE/runs\"; test $(wc -l <\"$OUTSIDE/runs\") != 2; echo ok");
-  EXPECT_EQ(Fate(Generate("-j1 --confirm --operator arithmetic"), "0 / a"), "not_measured");
+  for (const std::string flags : {"", "--rebuild"}) {
+    fs::remove(outside() / "runs");
+    EXPECT_THAT(Fate(Generate("-j1 --operator arithmetic " + flags), "0 / a"), StartsWith("survived")) << flags;
+  }
 }
 
 TEST_F(Runs, AGateThatReadsTheSourceKillsNothingByOurAdditions) {
@@ -63,19 +83,14 @@ TEST_F(Runs, ARunThatIsMerelySlowGetsItsTrueVerdict) {
   EXPECT_EQ(Fate(ran, "/ 1`"), "survived");
 }
 
-TEST_F(Runs, AnEndlessLoopIsStoppedByItsProcessorTimeAndAWaitIsNot) {
+TEST_F(Runs, AnEndlessLoopIsATimeoutAndALongOneIsNot) {
   Program("c",
-          "#include <unistd.h>\nint f(int a) {\n  while (a > 2) continue;\n  return a < 2 ? (int)sleep(2) : 0;\n}\n",
+          "#include <time.h>\nint f(int a) {\n  while (a > 2) continue;\n  while (a < 2 && clock() / CLOCKS_PER_SEC == "
+          "0) continue;\n  return 0;\n}\n",
           kCallsF, "build/t; echo ok", "min_timeout = 4");
-  const auto reason = [](const Ran& ran) { return ran.All<MutantResult>().at(0).reason; };
-  for (const char* flags : {"", "--rebuild"}) {
-    const Ran ran = Generate(std::string("--operator boundary --fresh ") + flags);
-    EXPECT_THAT(Fate(ran, "a >= 2"), StartsWith("timeout"));
-    EXPECT_THAT(Fate(ran, "a <= 2"), StartsWith("survived"));
-    EXPECT_THAT(ran.out, HasSubstr("timeout after 0.4 s of processor time"));
-  }
-  EXPECT_THAT(reason(Generate("--operator boundary --confirm")),
-              AllOf(HasSubstr("timeout"), Not(HasSubstr("processor"))));
+  const Ran ran = Generate("--operator boundary");
+  EXPECT_EQ(Fate(ran, "a >= 2"), "timeout");
+  EXPECT_EQ(Fate(ran, "a <= 2"), "survived");
 }
 
 TEST_F(Runs, AGateThatStopsPassingKillsNothing) {
@@ -150,7 +165,7 @@ TEST_F(Runs, AGateThatCannotRunBesideItselfRunsAlone) {
 
 TEST_F(Runs, AFailureBeforeTheMutantRanIsNotItsKill) {
   Program("c", "int f(int a) { return 0 * a; }\n", kCallsF,
-          "echo >>\"$OUTSIDE/runs\"; test $(wc -l <\"$OUTSIDE/runs\") != 2; build/t; echo ok");
+          "test $(od -An -tu4 -N4 \"$ASSAY_BOARD\") -lt 2; build/t; echo ok");  // It fails when a mutant is chosen.
   EXPECT_EQ(Fate(Generate("-j1 --operator arithmetic"), "0 / a"), "survived rebuilt");
 }
 
@@ -187,7 +202,7 @@ template <class T> cudaError_t cudaMemcpyFromSymbol(void* to, T& from, unsigned 
     WriteDevicePlan("src/a.cc", {{"a + 1", "a - 1", Form::kValue},
                                  {"(a + 1) * 1", "(a + 1) / 1", Form::kValue},
                                  {"a - 1", "a * 7", Form::kValue}});
-    return Generate("--plan \"$OUTSIDE/plan\"");
+    return Generate("--run-plan \"$OUTSIDE/plan\"");
   }
 };
 

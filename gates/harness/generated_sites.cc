@@ -125,7 +125,7 @@ TEST_F(Sites, SinceMissesNoChangeInSilence) {
   Write("src/on.inc", "");
   EXPECT_EQ(Generate("--list --since HEAD").Only<MutantSite>().mutator, "unread");
   Write("src/k.cc", "int k;\n");
-  EXPECT_THAT(Generate("--since HEAD --plan \"$OUTSIDE/plan\""), Exits(2, "src/k.cc has changed"));
+  EXPECT_THAT(Generate("--since HEAD --run-plan \"$OUTSIDE/plan\""), Exits(2, "src/k.cc has changed"));
 }
 
 TEST_F(Sites, SinceNamesEveryChangedLineWithoutAMutant) {
@@ -187,8 +187,8 @@ TEST_F(Sites, APlanIsReadAsPeopleSaveItAndRefusedWhenItIsOfOtherSources) {
   Must("assay mutate --generate --plan plan");
   const std::string plan = Read("plan");
   Write("plan", "\xEF\xBB\xBF" + ReplaceAll(plan, "\n", "\r\n\r\n"));
-  EXPECT_EQ(WithCode::Sites("--plan plan"), all);
   EXPECT_EQ(WithCode::Sites("--run-plan plan"), all);
+  EXPECT_THAT(Generate("--plan plan"), Exits(2, "--run-plan runs a plan"));
   for (const auto& [text, cause] : std::vector<std::pair<std::string, std::string>>{
            {plan.substr(0, plan.rfind('{')), "cut short"},
            {plan + plan.substr(plan.rfind('{')), "twice"},
@@ -197,11 +197,11 @@ TEST_F(Sites, APlanIsReadAsPeopleSaveItAndRefusedWhenItIsOfOtherSources) {
            {ReplaceAll(plan, "src/a.cc", "../a.cc"), "has changed"},
            {"notes\n", "plan:1: "}}) {
     Write("plan", text);
-    EXPECT_THAT(Generate("--plan plan"), Exits(2, cause));
+    EXPECT_THAT(Generate("--run-plan plan"), Exits(2, cause));
   }
   Write("plan", plan);
   Replace("src/a.cc", "1", "2");
-  EXPECT_THAT(Generate("--plan plan"), Exits(2, "src/a.cc has changed"));
+  EXPECT_THAT(Generate("--run-plan plan"), Exits(2, "src/a.cc has changed"));
 }
 
 TEST_F(Sites, SlipsAreRefusedByName) {

@@ -81,7 +81,7 @@ TEST_F(Scratch, AfterSigkillAtAnyMomentTheUsersTreeIsAsItWasAndTheCampaignResume
                     (random() % 600) / 1000.0));
     ASSERT_EQ(Fingerprint(*this), before);
   }
-  Run("rm -rf .assay/mutants; assay mutate -j1 --out $OUTSIDE/out >/dev/null & await test -s $OUTSIDE/out; kill -KILL "
+  Run("rm -rf .assay/store; assay mutate -j1 --json >$OUTSIDE/out & await test -s $OUTSIDE/out; kill -KILL  "
       "$!; wait");
   const Ran resumed = Run("assay mutate --json");
   EXPECT_EQ(Outcomes(resumed), "a=killed b=survived c=killed d=survived e=killed");

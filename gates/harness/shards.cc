@@ -199,16 +199,16 @@ TEST_F(Shards, GeneratedMutantsMergeToTheCampaignOfOneProcess) {
     WriteDevicePlan(
         "src/a.c",
         {{"a + 1", first, Form::kRebuild}, {"a + 1", "a +", Form::kRebuild}, {"a + 1", last, Form::kRebuild}});
-    Make("for k in 1 2 3; do shard $k/3 mutate --generate --plan $OUTSIDE/plan; done");
+    Make("for k in 1 2 3; do shard $k/3 mutate --generate --run-plan $OUTSIDE/plan; done");
   };
   three("1 - a", "a - 1");
   const Ran merged = Run("assay merge $OUTSIDE/s --json");
   EXPECT_EQ(merged.code, 1);
   const auto summary = merged.Only<GeneratedSummary>();
   EXPECT_THAT((std::array{summary.survived, summary.not_built, summary.killed}), ElementsAre(1, 1, 1));
-  EXPECT_THAT(Run("assay run; assay evidence"),
-              AllOf(Exits(0, "Generated mutants: 1 survived"), Exits(0, "1 - a"), Exits(0, "`--plan plan`: 1 killed")));
-  EXPECT_EQ(Outcomes(merged), Outcomes(Generate("--plan $OUTSIDE/plan")));
+  EXPECT_THAT(Run("assay run; assay evidence"), AllOf(Exits(0, "Generated mutants: 1 survived"), Exits(0, "1 - a"),
+                                                      Exits(0, "`--run-plan plan`: 1 killed")));
+  EXPECT_EQ(Outcomes(merged), Outcomes(Generate("--run-plan $OUTSIDE/plan")));
   EXPECT_EQ(Run("assay merge $OUTSIDE/s/[23].jsonl --json").Only<GeneratedSummary>().not_measured, 1);
 
   three("a -", "a *");

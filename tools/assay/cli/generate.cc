@@ -5,6 +5,7 @@
 
 #include "tools/assay/mutation/curated/new_patch.h"
 #include "tools/assay/mutation/generated/count.h"
+#include "tools/assay/mutation/generated/show.h"
 
 namespace assay {
 namespace {
@@ -35,32 +36,6 @@ void ShowSummary(const GeneratedSummary& summary, const Tally& tally, Console& c
   }
 }
 
-// For a changed line whose mutant does not compile: it gets another, or it is not measured.
-void RetryLine(MutantResult& result, const std::vector<Site>& spares, ChangedLines& again) {
-  if (std::ranges::any_of(spares,
-                          [&](const Site& site) { return site.file == result.file && site.line == result.line; })) {
-    again[result.file].insert(result.line);
-    return;
-  }
-  result.outcome = Outcome::kNotMeasured;
-  result.reason = Printable(fmt::format("no mutant that was tried on the changed line {}:{} compiles; the last was {}",
-                                        result.file, result.line, result.mutator));
-}
-
-void RemarkOnGaps(const Plan& plan, bool whole_files, Console& console) {
-  std::int64_t unread = 0;
-  for (const auto& [path, file] : plan.files) {
-    if (!file.record.problem.empty()) {
-      console.Remark(path + " may lack sites: " + Cut(file.record.problem, 300));
-    }
-    unread += std::ssize(file.record.unread);
-  }
-  if (whole_files && unread > 0) {
-    console.Remark(
-        fmt::format("no mutant for {} that libclang did not read; --list --json names them", Count(unread, "line")));
-  }
-}
-
 // Survivors come first, since GitHub shows only a step's first warnings. Its runner reads either stream.
 void Annotate(const Workspace& workspace, std::vector<MutantResult> shown, const std::vector<MutantResult>& results,
               bool of_change, const Console& console) {
@@ -85,20 +60,74 @@ int List(const Plan& plan, Console& console) {
   return records::kExitPass;
 }
 
+int Export(const Workspace& workspace, const Plan& plan, const Gate& gate, Console& console) {
+  if (const auto site = std::ranges::find(plan.sites, kUnread, &Site::mutator); site != plan.sites.end()) {
+    throw Refused(site->mutant + " is no edit: " + WhyUnread(plan, *site));
+  }
+  for (const Site& site : plan.sites) {
+    const Patch patch{.name = site.mutant, .defect = InWords(plan, site), .gate = gate.name};
+    const fs::path file = NewPatchFile(workspace, patch);
+    WriteAtomic(file, PatchText(patch, GitDiff(plan, site)));
+    console.Say(fmt::format("wrote {}; next: assay mutate {}", Near(file), site.mutant));
+  }
+  return records::kExitPass;
+}
+
+int WritePlan(const Plan& plan, const std::string& file, Console& console) {
+  WriteAtomic(file, plan.Text());
+  console.Remark(
+      fmt::format("wrote {} to {}, and ran none; --run-plan runs them", Count(std::ssize(plan.sites), "site"), file));
+  return records::kExitPass;
+}
+
+bool HasContent(const std::string& file) { return Stat(file).value_or(FileStat()).size > 0; }
+
+// Shows each survivor as it comes, and the rest as counts at the end.
+class ResultPrinter {
+ public:
+  explicit ResultPrinter(Console& console) : console_(console) {}
+
+  void Add(const MutantResult& result) {
+    const Verdict verdict = VerdictOfGenerated(result.outcome);
+    console_.Emit(result);
+    tally_.Add(Name(result.outcome), verdict);
+    if (verdict == Verdict::kNotMeasured) {
+      ++unmeasured_[result.reason];
+    }
+    if (verdict == Verdict::kFail) {
+      ShowMutant(Name(result.outcome), result, console_);
+    }
+  }
+
+  Verdict Finish(const GeneratedSummary& summary) const {
+    for (const auto& [reason, count] : unmeasured_) {
+      console_.Say(fmt::format("{} not measured: {}", Count(count, "mutant"), reason));
+    }
+    ShowSummary(summary, tally_, console_);
+    return tally_.verdict();
+  }
+
+ private:
+  Console& console_;
+  Tally tally_;
+  std::map<std::string, int> unmeasured_;  // By reason.
+};
+
 }  // namespace
 
 void GenerateFlags::Declare(Options& options) {
   options.Flag("--generate", generate_, "Generate mutants of C, C++ and CUDA code; the NAMEs are then paths");
-  options.Flag("--rebuild", rebuild_, "With --generate: build each mutant by itself");
-  options.Optional("--plan", "FILE", plan_,
-                   "With --generate: write the sites to a new file, or run those of an existing one");
-  options.Optional("--run-plan", "FILE", run_plan_, "With --generate: run the sites of a plan, which must exist");
-  options.Flag("--confirm", confirm_, "With --generate: a kill needs the whole gate to fail twice; --since implies it");
-  options.Repeated("--operator", "OP", operators_, "With --generate: only this operator's mutants");
-  options.Flag("--switchable", switchable_, "With --generate: only mutants that can switch at run time");
-  options.Repeated("--id", "ID", ids_, "With --generate: only this mutant");
-  options.Integer("--sample", "N", sample_, 1, 1 << 30, "With --generate: only a random sample");
-  options.Integer("--seed", "N", seed_, 0, 1 << 30, "The sample's seed; 0 by default");
+  options.Flag("--rebuild", options_.rebuild, "With --generate: build each mutant by itself");
+  options.Optional("--plan", "FILE", plan_to_write_, "With --generate: write the sites to a new file, and run nothing");
+  options.Optional("--run-plan", "FILE", choice_.plan_file,
+                   "With --generate: run the sites of a plan, which must exist");
+  options.Flag("--confirm", options_.rerun_whole,
+               "With --generate: check a kill with the whole gate, not only its failing test");
+  options.Repeated("--operator", "OP", choice_.operators, "With --generate: only this operator's mutants");
+  options.Flag("--switchable", choice_.switchable, "With --generate: only mutants that can switch at run time");
+  options.Repeated("--id", "ID", choice_.ids, "With --generate: only this mutant");
+  options.Integer("--sample", "N", choice_.sample, 1, 1 << 30, "With --generate: only a random sample");
+  options.Integer("--seed", "N", choice_.seed, 0, 1 << 30, "The sample's seed; 0 by default");
   options.Flag("--list", list_, "With --generate: show the mutants, and run nothing");
   options.Flag("--export", export_, "With --id and --gate: write the mutants as curated patches");
   options.Optional("--report", "FILE", report_, "With --generate: write a mutation-testing-elements report");
@@ -106,14 +135,14 @@ void GenerateFlags::Declare(Options& options) {
 }
 
 bool GenerateFlags::given() const {
-  const std::map<std::string, bool> flags = {{"--rebuild", rebuild_},
-                                             {"--confirm", confirm_},
-                                             {"--plan", plan_.has_value()},
-                                             {"--run-plan", run_plan_.has_value()},
-                                             {"--operator", !operators_.empty()},
-                                             {"--id", !ids_.empty()},
-                                             {"--switchable", switchable_},
-                                             {"--sample", sample_.has_value()},
+  const std::map<std::string, bool> flags = {{"--rebuild", options_.rebuild},
+                                             {"--confirm", options_.rerun_whole},
+                                             {"--plan", plan_to_write_.has_value()},
+                                             {"--run-plan", choice_.plan_file.has_value()},
+                                             {"--operator", !choice_.operators.empty()},
+                                             {"--id", !choice_.ids.empty()},
+                                             {"--switchable", choice_.switchable},
+                                             {"--sample", choice_.sample.has_value()},
                                              {"--list", list_},
                                              {"--export", export_},
                                              {"--report", report_.has_value()},
@@ -123,239 +152,95 @@ bool GenerateFlags::given() const {
       throw Refused(name + " goes with --generate");
     }
   }
-  if (plan_ && run_plan_) {
+  if (plan_to_write_ && choice_.plan_file) {
     throw Refused("give --plan or --run-plan, not both");
   }
-  if (seed_ && !sample_) {
+  if (choice_.seed && !choice_.sample) {
     throw Refused("--seed goes with --sample");
   }
   return generate_;
 }
 
-Plan GenerateFlags::Choose(const Workspace& workspace, const Snapshot& snapshot, const Common& common, bool from_file,
-                           std::vector<Excused>& excused, std::vector<Site>& spares, Console& console) const {
-  for (const std::string& name : operators_) {
-    if (!Has(OperatorNames(), name)) {
-      throw Refused(Unknown("operator", name, OperatorNames()));
-    }
-  }
-  Plan plan;
-  Strings files;
-  if (from_file) {
-    plan = ParsePlan(ReadText(*PlanFile(), kMaxPlanBytes), *PlanFile(), workspace, snapshot);
-  }
-  for (const auto& item : plan.files) {
-    files.push_back(item.first);
-  }
-  if (!from_file || !common.paths.empty() || common.since) {
-    files = FilesToMutate(workspace, snapshot, common.paths);
-  }
-  ChangedLines changed;
-  if (common.since) {
-    changed = LinesChangedSince(workspace, snapshot, *common.since, files);
-    if (!from_file) {
-      files = ChangedAndIncluders(workspace.root(), files, changed);  // A header is read in its units.
-    }
-    for (const std::string& file : files) {
-      if (from_file && changed.contains(file) && !plan.files.contains(file)) {
-        throw Refused(Printable(
-            fmt::format("{} has changed, and {} lacks it; remove the plan and write it again", file, *PlanFile())));
-      }
-    }
-  }
-  if (!from_file) {
-    plan = ParsePlan(ListSites(workspace, snapshot, files, common.gates, common.options.fresh, console.Activity()),
-                     "the listing", workspace, snapshot);
-  }
-  if (common.since) {
-    std::erase_if(files, [&](const std::string& file) { return !changed.contains(file); });
-  }
-  const NameSet wanted(files.begin(), files.end());
-  std::erase_if(plan.files, [&](const auto& item) { return !wanted.contains(item.first); });
-  AddUnread(plan, changed);
-  std::erase_if(plan.sites, [&](const Site& site) {
-    return !wanted.contains(site.file) || (switchable_ && site.form == Form::kRebuild) ||
-           (!operators_.empty() && site.mutator != kUnread && !Has(operators_, site.mutator)) ||
-           (!ids_.empty() && !Has(ids_, site.mutant));
-  });
-  const ChangedLines without_own = common.since ? KeepChanged(plan, changed) : ChangedLines();
-  for (const std::string& id : ids_) {
-    if (std::ranges::count(plan.sites, id, &Site::mutant) == 0) {
-      throw Refused(fmt::format("no chosen site has the id '{}'; --list shows them", Printable(id)));
-    }
-  }
-  RemarkOnGaps(plan, !common.since, console);
-  excused = TakeEquivalent(plan);
-  if (common.since) {
-    spares = KeepOneALine(plan.sites, changed);
-  }
-  if (const Strings bare = LinesOutsideSites(plan, without_own); !bare.empty()) {
-    console.Remark(fmt::format("no mutant for {}: {}", Count(std::ssize(bare), "changed line"), Join(bare)));
-  }
-  Strings unread;
-  for (const Site& site : plan.sites) {
-    if (site.mutator == kUnread) {
-      unread.push_back(fmt::format("{}:{}", site.file, site.line));
-    }
-  }
-  if (!unread.empty()) {
-    console.Remark(
-        fmt::format("libclang did not read {}: {}", Count(std::ssize(unread), "changed line"), Join(unread)));
-  }
-  if (sample_) {
-    KeepSample(plan.sites, *sample_, seed_.value_or(0));
-  }
-  return plan;
-}
-
-std::string GenerateFlags::Scope(const Workspace& workspace, const Common& common) const {
-  Strings words;
-  for (const std::string& path : common.paths) {
-    words.push_back(workspace.PathOf(path).value_or("."));
-  }
-  if (common.since) {
-    words.push_back("--since " + *common.since);
-  }
-  if (PlanFile()) {
-    words.push_back("--plan " + fs::path(*PlanFile()).filename().string());
-  }
-  for (const std::string& name : operators_) {
-    words.push_back("--operator " + name);
-  }
-  for (const std::string& id : ids_) {
-    words.push_back("--id " + id);
-  }
-  if (switchable_) {
-    words.emplace_back("--switchable");
-  }
-  if (sample_) {
-    words.push_back(fmt::format("--sample {} --seed {}", *sample_, seed_.value_or(0)));
-  }
-  if (common.shard.given()) {
-    words.emplace_back(kOneShard);
-  }
-  return Join(words, " ");
-}
-
-int GenerateFlags::Export(const Workspace& workspace, const Plan& plan, const Common& common, Console& console) const {
-  if (const auto site = std::ranges::find(plan.sites, kUnread, &Site::mutator); site != plan.sites.end()) {
-    throw Refused(site->mutant + " is no edit: " + WhyUnread(plan, *site));
-  }
-  for (const Site& site : plan.sites) {
-    const Patch patch{.name = site.mutant, .defect = InWords(plan, site), .gate = common.gates.front()->name};
-    const fs::path file = NewPatchFile(workspace, patch);
-    WriteAtomic(file, PatchText(patch, GitDiff(plan, site)));
-    console.Say(fmt::format("wrote {}; next: assay mutate {}", Near(file), site.mutant));
-  }
-  return records::kExitPass;
-}
-
-int GenerateFlags::Run(const Workspace& workspace, Common common, Console& console) const {
-  const std::int64_t start_us = NowMicroseconds();
-  if (export_ && (ids_.empty() || common.gates.size() != 1)) {
+void GenerateFlags::RefuseMixedFlags(const Common& common) const {
+  if (export_ && (choice_.ids.empty() || common.gates.size() != 1)) {
     throw Refused("--export takes --id and one --gate");
   }
   if (common.gates.empty()) {
     throw Refused("there is no gate to try mutants against");
   }
-  const bool from_file = PlanFile() && Stat(*PlanFile()).value_or(FileStat()).size > 0;
-  if (run_plan_ && !from_file) {
-    throw Refused(Printable(*run_plan_) + " is absent or empty; --plan writes a plan");
+  if (common.shard.given() && (list_ || export_ || plan_to_write_)) {
+    throw Refused("--shard divides a run; it does not go with --list, --export or --plan");
   }
-  if (common.shard.given() && (list_ || export_ || (plan_ && !from_file))) {
-    throw Refused("--shard divides a run; it does not go with --list, --export or the writing of a plan");
+}
+
+void GenerateFlags::CheckFiles(const Workspace& workspace) const {
+  // A command that was meant to run the plan must not pass by writing it again.
+  if (plan_to_write_ && HasContent(*plan_to_write_)) {
+    throw Refused(Printable(*plan_to_write_) + " exists; --run-plan runs a plan, and --plan writes only a new file");
   }
-  if (PlanFile()) {
-    workspace.NoteWritten(*PlanFile());
+  if (choice_.plan_file && !HasContent(*choice_.plan_file)) {
+    throw Refused(Printable(*choice_.plan_file) + " is absent or empty; --plan writes a plan");
   }
   if (report_ && fs::is_directory(*report_)) {
     throw Refused("--report names a folder, not a file");
   }
-  if (report_) {
-    workspace.NoteWritten(*report_);
+  for (const std::optional<std::string>& file : {plan_to_write_, choice_.plan_file, report_}) {
+    if (file) {
+      workspace.NoteWritten(*file);
+    }
   }
-  const Snapshot snapshot = workspace.Snap();
-  std::vector<Excused> excused;
-  std::vector<Site> spares;
-  Plan plan = Choose(workspace, snapshot, common, from_file, excused, spares, console);
+}
+
+int GenerateFlags::Run(const Workspace& workspace, const Common& common, Console& console) {
+  RefuseMixedFlags(common);
+  CheckFiles(workspace);
+  const LocalProject project(workspace, common.wait_s, console);
+  choice_.paths = common.paths;
+  choice_.since = common.since;
+  Selection selection = SelectSites(project.context(), workspace, choice_, common.gates, common.campaign.fresh);
   if (export_) {
-    return Export(workspace, plan, common, console);
+    return Export(workspace, selection.plan, *common.gates.front(), console);
   }
   if (list_) {
-    return List(plan, console);
+    return List(selection.plan, console);
   }
-  if (plan_ && !from_file) {
-    WriteAtomic(*plan_, plan.Text());
-    console.Remark(
-        fmt::format("wrote {} to {}; the same command now runs them", Count(std::ssize(plan.sites), "site"), *plan_));
-    return records::kExitPass;
+  if (plan_to_write_) {
+    return WritePlan(selection.plan, *plan_to_write_, console);
   }
-  const bool unparsed =
-      std::ranges::any_of(plan.files, [](const auto& item) { return !item.second.record.problem.empty(); });
-  if (plan.sites.empty() && !common.since && (unparsed || excused.empty())) {
-    throw NotMeasured("no mutant was found in " + Count(std::ssize(plan.files), "file"));
-  }
-  common.shard.Keep(Shard::Of::kMutants, plan.sites, &Site::mutant, workspace, snapshot, console);
-  if (common.shard.given()) {
-    spares.clear();  // A merge takes only the mutants of the shards' plan.
-  }
+  selection.RequireMutants();
+  return Try(workspace, project.context(), common, selection, console);
+}
 
-  GeneratedSummary summary{
-      .gates = NamesOf(common.gates), .scope = Scope(workspace, common), .equivalent = std::ssize(excused)};
-  summary.digest = DigestOfGates(workspace.config(), snapshot.tree, summary.gates);
-  for (const auto& item : plan.files) {
-    summary.in_macros += item.second.record.in_macros;
+int GenerateFlags::Try(const Workspace& workspace, const Context& context, const Common& common, Selection& selection,
+                       Console& console) const {
+  GeneratedSummary summary = StartSummary(context, selection, common.gates, choice_.Text(workspace));
+  common.shard.Keep(Shard::Of::kMutants, selection.plan.sites, &Site::mutant, workspace, context.snapshot, console);
+  if (common.shard.given()) {
+    selection.spares.clear();  // A merge takes only the mutants of the shards' plan.
+    summary.scope = Trim(fmt::format("{} {}", summary.scope, kOneShard));
   }
-  std::vector<MutantResult> results;
-  std::map<std::string, int> unmeasured;
-  Tally tally;
-  Lab lab{workspace, snapshot, common.wait_s, console.Remarks(), console.Activity()};
-  common.options.rebuild = rebuild_;
-  common.options.confirm = confirm_ || common.since;
-  ChangedLines again;
-  const auto take = [&](MutantResult result) {
-    if (common.since && result.outcome == Outcome::kNotBuilt) {
-      RetryLine(result, spares, again);
-    }
-    console.Emit(results.emplace_back(result));
-    const Verdict verdict = result.outcome == Outcome::kNotBuilt ? Verdict::kPass : VerdictOf(result.outcome);
-    tally.Add(Name(result.outcome), verdict);
-    if (verdict == Verdict::kNotMeasured) {
-      ++unmeasured[result.reason];
-    }
-    if (verdict == Verdict::kFail) {
-      ShowMutant(Name(result.outcome), result, console);
-    }
-  };
-  std::vector<Site> tried;
-  do {
-    RunGenerated(lab, plan, common.gates, common.options, take);
-    std::ranges::move(plan.sites, std::back_inserter(tried));
-    plan.sites = std::move(spares);
-    spares = KeepOneALine(plan.sites, std::exchange(again, {}));
-  } while (!plan.sites.empty());
-  plan.sites = std::move(tried);
+  ResultPrinter printer(console);
+  const std::vector<MutantResult> results = RunSelection(context, common.campaign, selection, common.gates, options_,
+                                                         [&](const MutantResult& result) { printer.Add(result); });
+
   summary.finished_us = NowMicroseconds();
-  summary.seconds = static_cast<double>(summary.finished_us - start_us) / 1e6;
+  summary.seconds = static_cast<double>(summary.finished_us - start_us_) / 1e6;
   const GeneratedCampaign campaign = CountCampaign(summary, results);
-  summary = campaign.summary;
-  StoreCampaign(workspace, campaign);
-  console.Emit(summary);
+  context.store.Add(campaign);
+  console.Emit(campaign.summary);
   if (report_) {
-    WriteAtomic(*report_, ElementsReport(plan, results, excused));
+    WriteAtomic(*report_, ElementsReport(selection.plan, results, selection.excused));
   }
   if (github_) {
-    Annotate(workspace, campaign.survivors, results, common.since.has_value(), console);
+    Annotate(workspace, campaign.survivors, results, selection.of_a_change, console);
   }
   if (results.empty()) {
     console.Remark("nothing to try: no mutant is on a changed line, in this shard, or without an excuse");
     return records::kExitPass;
   }
-  for (const auto& [reason, count] : unmeasured) {
-    console.Say(fmt::format("{} not measured: {}", Count(count, "mutant"), reason));
-  }
-  ShowSummary(summary, tally, console);
-  return summary.not_built == std::ssize(results) ? records::kExitNotMeasured : ExitCode(tally.verdict());
+  const Verdict verdict = printer.Finish(campaign.summary);
+  const bool none_compiles = campaign.summary.not_built == std::ssize(results);
+  return none_compiles ? records::kExitNotMeasured : ExitCode(verdict);
 }
 
 }  // namespace assay

@@ -1,9 +1,9 @@
-// The flags and the steps of `assay mutate --generate`.
+// The flags and the output of `assay mutate --generate`.
 #pragma once
 
+#include "tools/assay/cli/project.h"
 #include "tools/assay/cli/shard.h"
-#include "tools/assay/mutation/generated/generate.h"
-#include "tools/assay/mutation/generated/show.h"
+#include "tools/assay/mutation/generated/run.h"
 
 namespace assay {
 
@@ -12,32 +12,29 @@ class GenerateFlags {
   // What it shares with curated mutants.
   struct Common {
     const Strings& paths;
-    std::vector<const Gate*> gates;
+    const Gates& gates;
     const std::optional<std::string>& since;
     const Shard& shard;
-    GenerateOptions options;
+    CampaignOptions campaign;
     std::optional<double> wait_s;
   };
 
   void Declare(Options& options);
-
   // Refuses its other flags without --generate.
   bool given() const;
-
-  int Run(const Workspace& workspace, Common common, Console& console) const;
+  int Run(const Workspace& workspace, const Common& common, Console& console);
 
  private:
-  const std::optional<std::string>& PlanFile() const { return run_plan_ ? run_plan_ : plan_; }
-  Plan Choose(const Workspace& workspace, const Snapshot& snapshot, const Common& common, bool from_file,
-              std::vector<Excused>& excused, std::vector<Site>& spares, Console& console) const;
-  std::string Scope(const Workspace& workspace, const Common& common) const;
-  int Export(const Workspace& workspace, const Plan& plan, const Common& common, Console& console) const;
+  void RefuseMixedFlags(const Common& common) const;
+  void CheckFiles(const Workspace& workspace) const;
+  int Try(const Workspace& workspace, const Context& context, const Common& common, Selection& selection,
+          Console& console) const;
 
-  bool generate_ = false, rebuild_ = false, confirm_ = false, switchable_ = false, list_ = false, export_ = false,
-       github_ = false;
-  std::optional<std::string> plan_, run_plan_, report_;
-  std::optional<int> sample_, seed_;
-  Strings ids_, operators_;
+  bool generate_ = false, list_ = false, export_ = false, github_ = false;
+  std::optional<std::string> plan_to_write_, report_;
+  SiteChoice choice_;
+  GenerateOptions options_;
+  const std::int64_t start_us_ = NowMicroseconds();
 };
 
 }  // namespace assay

@@ -1,5 +1,5 @@
 #include "tools/assay/cli/shared.h"
-#include "tools/assay/sandbox/execute.h"
+#include "tools/assay/run/gate_result.h"
 
 namespace assay {
 namespace {

@@ -2,13 +2,84 @@
 
 #include "tools/assay/base/parallel.h"
 #include "tools/assay/cli/generate.h"
-#include "tools/assay/mutation/campaign.h"
 #include "tools/assay/mutation/curated/new_patch.h"
+#include "tools/assay/mutation/curated/run.h"
+#include "tools/assay/mutation/curated/select.h"
 #include "tools/assay/process/interrupt.h"
-#include "tools/assay/tree/inputs.h"
 
 namespace assay {
 namespace {
+
+// A row for each curated mutant, as its result comes.
+class MutantTable {
+ public:
+  MutantTable(const std::vector<Patch>& patches, bool old_tests, Console& console)
+      : old_tests_(old_tests), console_(console) {
+    std::vector<Strings> rows = {{"DEFECT", "GATE", "HEAD        ", "MUTANT      "}};
+    if (old_tests) {
+      rows.front().emplace_back("OLD TEST + MUTANT");
+    }
+    for (const Patch& patch : patches) {
+      rows.push_back({patch.name, patch.gate});
+    }
+    widths_ = Widths(rows);
+    console.Row(rows.front(), widths_);
+  }
+
+  void Add(const records::MutantResult& result) {
+    const Verdict verdict = VerdictOf(result.outcome);
+    const bool names_tests = result.outcome == records::Outcome::kKilled && !result.killed_by.empty();
+    Strings row = {result.mutant, result.gate, result.baseline, std::string(Name(result.outcome))};
+    if (old_tests_) {
+      row.push_back(result.old_tests_outcome);
+    }
+    row.push_back((result.reused ? "(reused) " : "") +
+                  Cut(names_tests ? Some(result.killed_by, 2) : result.reason, 600));
+    console_.Emit(result);
+    console_.Row(row, widths_, Name(result.outcome), verdict);
+    tally_.Add(Name(result.outcome), verdict);
+    gates_.insert(result.gate);
+    ++mutants_;
+    if (verdict == Verdict::kPass) {
+      return;
+    }
+    again_.push_back(ShellQuote(result.mutant));
+    if (!result.log.empty()) {
+      console_.Say("    log: " + Near(result.log));
+    }
+  }
+
+  Verdict Finish(const Store& store) {
+    for (const std::string& gate : gates_) {
+      if (const std::optional<records::UnprovenTests> unproven = Unproven(store, gate)) {
+        Show(*unproven);
+      }
+    }
+    console_.Say(fmt::format("{}: {}", Count(mutants_, "mutant"), tally_.Text()));
+    if (!again_.empty()) {
+      console_.Say("next: assay mutate " + Join(again_, " "));
+    }
+    return tally_.verdict();
+  }
+
+ private:
+  void Show(const records::UnprovenTests& unproven) {
+    console_.Emit(unproven);
+    if (unproven.tests.empty()) {
+      return;
+    }
+    console_.Say(fmt::format("{}: no mutant has turned {} of {} red: {}", unproven.gate, unproven.tests.size(),
+                             Count(unproven.of, "test"), Some(unproven.tests, 10)));
+  }
+
+  const bool old_tests_;
+  Console& console_;
+  std::vector<std::size_t> widths_;
+  Tally tally_;
+  NameSet gates_;
+  Strings again_;
+  std::int64_t mutants_ = 0;
+};
 
 class MutateCommand : public Subcommand {
  public:
@@ -16,9 +87,9 @@ class MutateCommand : public Subcommand {
     options.Repeated("mutants", "NAME", names_, "Mutants to try; all of them by default");
     options.Repeated("--gate", "G", gates_, "Only the mutants of a gate");
     options.Repeated("--lane", "L", lanes_, "Only the mutants of a lane's gates");
-    options.Optional("--since", "REV", since_, "Only mutants whose patch or gate's inputs differ from this commit's");
+    options.Optional("--since", "REV", since_, "Only mutants of what has changed since the merge base with REV");
     shard_.Declare(options);
-    options.Optional("--old-tests", "REV", campaign_.old_tests, "Also try each mutant against this commit's tests");
+    options.Optional("--old-tests", "REV", old_tests_, "Also try each mutant against this commit's tests");
     options.Flag("--check", check_, "Build nothing: check that every patch applies and every gate has one");
     options.Flag("--fresh", campaign_.fresh, "Reuse no earlier result");
     options.Integer("-j,--jobs", "N", jobs_, 1, 64, "Workers; one for each four processors by default, up to 4");
@@ -33,54 +104,44 @@ class MutateCommand : public Subcommand {
 
   int Run(Console& console) override {
     const Workspace workspace = Workspace::Open();
-    if (generate_.given() && (new_ || check_ || campaign_.old_tests)) {
-      throw Refused("--new, --check and --old-tests are for curated mutants, not for --generate");
-    }
-    if (shard_.given() && (new_ || check_)) {
-      throw Refused("--shard divides a run; it does not go with --new or --check");
-    }
+    RefuseMixedFlags();
     if (new_) {
       return New(workspace, console);
     }
-    if (defect_ || !kills_.empty() || !paths_.empty()) {
-      throw Refused("--defect, --kills and --path go with --new");
-    }
     CatchInterrupts();
-    const std::vector<const Gate*> gates = workspace.config().Select(gates_, lanes_);
+    const Gates gates = workspace.config().Select(gates_, lanes_);
     KeepRecords(workspace, out_, console);
-    campaign_.jobs = jobs_.value_or(std::clamp(Processors() / 4, 1, 4));
+    campaign_.jobs = jobs_.value_or(DefaultWorkers(Processors()));
     if (generate_.given()) {
-      return generate_.Run(workspace, {names_, gates, since_, shard_, {campaign_.jobs, campaign_.fresh}, wait_},
-                           console);
+      return generate_.Run(workspace, {names_, gates, since_, shard_, campaign_, wait_}, console);
     }
-    const Snapshot snapshot = workspace.Snap();
-    std::vector<Patch> patches = Named(workspace.config(), ReadPatches(workspace, snapshot), gates);
+
+    const LocalProject project(workspace, wait_, console);
+    const bool only_by_name = !names_.empty() && gates_.empty() && lanes_.empty();
+    std::vector<Patch> patches = SelectPatches(workspace.config(), ReadPatches(workspace, project.snapshot()), names_,
+                                               only_by_name ? Gates() : gates);
     if (check_) {
-      return Check(CheckPatches(workspace, snapshot, patches, names_.empty() ? gates : std::vector<const Gate*>()),
+      return Check(CheckPatches(workspace.root(), project.snapshot(), patches, names_.empty() ? gates : Gates()),
                    console);
     }
-    if (patches.empty()) {
-      throw NotMeasured(fmt::format("no mutant in {}/ is selected; `assay mutate --new NAME --gate G` writes one",
-                                    workspace.config().mutants.dir));
-    }
-    if (since_) {
-      const auto changed = ChangedSince(workspace.git(), *since_, workspace.config(), snapshot, gates);
-      const Tree old = workspace.git().TreeOf(workspace.git().Commit(*since_));
-      std::erase_if(patches, [&](const Patch& patch) {
-        const Entry* was = FindEntry(old, patch.path);
-        return was != nullptr && was->id == patch.id && std::ranges::count(changed, patch.gate, &Gate::name) == 0;
-      });
-    }
-    shard_.Keep(Shard::Of::kMutants, patches, &Patch::name, workspace, snapshot, console);
-    if (!patches.empty()) {
-      return Campaign(workspace, snapshot, patches, console);
-    }
-    console.Remark(since_ ? "nothing to try: no selected mutant is affected since " + *since_
-                          : "nothing to try: this shard is empty");
-    return records::kExitPass;
+    return Try(workspace, project.context(), std::move(patches), console);
   }
 
  private:
+  void RefuseMixedFlags() const {
+    const bool runs_nothing = new_ || check_;
+    if (generate_.given() && (runs_nothing || old_tests_)) {
+      throw Refused("--new, --check and --old-tests are for curated mutants, not for --generate");
+    }
+    if (shard_.given() && runs_nothing) {
+      throw Refused("--shard divides a run; it does not go with --new or --check");
+    }
+    const bool describes_a_patch = defect_ || !kills_.empty() || !paths_.empty();
+    if (describes_a_patch && !new_) {
+      throw Refused("--defect, --kills and --path go with --new");
+    }
+  }
+
   int New(const Workspace& workspace, Console& console) const {
     if (gates_.size() != 1 || !names_.empty()) {
       throw Refused("--new takes one name and one --gate");
@@ -91,31 +152,6 @@ class MutateCommand : public Subcommand {
     console.Say(fmt::format("next: if it holds the defect alone, undo that (git apply -R {}), then: assay mutate {}",
                             ShellQuote(Near(file)), file.stem().string()));
     return records::kExitPass;
-  }
-
-  std::vector<Patch> Named(const Config& config, std::vector<Patch> patches,
-                           const std::vector<const Gate*>& gates) const {
-    Strings known, wanted;
-    for (const Patch& patch : patches) {
-      known.push_back(patch.name);
-      if (config.Find(patch.gate) != nullptr) {
-        continue;
-      }
-      throw Refused(Printable(
-          fmt::format("{}:{}: {}", patch.path, patch.gate_line, Unknown("gate", patch.gate, config.GateNames()))));
-    }
-    for (const std::string& name : names_) {
-      wanted.push_back(name.ends_with(".patch") ? fs::path(name).stem().string() : name);
-      if (!Has(known, wanted.back())) {
-        throw Refused(Unknown("mutant", name, known));
-      }
-    }
-    std::erase_if(patches, [&](const Patch& patch) {
-      const bool of_gates = std::ranges::count(gates, patch.gate, &Gate::name) > 0;
-      return wanted.empty() ? !of_gates
-                            : !Has(wanted, patch.name) && !(of_gates && (!gates_.empty() || !lanes_.empty()));
-    });
-    return patches;
   }
 
   static int Check(const std::vector<records::MutantCheck>& checks, Console& console) {
@@ -135,64 +171,32 @@ class MutateCommand : public Subcommand {
     return ExitCode(tally.verdict());
   }
 
-  int Campaign(const Workspace& workspace, const Snapshot& snapshot, const std::vector<Patch>& patches,
-               Console& console) {
-    std::vector<Strings> rows = {{"DEFECT", "GATE", "HEAD        ", "MUTANT      "}};
-    if (campaign_.old_tests) {
-      rows.front().emplace_back("OLD TEST + MUTANT");
+  int Try(const Workspace& workspace, const Context& context, std::vector<Patch> patches, Console& console) const {
+    if (patches.empty()) {
+      throw NotMeasured(fmt::format("no mutant in {}/ is selected; `assay mutate --new NAME --gate G` writes one",
+                                    context.config.mutants.dir));
     }
-    for (const Patch& patch : patches) {
-      rows.push_back({patch.name, patch.gate});
+    if (since_) {
+      KeepChangedPatches(workspace, context, *since_, patches);
     }
-    const std::vector<std::size_t> widths = Widths(rows);
-    console.Row(rows.front(), widths);
-
-    Tally tally;
-    Strings again;
-    NameSet gates;
-    Lab lab{workspace, snapshot, wait_, console.Remarks(), console.Activity()};
-    RunCampaign(lab, patches, campaign_, [&](const MutantResult& result) {
-      const Verdict verdict = VerdictOf(result.outcome);
-      Strings row = {result.mutant, result.gate, result.baseline, std::string(Name(result.outcome))};
-      if (campaign_.old_tests) {
-        row.push_back(result.old_tests_outcome);
-      }
-      row.push_back((result.reused ? "(reused) " : "") +
-                    Cut(result.outcome == Outcome::kKilled && !result.killed_by.empty() ? Some(result.killed_by, 2)
-                                                                                        : result.reason,
-                        600));
-      console.Emit(result);
-      console.Row(row, widths, Name(result.outcome), verdict);
-      tally.Add(Name(result.outcome), verdict);
-      gates.insert(result.gate);
-      if (verdict == Verdict::kPass) {
-        return;
-      }
-      again.push_back(ShellQuote(result.mutant));
-      if (!result.log.empty()) {
-        console.Say("    log: " + Near(result.log));
-      }
-    });
-    for (const std::string& gate : gates) {
-      const std::optional<records::UnprovenTests> unproven = Unproven(workspace, gate);
-      if (unproven) {
-        console.Emit(*unproven);
-      }
-      if (!unproven || unproven->tests.empty()) {
-        continue;
-      }
-      console.Say(fmt::format("{}: no mutant has turned {} of {} red: {}", gate, unproven->tests.size(),
-                              Count(unproven->of, "test"), Some(unproven->tests, 10)));
+    shard_.Keep(Shard::Of::kMutants, patches, &Patch::name, workspace, context.snapshot, console);
+    if (patches.empty()) {
+      console.Remark(since_ ? "nothing to try: no selected mutant is affected since " + *since_
+                            : "nothing to try: this shard is empty");
+      return records::kExitPass;
     }
-    console.Say(fmt::format("{}: {}", Count(std::ssize(patches), "mutant"), tally.Text()));
-    if (!again.empty()) {
-      console.Say("next: assay mutate " + Join(again, " "));
+    std::optional<OldTests> old_tests;
+    if (old_tests_) {
+      old_tests = OldTestsOf(workspace, context.snapshot, *old_tests_);
     }
-    return ExitCode(tally.verdict());
+    MutantTable table(patches, old_tests.has_value(), console);
+    Campaign campaign(context, campaign_, [&](const records::MutantResult& result) { table.Add(result); });
+    RunCurated(campaign, ApplyPatches(workspace.root(), context.snapshot, patches), old_tests);
+    return ExitCode(table.Finish(context.store));
   }
 
   Strings names_, gates_, lanes_, kills_, paths_;
-  std::optional<std::string> since_, out_, new_, defect_;
+  std::optional<std::string> since_, old_tests_, out_, new_, defect_;
   std::optional<int> jobs_;
   std::optional<double> wait_;
   bool check_ = false;

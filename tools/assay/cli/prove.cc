@@ -1,5 +1,6 @@
 #include "tools/assay/mutation/prove.h"
 
+#include "tools/assay/cli/project.h"
 #include "tools/assay/cli/shared.h"
 #include "tools/assay/process/interrupt.h"
 
@@ -10,7 +11,7 @@ class ProveCommand : public Subcommand {
  public:
   void Declare(Options& options) override {
     options.Repeated("gates", "GATE", gates_, "Gates to prove; by default, those that the change's tests belong to");
-    options.Required("--base", "REV", base_, "The commit before the change");
+    options.Required("--base", "REV", base_, "The branch or commit that the change is to be merged into");
     options.Repeated("--lane", "L", lanes_, "Only the gates of a lane");
     options.Number("--wait", "SECONDS", wait_, 0, 1e7, "How long to wait for a card");
     options.Optional("--out", "FILE", out_, "Write the records to a file too");
@@ -20,10 +21,11 @@ class ProveCommand : public Subcommand {
     CatchInterrupts();
     const Workspace workspace = Workspace::Open();
     KeepRecords(workspace, out_, console);
-    const Snapshot snapshot = workspace.Snap();
-    Lab lab{workspace, snapshot, wait_, console.Remarks(), console.Activity()};
+    const LocalProject project(workspace, wait_, console);
+    const ChangeToProve change = ChangeSince(workspace, project.snapshot(), base_);
+    const Gates gates = workspace.config().Select(gates_, lanes_);
     Tally tally;
-    for (const records::FailFirst& proof : Prove(lab, base_, gates_, lanes_)) {
+    for (const records::FailFirst& proof : Prove(project.context(), change, gates, !gates_.empty())) {
       const std::string word(Name(proof.verdict));
       console.Emit(proof);
       console.Row({word, proof.gate, proof.reason}, {12}, word, proof.verdict);

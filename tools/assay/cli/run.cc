@@ -2,11 +2,12 @@
 
 #include "tools/assay/base/parallel.h"
 #include "tools/assay/cli/junit_file.h"
+#include "tools/assay/cli/project.h"
 #include "tools/assay/cli/shard.h"
 #include "tools/assay/process/interrupt.h"
-#include "tools/assay/run/session.h"
-#include "tools/assay/sandbox/execute.h"
-#include "tools/assay/tree/inputs.h"
+#include "tools/assay/run/lone_command.h"
+#include "tools/assay/run/run_gates.h"
+#include "tools/assay/run/since.h"
 
 namespace assay {
 namespace {
@@ -16,7 +17,7 @@ class RunCommand : public Subcommand {
   void Declare(Options& options) override {
     options.Repeated("gates", "GATE", gates_, "Gates to run; all of them when no gate or lane is named");
     options.Repeated("--lane", "L", lanes_, "The gates of a lane");
-    options.Optional("--since", "REV", since_, "Only gates whose inputs differ from this commit's");
+    options.Optional("--since", "REV", since_, "Only gates whose inputs have changed since the merge base with REV");
     options.Flag("--changed", changed_, "Reuse a pass whose inputs, files, programs, card and driver are the same");
     shard_.Declare(options);
     options.Flag("--clean", clean_, "Build from nothing, in a scratch copy");
@@ -33,7 +34,7 @@ class RunCommand : public Subcommand {
 
   int Run(Console& console) override {
     CatchInterrupts();
-    junit_.Void();
+
     if (!command_.empty()) {
       return RunAlone(console);
     }
@@ -47,12 +48,10 @@ class RunCommand : public Subcommand {
     }
     KeepRecords(workspace, out_, console);
     junit_.Exclude(workspace);
-    const Snapshot snapshot = workspace.Snap();
+    const LocalProject project(workspace, wait_, console);
+    const Snapshot& snapshot = project.snapshot();
     if (since_) {
-      for (const Gate* gate : gates) {
-        CheckInputPatterns(workspace.config(), *gate, snapshot.tree);
-      }
-      gates = ChangedSince(workspace.git(), *since_, workspace.config(), snapshot, gates);
+      gates = GatesChangedSince(workspace, project.context(), *since_, gates);
     }
     if (lanes_.size() == 1) {
       shard_.set_lane(lanes_.front());
@@ -64,7 +63,7 @@ class RunCommand : public Subcommand {
     }
     junit_.Expect(items);
     if (!gates.empty()) {
-      return RunSelected(workspace, snapshot, gates, console);
+      return RunSelected(project.context(), gates, console);
     }
     console.Remark(since_ ? "nothing to run: no selected gate's inputs changed since " + *since_
                           : "nothing to run: this shard is empty");
@@ -72,8 +71,7 @@ class RunCommand : public Subcommand {
   }
 
  private:
-  int RunSelected(const Workspace& workspace, const Snapshot& snapshot, const std::vector<const Gate*>& gates,
-                  Console& console) {
+  int RunSelected(const Context& context, const Gates& gates, Console& console) {
     std::size_t width = 0;
     for (const Gate* gate : gates) {
       width = std::max(width, gate->name.size());
@@ -81,14 +79,8 @@ class RunCommand : public Subcommand {
     Tally tally;
     Strings again;
     NameSet untracked, created;
-    const RunOptions options{
-        jobs_.value_or(Processors()), changed_, clean_, wait_, console.Remarks(), console.Activity()};
-    RunGates(workspace, snapshot, gates, options, [&](const GateRun& run) {
-      console.Emit(run.result);
-      for (const std::string& line : run.handed) {
-        console.EmitLine(line);
-      }
-      junit_.Add(run.result);
+    RunGates(context, gates, {jobs_.value_or(Processors()), changed_, clean_}, [&](const GateRun& run) {
+      Emit(run, console);
       ShowResult(run.result, width, console);
       tally.Add(Name(run.result.verdict), run.result.verdict);
       if (run.result.verdict != Verdict::kPass) {
@@ -110,7 +102,6 @@ class RunCommand : public Subcommand {
     return ExitCode(tally.verdict());
   }
 
-  // Needs no config and no repository, and leaves nothing behind but the log of a run that did not pass.
   int RunAlone(Console& console) {
     if (!gates_.empty() || !lanes_.empty() || since_ || changed_ || clean_ || shard_.given()) {
       throw Refused(
@@ -121,33 +112,23 @@ class RunCommand : public Subcommand {
         rules_.Read();  // Not among the initialisers: g++ 12 destroys nested ones twice when a later one throws.
     gate.report = report_.value_or("");
     gate.wait_timeout_s = wait_.value_or(gate.wait_timeout_s);
+    gate.timeout_s = timeout_.value_or(gate.timeout_s);
     if (out_) {
       console.KeepRecordsIn(*out_);
     }
     junit_.Expect({GateItem(gate.name)});
-    const TempFolder folder;
-    GateResult result{.gate = gate.name, .runner = gate.rules.runner, .command = gate.command.Text()};
-    Strings handed;
-    try {
-      Execution execution = ExecuteGate(gate, {fs::current_path(), folder.path() / "turn"}, folder.path() / "run",
-                                        {timeout_.value_or(gate.timeout_s)}, console.Remarks());
-      Describe(gate, execution, result);
-      handed = std::move(execution.handed);
-      if (result.verdict != Verdict::kPass && Stat(folder.path() / "run" / kLogName)) {
-        result.log = folder.path().native() + ".log";
-        fs::rename(folder.path() / "run" / kLogName, result.log);
-      }
-    } catch (const NotMeasured& error) {
-      result.reason = Printable(error.what());
-    }
-    result.finished_us = NowMicroseconds();
-    console.Emit(result);
-    for (const std::string& line : handed) {
+    const GateRun run = RunLoneCommand(gate, console.Remarks());
+    Emit(run, console);
+    ShowResult(run.result, 0, console);
+    return ExitCode(run.result.verdict);
+  }
+
+  void Emit(const GateRun& run, Console& console) {
+    console.Emit(run.result);
+    for (const std::string& line : run.handed) {
       console.EmitLine(line);
     }
-    junit_.Add(result);
-    ShowResult(result, 0, console);
-    return ExitCode(result.verdict);
+    junit_.Add(run.result);
   }
 
   Strings gates_, lanes_, command_;

@@ -1,27 +1,53 @@
-// `assay mutate`: curated mutants against their gates.
+// A mutation campaign: what curated and generated mutants have in common.
+//
+// Each kind of mutant only says how its change is put in (curated/run.h, generated/run.h). The campaign decides which
+// stored results still hold, has the one tester, and stores each result as it comes, so that an interrupted campaign
+// resumes.
 #pragma once
 
-#include "tools/assay/mutation/bench.h"
-#include "tools/assay/mutation/curated/patch.h"
+#include "tools/assay/mutation/tester.h"
 
 namespace assay {
 
 struct CampaignOptions {
   int jobs = 1;
-  bool fresh = false;
-  std::optional<std::string> old_tests;
+  bool fresh = false;  // Reuse no result.
 };
 
-// Calls `done` once for each patch, one call at a time. Each result is stored as it comes, so a campaign resumes.
-void RunCampaign(Lab& lab, const std::vector<Patch>& patches, const CampaignOptions& options,
-                 const std::function<void(const records::MutantResult&)>& done);
+// The workers that a machine with this many processors gets by default.
+int DefaultWorkers(int processors);
 
-// The tests of the gate's latest baseline that no mutant here has ever turned red. Nothing before its first baseline.
-std::optional<records::UnprovenTests> Unproven(const Workspace& workspace, const std::string& gate);
+class Campaign {
+ public:
+  using Done = std::function<void(const records::MutantResult&)>;
 
-// Without building: whether each patch applies, and whether each of `gates` has a patch.
-std::vector<records::MutantCheck> CheckPatches(const Workspace& workspace, const Snapshot& snapshot,
-                                               const std::vector<Patch>& patches,
-                                               const std::vector<const Gate*>& gates);
+  // `done` is called once for each mutant, one call at a time.
+  Campaign(const Context& context, const CampaignOptions& options, Done done)
+      : context_(context), options_(options), done_(std::move(done)), tester_(context, options.jobs) {}
+
+  const Context& context() const { return context_; }
+  int jobs() const { return options_.jobs; }
+  MutantTester& tester() { return tester_; }
+
+  // A mutant's key is its gate's, with its edit and the settings that it is tried under.
+  std::string KeyOf(RunKey gate, const std::string& edit) const;
+  // The stored result that has the same key as `planned`, marked as reused.
+  std::optional<records::MutantResult> Reusable(const records::MutantResult& planned) const;
+  // Copies a trial into its result. 
+  void Describe(const Trial& trial, records::MutantResult& result) const;
+
+  void Save(records::MutantResult result) const;
+  void Report(const records::MutantResult& result);
+
+ private:
+  const Context& context_;
+  const CampaignOptions options_;
+  const Done done_;
+  MutantTester tester_;
+  std::mutex mutex_;
+};
+
+// Whether the gate really ran with the mutant, or is known not to reach it.
+bool WasTried(records::Outcome outcome);
 
 }  // namespace assay

@@ -1,10 +1,8 @@
 #include "tools/assay/mutation/prove.h"
 
-#include <algorithm>
-
-#include "tools/assay/mutation/campaign.h"
-#include "tools/assay/sandbox/readiness.h"
-#include "tools/assay/store/store.h"
+#include <ranges>
+#include "tools/assay/mutation/curated/patch.h"
+#include "tools/assay/mutation/worker.h"
 #include "tools/assay/tree/inputs.h"
 
 namespace assay {
@@ -13,118 +11,135 @@ namespace {
 using records::FailFirst;
 using records::Outcome;
 
-// Files of the tree that the command names, and that the old code does not have.
-Strings Lacking(const Gate& gate, const fs::path& root, const Tree& tree, const Tree& old_tree, const Tree& tests) {
-  Strings lacking;
-  for (const std::string& word : gate.command.Words(GateEnv(gate, {root}))) {
-    const std::string path = fs::path(word).lexically_normal();
-    if (FindEntry(tree, path) != nullptr && FindEntry(old_tree, path) == nullptr && FindEntry(tests, path) == nullptr) {
-      lacking.push_back(path);
-    }
-  }
-  return lacking;
-}
+class Prover {
+ public:
+  Prover(const Context& context, const ChangeToProve& change) : context_(context), change_(change) {}
 
-void Conclude(const Judgement& after, const Trial& trial, const Strings& lacking, FailFirst& proof) {
-  const Judgement& before = trial.execution.judgement;
-  proof.log = trial.log;
-  if (trial.outcome == Outcome::kNotBuilt) {
-    throw NotMeasured("the tests do not build on the old code: " + trial.reason);
+  bool HasChangedTest(const Gate& gate) const { return !Inputs(context_.config, gate).Among(change_.tests).empty(); }
+
+  // Returns whether the gate passes on both sides.
+  bool Prove(const Gate& gate, FailFirst& proof) {
+    if (!HasChangedTest(gate)) throw NotMeasured("the change adds or edits no test file; `[mutants] tests` says which files are tests");
+    context_.host.KeyOf(gate);
+    if (!worker_) {
+      old_code_ = change_.old_code();
+      const auto paths = std::views::keys(old_code_);
+      worker_.emplace(context_, tester_, 0, Strings(paths.begin(), paths.end()));
+    }
+    const RunResult& head = worker_->Baseline(gate);
+    proof.after_passed = head.judgement.passed;
+    if (!head.passed()) {
+      proof.verdict = VerdictOfBaseline(gate, head);
+      proof.reason = "the gate does not pass with the change: " + WhyBaselineFailed(gate, head);
+      proof.log = head.log;
+      return false;
+    }
+    context_.activity(gate.name + " on the old code");
+    Conclude(gate, head.judgement, worker_->Test(old_code_, context_.store.state() / "fail-first" / gate.name), proof);
+    return proof.verdict == Verdict::kFail;
   }
-  if (trial.outcome == Outcome::kNotMeasured) {
-    throw NotMeasured("the old code was not measured: " + trial.reason);
+
+ private:
+  void Conclude(const Gate& gate, const Judgement& after, const Trial& trial, FailFirst& proof) const {
+    const bool red = IsCaught(trial.outcome);
+    const RunResult& whole = red ? trial.first : trial.last;  // A rerun may have had only the tests that failed.
+    proof.log = trial.last.log;
+    if (trial.outcome == Outcome::kNotBuilt) throw NotMeasured("the tests do not build on the old code: " + trial.reason);
+    if (trial.outcome == Outcome::kNotMeasured) throw NotMeasured("the old code was not measured: " + trial.reason);
+
+    proof.failed_before = trial.killed_by;
+    proof.before_failed = std::ssize(trial.killed_by);
+    proof.before_passed = whole.judgement.passed;
+    const std::string unnamed_failure = red && trial.killed_by.empty() ? " (" + trial.reason + ")" : "";
+    proof.reason = fmt::format("before: {} failed, {} passed{}; after: {} passed", proof.before_failed, proof.before_passed, unnamed_failure, after.passed);
+    if (red) {
+      RequireFailureOfTheTests(gate, after, proof);
+    } else {
+      RequireSameTests(whole.judgement, after, proof);
+      proof.reason += "; the tests pass without the change";
+    }
+    proof.verdict = red ? Verdict::kPass : Verdict::kFail;
   }
-  proof.before_failed = before.failed;
-  proof.before_passed = before.passed;
-  proof.failed_before = before.failed_tests;
-  const bool red = trial.outcome != Outcome::kSurvived;
-  proof.reason = fmt::format("before: {} failed, {} passed{}; after: {} passed", before.failed, before.passed,
-                             red && before.failed == 0 ? " (" + trial.reason + ")" : "", after.passed);
-  Strings absent, mended;
-  std::ranges::set_intersection(after.passed_tests, before.failed_tests, std::back_inserter(mended));
-  if (before.failed > 0 && mended.empty()) {
-    throw NotMeasured(fmt::format("{}; {} did not run on the new code", proof.reason, Some(before.failed_tests)));
+
+  static void RequireSameTests(const Judgement& before, const Judgement& after, const FailFirst& proof) {
+    Strings absent;
+    std::ranges::set_difference(after.passed_tests, before.passed_tests, std::back_inserter(absent));
+    if (!absent.empty()) throw NotMeasured(fmt::format("{}; {} did not run on the old code", proof.reason, Some(absent)));
   }
-  std::ranges::set_difference(after.passed_tests, before.passed_tests, std::back_inserter(absent));
-  if (!red && !absent.empty()) {
-    throw NotMeasured(fmt::format("{}; {} did not run on the old code", proof.reason, Some(absent)));
+
+  void RequireFailureOfTheTests(const Gate& gate, const Judgement& after, const FailFirst& proof) const {
+    if (proof.failed_before.empty()) {
+      const Strings lacking = LackingInOldCode(gate);
+      if (lacking.empty()) return;
+      throw NotMeasured(fmt::format("{}; the old code lacks {}, which the command names; add it to `[mutants] tests`", proof.reason, Some(lacking)));
+    }
+    Strings mended;
+    std::ranges::set_intersection(after.passed_tests, proof.failed_before, std::back_inserter(mended));
+    if (mended.empty()) throw NotMeasured(fmt::format("{}; {} did not run on the new code", proof.reason, Some(proof.failed_before)));
   }
-  if (!red) {
-    proof.reason += "; the tests pass without the change";
+
+  // Files of the tree that the command names, and that the old code does not have.
+  Strings LackingInOldCode(const Gate& gate) const {
+    Env env = CurrentEnv();
+    for (const auto& [name, value] : gate.env) env[name] = ExpandVariables(value, CurrentEnv());
+    Strings lacking;
+    for (const std::string& word : gate.command.Words(env)) {
+      const std::string path = fs::path(word).lexically_normal();
+      const auto old = old_code_.find(path);
+      if (old != old_code_.end() && !old->second) lacking.push_back(path);
+    }
+    return lacking;
   }
-  if (red && before.failed == 0 && !lacking.empty()) {
-    throw NotMeasured(fmt::format("{}; the old code lacks {}, which the command names; add it to `[mutants] tests`",
-                                  proof.reason, Some(lacking)));
-  }
-  proof.verdict = red ? Verdict::kPass : Verdict::kFail;
-}
+
+  const Context& context_;
+  const ChangeToProve& change_;
+  MutantTester tester_{context_, 1};
+  Overlay old_code_;
+  std::optional<CopyWorker> worker_;
+};
 
 }  // namespace
 
-std::vector<FailFirst> Prove(Lab& lab, const std::string& base, const Strings& gate_names, const Strings& lanes) {
-  const Workspace& workspace = lab.workspace;
-  const Config& config = workspace.config();
-  const Tree& tree = lab.snapshot.tree;
-  const std::string commit = workspace.git().Commit(base);
-  const auto is_test = TestFiles(config);
-  const Tree old_tree = workspace.git().TreeOf(commit);
-  Tree tests = Differences(old_tree, tree);
-  std::erase_if(tests, [&](const Entry& entry) { return !is_test(entry) || FindEntry(tree, entry.path) == nullptr; });
+ChangeToProve ChangeSince(const Workspace& workspace, const Snapshot& snapshot, const std::string& revision) {
+  const auto is_present_test = [&snapshot, is_test = TestFiles(workspace.config())](const Entry& entry) {
+    return is_test(entry) && FindEntry(snapshot.tree, entry.path) != nullptr;
+  };
+  ChangeToProve change{workspace.git().RequireForkPoint(revision)};
+  std::ranges::copy_if(Differences(workspace.git().TreeOf(change.base), snapshot.tree), std::back_inserter(change.tests), is_present_test);
+  change.old_code = [&workspace, &snapshot, is_present_test, base = change.base] {
+    // A test file that the change removes is put back, or the old build would miss it.
+    return OverlayOfCommit(workspace.git(), base, snapshot.tree, [&](const Entry& entry) {
+      return !is_present_test(entry) && !IsPatch(workspace.config(), entry) && entry.path != kConfigName;
+    });
+  };
+  return change;
+}
 
-  std::vector<const Gate*> gates = config.Select(gate_names, lanes);
-  const auto has_no_test = [&](const Gate* gate) { return Inputs(config, *gate).Among(tests).empty(); };
-  if (gate_names.empty() && !std::ranges::all_of(gates, has_no_test)) {
-    std::erase_if(gates, has_no_test);
-  }
+std::vector<FailFirst> Prove(const Context& context, const ChangeToProve& change, Gates gates, bool named) {
+  Prover prover(context, change);
+  const auto has_changed_test = [&](const Gate* gate) { return prover.HasChangedTest(*gate); };
+  if (!named && std::ranges::any_of(gates, has_changed_test)) std::erase_if(gates, std::not_fn(has_changed_test));
 
-  std::optional<Bench> bench;
-  std::optional<Overlay> old_code;
-  Digests digests(config, tree);
+  Digests digests(context.config, context.snapshot.tree);
   std::vector<FailFirst> proofs;
-  NameSet bystanders;
+  std::vector<StartMark> marks;
+  NameSet pass_on_both_sides;
   for (const Gate* gate : gates) {
-    CheckInputPatterns(config, *gate, tree);
-    FailFirst& proof = proofs.emplace_back(FailFirst{.gate = gate->name, .base = commit, .digest = digests.Of(*gate)});
+    digests.inputs().CheckPatterns(*gate);
+    FailFirst& proof = proofs.emplace_back(FailFirst{.gate = gate->name, .base = change.base, .digest = digests.Of(*gate)});
+    marks.push_back(context.store.MarkStart(proof));
     try {
-      if (has_no_test(gate)) {
-        throw NotMeasured("the change adds or edits no test file; `[mutants] tests` says which files are tests");
-      }
-      CheckReadiness(workspace, lab.snapshot, *gate);
-      if (!old_code) {
-        old_code = OverlayOfCommit(workspace.git(), commit, tree, [&](const Entry& entry) {
-          // A test file that the change removes stays, or the old build would miss it.
-          return (!is_test(entry) || FindEntry(tree, entry.path) == nullptr) && !IsPatch(config, entry) &&
-                 entry.path != kConfigName;
-        });
-      }
-      if (!bench) {
-        bench.emplace(lab, 0);
-      }
-      const Baseline& head = bench->Prepare(*gate);
-      proof.after_passed = head.trial.execution.judgement.passed;
-      if (head.passed()) {
-        lab.working(gate->name + " on the old code");
-        Conclude(head.trial.execution.judgement, bench->Try(*old_code, workspace.state() / "fail-first" / gate->name),
-                 Lacking(*gate, workspace.root(), tree, old_tree, tests), proof);
-        if (proof.verdict == Verdict::kFail) {
-          bystanders.insert(gate->name);
-        }
-      } else {
-        proof.verdict = head.verdict();
-        proof.reason = "the gate does not pass with the change: " + head.trial.reason;
-        proof.log = head.trial.log;
-      }
+      if (prover.Prove(*gate, proof)) pass_on_both_sides.insert(gate->name);
     } catch (const NotMeasured& error) {
       proof.reason = Printable(error.what());
     }
     proof.finished_us = NowMicroseconds();
   }
-  if (gate_names.empty() && std::ranges::count(proofs, Verdict::kPass, &FailFirst::verdict) > 0) {
-    std::erase_if(proofs, [&](const FailFirst& proof) { return bystanders.contains(proof.gate); });
+  if (!named && std::ranges::count(proofs, Verdict::kPass, &FailFirst::verdict) > 0) {
+    std::erase_if(proofs, [&](const FailFirst& proof) { return pass_on_both_sides.contains(proof.gate); });
   }
-  for (const FailFirst& proof : proofs) {
-    Store(workspace.state()).Add(proof);
-  }
+  for (const FailFirst& proof : proofs) context.store.Add(proof);
+  for (const StartMark& mark : marks) mark.Remove();
   return proofs;
 }
 

@@ -1,13 +1,25 @@
 // `assay prove`: the change itself is the mutant. Its tests must pass with it, and fail on the base's other files.
 #pragma once
 
-#include "tools/assay/mutation/bench.h"
+#include "tools/assay/mutation/tester.h"
+#include "tools/assay/tree/workspace.h"
 
 namespace assay {
 
-// With no gate named, it tries those whose inputs hold a changed test file; if any of them is proved, those that pass
-// on both sides are left out, since the change's tests are not theirs.
-std::vector<records::FailFirst> Prove(Lab& lab, const std::string& base, const Strings& gate_names,
-                                      const Strings& lanes);
+// A change, as `prove` needs it.
+struct ChangeToProve {
+  std::string base;  // The commit at which it began.
+  
+  Tree tests;  // The test files that it adds or edits.
+  // What turns the snapshot into the old code under the new tests. Throws NotMeasured when that cannot be had.
+  std::function<Overlay()> old_code;
+};
+
+// The working tree's change since its history left `revision`.
+ChangeToProve ChangeSince(const Workspace& workspace, const Snapshot& snapshot, const std::string& revision);
+
+// Unless the user has `named` the gates, it tries only those whose inputs hold a changed test file. If any of them is
+// then proved, those that pass on both sides are left out, since the change's tests are not theirs.
+std::vector<records::FailFirst> Prove(const Context& context, const ChangeToProve& change, Gates gates, bool named);
 
 }  // namespace assay

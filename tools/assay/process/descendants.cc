@@ -21,11 +21,6 @@
 namespace assay {
 namespace {
 
-struct Process {
-  pid_t pid = 0;
-  std::int64_t ticks = 0;
-};
-
 // Memory straight from the kernel.
 class Pages : public std::pmr::memory_resource {
   void* do_allocate(std::size_t bytes, std::size_t /*alignment*/) override {
@@ -77,23 +72,19 @@ void ForEachPid(const auto& visit) {
 void ForEachDescendant(const auto& visit) {
   Pages pages;
   std::pmr::monotonic_buffer_resource memory(64 * 1024, &pages);
-  std::pmr::multimap<pid_t, Process> by_parent(&memory);
+  std::pmr::multimap<pid_t, pid_t> by_parent(&memory);
   ForEachPid([&](pid_t pid) {
-    const auto stat = ReadProc(pid, "stat");  // "PID (NAME) STATE PARENT", nine more, and four times in ticks.
+    const auto stat = ReadProc(pid, "stat");  // It starts with "PID (NAME) STATE PARENT".
     const char* name_end = std::strrchr(stat.data(), ')');
-    if (name_end == nullptr) {
-      return;
-    }
+    if (name_end == nullptr) return;
     pid_t parent = 0;
-    std::int64_t user = 0, system = 0, children_user = 0, children_system = 0;
-    std::sscanf(name_end, ") %*c %d %*s %*s %*s %*s %*s %*s %*s %*s %*s %" SCNd64 " %" SCNd64 " %" SCNd64 " %" SCNd64,
-                &parent, &user, &system, &children_user, &children_system);
-    by_parent.emplace(parent, Process{pid, user + system + children_user + children_system});
+    std::sscanf(name_end, ") %*c %d", &parent);
+    by_parent.emplace(parent, pid);
   });
   std::pmr::vector<pid_t> found({getpid()}, &memory);
   for (std::size_t i = 0; i < found.size(); ++i) {
     while (const auto child = by_parent.extract(found[i])) {
-      found.push_back(child.mapped().pid);
+      found.push_back(child.mapped());
       visit(child.mapped());
     }
   }
@@ -103,13 +94,12 @@ void ForEachDescendant(const auto& visit) {
 
 Usage UsageOfDescendants() {
   Usage usage;
-  ForEachDescendant([&](const Process& process) {
+  ForEachDescendant([&](pid_t pid) {
     std::int64_t resident = 0, shared = 0;
-    std::sscanf(ReadProc(process.pid, "statm").data(), "%*d %" SCNd64 " %" SCNd64, &resident, &shared);
+    std::sscanf(ReadProc(pid, "statm").data(), "%*d %" SCNd64 " %" SCNd64, &resident, &shared);
     ++usage.processes;
     usage.private_bytes += (resident - shared) * getpagesize();
-    usage.processor_seconds += static_cast<double>(process.ticks) / static_cast<double>(sysconf(_SC_CLK_TCK));
-  });
+    });
   return usage;
 }
 
@@ -121,12 +111,12 @@ void EndDescendants() {
     if (reaped < 0 && errno == ECHILD) {
       return;
     }
-    ForEachDescendant([](const Process& process) {
+    ForEachDescendant([](pid_t pid) {
       // A whole group is signalled in one step, so a process that keeps forking cannot stay ahead of the scan.
-      if (const pid_t group = getpgid(process.pid); group > 1 && group != getpgrp()) {
+      if (const pid_t group = getpgid(pid); group > 1 && group != getpgrp()) {
         kill(-group, SIGKILL);
       }
-      kill(process.pid, SIGKILL);
+      kill(pid, SIGKILL);
     });
     usleep(1000);
   }

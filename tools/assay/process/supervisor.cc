@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -21,25 +20,18 @@
 namespace assay {
 namespace {
 
-enum class Stop { kNone, kTime, kProcessorTime, kMemory, kProcesses, kOutput, kAsked, kLogLost };
+enum class Stop { kNone, kTime, kMemory, kProcesses, kOutput, kAsked, kLogLost };
 
 struct Report {
   Stop stop = Stop::kNone;
   int status = 0;
   int error = 0;
-  double seconds = 0, processor_seconds = 0;
+  double seconds = 0;
   std::int64_t peak_bytes = 0, peak_processes = 0;
 };
 
 constexpr double kSampleSeconds = 0.05;
 constexpr double kGraceSeconds = 0.5;  // Between SIGTERM and SIGKILL, for a build tool to remove a half-written file.
-
-double ProcessorSecondsOfReaped() {
-  rusage usage{};
-  getrusage(RUSAGE_CHILDREN, &usage);
-  return static_cast<double>(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
-         static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
-}
 
 // Made before the fork; Run is the forked supervisor. Other threads of the harness may have held locks at the fork, the
 // allocator's among them, so Run keeps to system calls, allocates nothing, and is left by _exit.
@@ -66,14 +58,14 @@ class Supervisor {
       }
     }
     report_.seconds = Elapsed();
-    if (report_.stop == Stop::kTime || report_.stop == Stop::kProcessorTime || report_.stop == Stop::kAsked) {
+    if (report_.stop == Stop::kTime  || report_.stop == Stop::kAsked) {
       kill(-child_, SIGTERM);
       while (running_ && Elapsed() < report_.seconds + kGraceSeconds) {
         Step(kSampleSeconds, false);
       }
     }
     EndDescendants();
-    report_.processor_seconds = ProcessorSecondsOfReaped();
+    
     while (Copy()) {
     }
     return report_;
@@ -202,8 +194,8 @@ class Supervisor {
   }
 
   void Sample() {
-    const double reaped_seconds = ProcessorSecondsOfReaped();
-    const auto [processes, bytes, live_seconds] = UsageOfDescendants();
+    
+    const auto [processes, bytes] = UsageOfDescendants();
     report_.peak_bytes = std::max(report_.peak_bytes, bytes);
     report_.peak_processes = std::max(report_.peak_processes, processes);
     if (job_.limits.memory_bytes > 0 && bytes > job_.limits.memory_bytes) {
@@ -212,18 +204,13 @@ class Supervisor {
     if (job_.limits.processes > 0 && processes > job_.limits.processes) {
       StopFor(Stop::kProcesses);
     }
-    if (job_.limits.processor_seconds > 0 && reaped_seconds + live_seconds > job_.limits.processor_seconds &&
-        Elapsed() > job_.limits.processor_after) {
-      StopFor(Stop::kProcessorTime);
-    }
     next_sample_ = Elapsed() + kSampleSeconds;
   }
 
   const Job& job_;
   const int harness_, log_;
   std::vector<int> keep_;  // The descriptors that stay open, in order.
-  const bool watched_ = job_.limits.watch_memory || job_.limits.memory_bytes > 0 || job_.limits.processes > 0 ||
-                        job_.limits.processor_seconds > 0;
+  const bool watched_ = job_.limits.watch_memory || job_.limits.memory_bytes > 0 || job_.limits.processes > 0 ;
   const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::array<char, 128 * 1024> buffer_;
   Report report_;
@@ -251,8 +238,6 @@ Ending EndingOf(const Report& report, const Limits& limits) {
   switch (report.stop) {
     case Stop::kTime:
       return over(fmt::format("timeout after {:.4g} s", limits.seconds));
-    case Stop::kProcessorTime:
-      return over(fmt::format("timeout after {:.4g} s of processor time", limits.processor_seconds));
     case Stop::kMemory:
       return over(fmt::format("passed the memory cap of {} MiB", limits.memory_bytes >> 20));
     case Stop::kProcesses:
@@ -262,7 +247,7 @@ Ending EndingOf(const Report& report, const Limits& limits) {
     case Stop::kAsked:
       return {Kind::kInterrupted, -1, "interrupted"};
     case Stop::kLogLost:
-      return {Kind::kInterrupted, -1, fmt::format("cannot write the log: {}", std::strerror(report.error))};
+      return {Kind::kInterrupted, -1, fmt::format("cannot write the log: {}", std::strerror(report.error)), true};
     case Stop::kNone:
       break;
   }
@@ -311,13 +296,12 @@ Finished Supervise(const Job& job) {
   const bool reported = recv(ours.get(), &report, sizeof(report), MSG_WAITALL) == sizeof(report);
   waitpid(supervisor, nullptr, 0);
   if (!reported) {
-    return {{Ending::Kind::kInterrupted, -1, "its supervisor was killed; its processes may still run"}};
+    return {{Ending::Kind::kInterrupted, -1, "its supervisor was killed; its processes may still run", true}};
   }
   if (report.stop == Stop::kNone && EndedWithUs(report.status)) {
     report.stop = Stop::kAsked;
   }
-  return {EndingOf(report, job.limits), report.seconds, report.peak_bytes, report.peak_processes,
-          report.processor_seconds};
+  return {EndingOf(report, job.limits), report.seconds, report.peak_bytes, report.peak_processes};
 }
 
 }  // namespace assay

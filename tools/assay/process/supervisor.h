@@ -17,9 +17,7 @@ struct Limits {
   std::int64_t processes = 0;
   std::int64_t output_bytes = 0;
   bool watch_memory = false;  // Measure it even without a limit.
-  // Of all its processes together. It applies once the command has run for `processor_after` seconds.
-  double processor_seconds = 0, processor_after = 0;
-};
+  };
 
 struct Job {
   Strings argv;
@@ -35,7 +33,7 @@ struct Finished {
   double seconds = 0;
   std::int64_t peak_bytes = 0;
   std::int64_t peak_processes = 0;
-  double processor_seconds = 0;
+  
 };
 
 Finished Supervise(const Job& job);

@@ -8,10 +8,16 @@
 #include "records/claim.h"
 #include "records/startup.h"
 #include "tools/assay/base/glob.h"
-#include "tools/assay/sandbox/scratch.h"
+#include "tools/assay/base/hash.h"
+#include "tools/assay/base/redact.h"
 
 namespace assay {
 namespace {
+
+// What a run's folder holds beside its log.
+constexpr const char* kReportsName = "reports";
+constexpr const char* kHandedName = "records.jsonl";
+constexpr const char* kSharedName = "shared";
 
 std::string Literal(const fs::path& path) { return LiteralPattern(path.native()).substr(1); }
 
@@ -54,17 +60,10 @@ Strings ReportPatterns(const Gate& gate, const Env& env, const fs::path& reports
   if (!gate.report.empty()) {
     patterns.push_back(ExpandVariables(gate.report, env));
   }
-  if (gate.rules.runner != "gtest") {
-    return patterns;
-  }
-  Strings words = gate.command.Words(env);
-  words.push_back(Lookup(env, "GTEST_OUTPUT"));
-  for (std::string_view word : words) {
-    if (Consume(word, "xml:")) {
-      patterns.push_back(Literal(word) + (word.ends_with('/') ? "*.xml" : ""));
-    }
-  }
-  return patterns;
+  if (const auto asked_for = FindRunner(gate.rules.runner).reports_asked_for) {
+ std::ranges::copy(asked_for(gate.command, env), std::back_inserter(patterns));
+}
+return patterns;
 }
 
 // Returns how many it read.
@@ -129,7 +128,8 @@ Strings ReadHanded(const Gate& gate, const fs::path& file, Judge& judge) {
 // CTest keeps one LastTest.log for a build folder, and a declared report has one path.
 std::vector<FileLock> TakeTurns(const Gate& gate, const Place& place) {
   std::vector<FileLock> turns;
-  for (const std::string& shared : {gate.rules.runner == "ctest" ? gate.rules.runner : "", gate.report}) {
+  const bool shares_a_log = FindRunner(gate.rules.runner).uses_build_folder;
+for (const std::string& shared : {shares_a_log ? gate.rules.runner : "", gate.report}) {
     if (shared.empty()) {
       continue;
     }
@@ -137,6 +137,33 @@ std::vector<FileLock> TakeTurns(const Gate& gate, const Place& place) {
         .Lock("gate " + gate.name, 1e7, [](const std::string&) {});  // The holder's timeout bounds the wait.
   }
   return turns;
+}
+
+// Only here is the environment known, and with it which texts are secrets.
+void RemoveSecrets(const Env& env, RunResult& result) {
+  const Redactor redactor(env);
+  Judgement& judgement = result.judgement;
+  judgement.reason = redactor.Secrets(judgement.reason);
+  for (Strings* names : {&judgement.passed_tests, &judgement.failed_tests, &judgement.skipped_tests}) {
+    for (std::string& name : *names) name = redactor.Secrets(name);
+    std::ranges::sort(*names);
+  }
+  for (std::string& record : result.handed) record = redactor.SecretsInJson(record);
+}
+
+Job JobOf(const RunRequest& request, const Place& place, const fs::path& folder) {
+  const Gate& gate = *request.gate;
+  const Runner& runner = FindRunner(gate.rules.runner);
+  Command command = gate.command;
+  Env env = GateEnv(gate, place);
+  SelectTests(runner, request.filter, command, env);
+  env[records::kRecordsVariable] = folder / kHandedName;
+  if (runner.steer != nullptr) runner.steer(env, folder / kReportsName);
+  if (request.shared_file) {
+    env[request.shared_file->variable] = folder / kSharedName;
+    WriteAtomic(folder / kSharedName, request.shared_file->bytes);
+  }
+  return {command.Argv(), place.root, env, folder / kLogName, request.limits, place.locks};
 }
 
 }  // namespace
@@ -148,107 +175,58 @@ bool MayBeHanded(std::string_view record) {
                               [&](const records::Kind& ours) { return kind == ours.name.name; });
 }
 
-Place PlaceOf(const Scratch& scratch) {
-  Place place{scratch.root(), scratch.root().native() + ".turn", CurrentEnv(), {scratch.lock()}, true};
-  ClearGitLocation(place.env);
-  for (const char* name : {"CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "OLDPWD"}) {
-    place.env.erase(name);
-  }
-  place.env["PYTHONDONTWRITEBYTECODE"] = "1";  // Bytecode is trusted by the second, and mutants come faster.
-  return place;
-}
-
 Env GateEnv(const Gate& gate, const Place& place) {
   Env inherited = place.env;
   ClearSelectors(inherited);
   inherited.erase(records::kRecordsVariable);
   inherited["PWD"] = place.root;
-  if (place.scratch) {  // Both tools look in the folders above, and above a copy is the original.
-    if (gate.rules.runner == "cargo" || Stat(place.root / "Cargo.toml")) {
-      inherited["CARGO_TARGET_DIR"] = place.root / "target";
-    }
-    if (Stat(place.root / "conftest.py")) {
-      inherited["PYTEST_ADDOPTS"] = ShellQuote("--confcutdir=" + place.root.native());
-    }
-  }
-  Env env = inherited;
+  if (place.is_copy) ConfineTools(FindRunner(gate.rules.runner), place.root, inherited);
+Env env = inherited;
   for (const auto& [name, value] : gate.env) {
     env[name] = ExpandVariables(value, inherited);
   }
   return env;
 }
 
-Finished ExecuteBuild(const Gate& gate, const Place& place, const fs::path& log) {
-  if (gate.build.empty()) {
-    return {};
-  }
-  WriteAtomic(log, "");
-  return Supervise({gate.build.Argv(), place.root, GateEnv(gate, place), log, {gate.build_timeout_s}, place.locks});
-}
-
-Execution ExecuteGate(const Gate& gate, const Place& place, const fs::path& folder, const Limits& limits,
-                      const Progress& progress) {
-  const fs::path reports = folder / "reports";
+Strings ExecuteGate(const RunRequest& request, const Place& place, const CardSource& take_cards, RunResult& result) {
+  const Gate& gate = *request.gate;
+  const fs::path folder = request.logs / "run";
+  const fs::path reports = folder / kReportsName;
   fs::remove_all(folder);
   fs::create_directories(reports);
-  Job job{gate.command.Argv(), place.root, GateEnv(gate, place), folder / kLogName, limits, place.locks};
-  job.env[records::kRecordsVariable] = folder / "records.jsonl";
-  if (const auto steer = FindRunner(gate.rules.runner).steer) {
-    steer(job.env, reports);
-  }
+  Job job = JobOf(request, place, folder);
   const std::vector<FileLock> turns = TakeTurns(gate, place);
-  for (const FileLock& turn : turns) {
-    job.locks.push_back(turn.fd());
-  }
+  for (const FileLock& turn : turns) job.locks.push_back(turn.fd());
 
   const StartCounter counter(gate, job.env, reports);
-  Execution execution;
   std::int64_t start_ns = 0;
   {
-    const CardHold hold(gate.needs, "gate " + gate.name, gate.wait_timeout_s, progress);
-    hold.Export(job.env);
-    std::ranges::copy(hold.locks(), std::back_inserter(job.locks));
-    execution.cards = Describe(hold.cards());
-    if (!turns.empty()) {
-      AwaitNextTick(folder);
-    }
+    const std::shared_ptr<const CardHold> hold = take_cards(gate);
+    hold->Export(job.env);
+    std::ranges::copy(hold->locks(), std::back_inserter(job.locks));
+    result.key.cards = Describe(hold->cards());
+    if (!turns.empty()) AwaitNextTick(folder);
     start_ns = FileTimeNow(folder);
-    execution.finished = Supervise(job);
+    result.finished = Supervise(job);
   }
 
   Judge judge(gate.rules);
-  if (Stat(job.log)) {
+  if (const std::optional<FileStat> log = Stat(job.log)) {
     judge.LogFile(job.log);
+    result.log = job.log;
+    result.log_bytes = log->size;
   }
-  const std::size_t starts = counter.Starts(), read = ReadReports(gate, job, reports, start_ns, judge);
+  const std::size_t starts = counter.Starts();
+  const std::size_t read = ReadReports(gate, job, reports, start_ns, judge);
   if (Stat(reports / kPrematureExitFile) || (read > 0 && starts > read)) {
     judge.Gap("a test program exited before GoogleTest's end");
   }
-  execution.handed = ReadHanded(gate, folder / "records.jsonl", judge);
-  execution.judgement = judge.Finish(execution.finished.ending);
-  execution.programs.assign(judge.reader().programs.begin(), judge.reader().programs.end());
-  return execution;
-}
-
-void Describe(const Judgement& judgement, records::GateResult& result) {
-  result.verdict = judgement.verdict;
-  result.reason = judgement.reason;
-  result.passed = judgement.passed;
-  result.failed = judgement.failed;
-  result.skipped = judgement.skipped;
-  result.failed_tests = First(judgement.failed_tests, 100);
-  result.skipped_tests = First(judgement.skipped_tests, 100);
-  result.started = !judgement.never_ran && !(judgement.compile_error && judgement.passed == 0);
-}
-
-void Describe(const Gate& gate, const Execution& execution, records::GateResult& result) {
-  Describe(execution.judgement, result);
-  result.exit_code = execution.finished.ending.code;
-  result.seconds = execution.finished.seconds;
-  result.card = execution.cards.card;
-  result.compute = execution.cards.compute;
-  result.driver = execution.cards.driver;
-  result.lease = gate.needs.exclusive;
+  result.handed = ReadHanded(gate, folder / kHandedName, judge);
+  result.shared_file = ReadIfPresent(folder / kSharedName);
+  result.judgement = judge.Finish(result.finished->ending);
+  result.stage = RunResult::Stage::kRan;
+  RemoveSecrets(job.env, result);
+  return {judge.reader().programs.begin(), judge.reader().programs.end()};
 }
 
 }  // namespace assay

@@ -27,9 +27,10 @@ Ledger::Ledger(const Workspace& workspace, const Snapshot& snapshot, std::vector
   const std::string text = ReadIfPresent(workspace.state() / "ledger");
   const std::vector<std::string_view> fields = Split(text, '\0');
   for (std::size_t i = 0; i + 2 < fields.size(); i += 3) {
-    seen_.emplace_hint(seen_.end(), fields[i], Seen{std::string(fields[i + 1]), std::string(fields[i + 2])});
+    seen_.insert_or_assign(seen_.end(), std::string(fields[i]), Seen{std::string(fields[i + 1]), std::string(fields[i + 2])});
   }
   FindHidden();
+ std::ranges::copy_if(snapshot.tree, std::back_inserter(build_files_), [](const Entry& entry) { return entry.path.ends_with(".sh") || IsBuildFile(entry.path); });
 }
 
 std::int64_t Ledger::Stamp(const char* name) const {
@@ -37,34 +38,32 @@ std::int64_t Ledger::Stamp(const char* name) const {
 }
 
 void Ledger::FindHidden() {
-  const std::int64_t built = Stamp("built"), ended = std::max(built, Stamp("ended"));
-  std::set<std::string> renamed;
+  NameSet renamed;
   for (const auto& [path, seen] : seen_) {
-    if (!snapshot_.files.contains(path)) {
-      renamed.insert(Identity(seen.id, seen.stat));
-    }
+    if (!snapshot_.files.contains(path)) renamed.insert(Identity(seen.id, seen.stat));
   }
   for (const auto& [path, file] : snapshot_.files) {
-    const FileStat& stat = file.stat;
     Seen& seen = seen_[path];
-    if (seen.id == file.raw_id && seen.stat == stat.Text()) {
-      continue;
-    }
-    // A link's own time is not what a build tool reads.
-    const std::int64_t mtime = stat.link() ? Stat(workspace_.root() / path).value_or(stat).mtime_ns : stat.mtime_ns;
-    bool hidden = false;
-    if (!seen.id.empty() && seen.id != file.raw_id) {
-      const bool plain = mtime > built && mtime == stat.mtime_ns && IsPlainlyWritten(stat);
-      hidden = !plain && MadeBetween(mtime, std::max(stat.ctime_ns, built), true);
-    } else if (!IsPlainlyWritten(stat) && !renamed.contains(Identity(file.raw_id, stat.Text()))) {
-      hidden = MadeBetween(std::max(mtime, ended) + 1, stat.ctime_ns, false);  // Other content, built by hand?
-    }
-    if (hidden) {
-      hidden_.push_back(path);
-    }
-    seen = {hidden ? "hidden" : file.raw_id, stat.Text()};
+    if (seen.id == file.raw_id && seen.stat == file.stat.Text()) continue;
+    const bool hidden = IsHidden(path, seen, renamed);
+    if (hidden) hidden_.push_back(path);
+    seen = {hidden ? "hidden" : file.raw_id, file.stat.Text()};
     changed_ = true;
   }
+}
+
+bool Ledger::IsHidden(const std::string& path, const Seen& seen, const NameSet& renamed) {
+  const DiskFile& file = snapshot_.files.at(path);
+  const FileStat& stat = file.stat;
+  // A link's own time is not what a build tool reads.
+  const std::int64_t mtime = stat.link() ? Stat(workspace_.root() / path).value_or(stat).mtime_ns : stat.mtime_ns;
+  const bool has_new_content = !seen.id.empty() && seen.id != file.raw_id;
+  if (has_new_content) {
+    const bool plain = mtime > built_ns_ && mtime == stat.mtime_ns && IsPlainlyWritten(stat);
+    return !plain && MadeBetween(mtime, std::max(stat.ctime_ns, built_ns_), true);
+  }
+  if (IsPlainlyWritten(stat) || renamed.contains(Identity(file.raw_id, stat.Text()))) return false;
+  return MadeBetween(std::max(mtime, ended_ns_) + 1, stat.ctime_ns, false);  // Other content, built by hand?
 }
 
 bool Ledger::MadeBetween(std::int64_t from_ns, std::int64_t to_ns, bool copies_too) {
@@ -118,30 +117,33 @@ void Ledger::RequireVisible(const Gate& gate) const {
       paths.size() <= 3 ? "run `touch " + Join(quoted, " ") + "`" : "touch them or remove the build folder"));
 }
 
+// A hash of the build command and of the build files that it seems to use.
+std::string Ledger::RecipeOf(const Gate& gate) const {
+  std::string recipe = gate.build.Text();
+  const Strings words = gate.build.Words({});
+  for (const Entry& entry : build_files_) {
+    const bool script = entry.path.ends_with(".sh") && (Has(words, entry.path) || Has(words, "./" + entry.path));
+    const std::string folder = fs::path(entry.path).parent_path();
+    const bool in_use = folder.empty() || Has(words, folder) || Has(words, entry.path) || entry.path.ends_with(".mk");
+    if (script || (in_use && IsBuildFile(entry.path))) AppendEntry(recipe, entry);
+  }
+  return Sha256(recipe);
+}
+
 void Ledger::RequireRemade(const Gate& gate, const std::vector<fs::path>& programs) {
+  if (gate.build.empty() || Stat(workspace_.root() / "Cargo.toml")) return;
   for (const fs::path& program : programs) {
-    if (gate.build.empty() || BuildFolderOf(program) || Stat(workspace_.root() / "Cargo.toml")) {
-      continue;
-    }
-    std::string recipe = gate.build.Text();
-    const Strings words = gate.build.Words({});
-    for (const Entry& entry : snapshot_.tree) {
-      const bool script = entry.path.ends_with(".sh") && (Has(words, entry.path) || Has(words, "./" + entry.path));
-      const std::string folder = fs::path(entry.path).parent_path();
-      const bool in_use = folder.empty() || Has(words, folder) || Has(words, entry.path) || entry.path.ends_with(".mk");
-      if (script || (in_use && IsBuildFile(entry.path))) {
-        AppendEntry(recipe, entry);
-      }
-    }
-    const Seen now{Sha256(recipe), Stat(program).value_or(FileStat()).Text()};
-    Seen& seen = seen_[fmt::format("/{}{}", gate.name, program.native())];
-    if (seen.stat == now.stat && seen.id != now.id) {
+    if (BuildFolderOf(program)) continue;
+    const std::string key = fmt::format("/{}{}", gate.name, program.native());
+    const Seen now{RecipeOf(gate), Stat(program).value_or(FileStat()).Text()};
+    Seen& seen = seen_[key];
+    if (seen.stat != now.stat) {
+      seen = now;
+      Append(workspace_.state() / "ledger", key + '\0' + now.id + '\0' + now.stat + '\0');  // The last entry counts.
+    } else if (seen.id != now.id) {
       const std::string name = Within(workspace_.root(), program).value_or(program);
-      throw NotMeasured(fmt::format("the build changed and did not make {} again; remove it (rm {}), or use --clean",
-                                    name, ShellQuote(name)));
+      throw NotMeasured(fmt::format("the build changed and did not make {} again; remove it (rm {}), or use --clean", name, ShellQuote(name)));
     }
-    changed_ = changed_ || seen.stat != now.stat;
-    seen = now;
   }
 }
 

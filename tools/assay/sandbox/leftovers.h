@@ -1,8 +1,6 @@
-// What a gate's run leaves in a scratch copy. A test that fails may skip its clean-up, and what it leaves could fail
-// the next run, which would look like a kill.
+// What a run leaves in a scratch copy. A test that fails may skip its clean-up, and what it leaves could decide the next
+// run, so new files are removed and rewritten ones are put back.
 #pragma once
-
-#include <set>
 
 #include "tools/assay/sandbox/scratch.h"
 
@@ -10,17 +8,39 @@ namespace assay {
 
 class Leftovers {
  public:
-  // Notes what is there before the run.
-  explicit Leftovers(const Scratch& scratch) : scratch_(scratch), before_(scratch.Products()) {}
+  explicit Leftovers(const Scratch& scratch) : scratch_(scratch) {}
 
-  bool None() const { return scratch_.Products() == before_; }
+  // Notes the copy as it is to be before each run.
+  void Note();
+  // Whether nothing has been written since. A file that came and went still shows in its folder's time.
+  bool None() const { return List() == noted_; }
+  // Whether some file that was noted has this name.
+  bool HasFileNamed(std::string_view name) const;
 
-  // Removes what the run has added, but for the products of a command that builds. Returns what else it has changed.
-  std::set<std::string> Clear(const std::function<bool(const std::string& path)>& keep) const;
+  struct Rules {
+    bool ordinary = false;        // The run had no defect to make it misbehave, so what it rewrote is meant to be.
+    bool keep_products = false;   // The command builds, and its products cannot be told from its leftovers.
+  };
+  enum class Left {
+    kNothing,
+    kUndone,          // The copy is as it was noted, as far as the rules allow.
+    kEditedSources,   // It needs a sync and a build.
+    kSpoiledProducts  // It needs a clean build.
+  };
+  Left Undo(const Rules& rules);
 
  private:
+  using Listing = std::map<std::string, FileStat>;
+
+  Listing List() const;
+  void RemoveAdded(const Listing& now, const Rules& rules);
+  bool Restore(const std::string& path, const Rules& rules);
+  void Keep(const std::string& path);
+
   const Scratch& scratch_;
-  std::map<std::string, FileStat> before_;
+  Listing noted_;
+  NameSet ordinary_;  // The products that passing runs write.
+  Overlay contents_;  // Of those that are small enough to put back.
 };
 
 }  // namespace assay

@@ -149,6 +149,28 @@ bool CommandBuilds(const Gate& gate, const Place& place) {
                              [](const std::string& word) { return Has(kTools, fs::path(word).filename().native()); });
 }
 
+bool IsCompiled(const Gate& gate, const Place& place) {
+  return !gate.build.empty() || FindRunner(gate.rules.runner).uses_build_folder || CommandBuilds(gate, place);
+}
+
+std::vector<fs::path> OutsideBuildFolders(const Gates& gates, const Place& place) {
+  NameSet words;
+  std::set<fs::path> folders;
+  for (const Gate* gate : gates) {
+    const Env env = GateEnv(*gate, place);
+    std::ranges::copy(gate->build.Words(env), std::inserter(words, words.end()));
+    std::ranges::copy(gate->command.Words(env), std::inserter(words, words.end()));
+    if (const std::string target = Lookup(env, "CARGO_TARGET_DIR"); target.starts_with('/')) folders.emplace(target);
+  }
+  for (const std::string& word : words) {
+    std::error_code absent;
+    const fs::path path = fs::canonical(place.root / word, absent);
+    if (absent || Within(place.root, path)) continue;
+    if (const std::optional<fs::path> folder = BuildFolderOf(path / "")) folders.insert(*folder);
+  }
+  return {folders.begin(), folders.end()};
+}
+
 bool IsElf(const fs::path& file) { return ReadStart(file, 4) == "\177ELF"; }
 
 }  // namespace assay

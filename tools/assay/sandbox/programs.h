@@ -22,6 +22,12 @@ Strings HashPrograms(const std::vector<fs::path>& programs, const fs::path& root
 // Whether the gate's command itself compiles.
 bool CommandBuilds(const Gate& gate, const Place& place);
 
+// Whether the gate's build, command or runner shows that what it runs comes out of a build.
+bool IsCompiled(const Gate& gate, const Place& place);
+
+// The build folders outside the root that these gates name.
+std::vector<fs::path> OutsideBuildFolders(const Gates& gates, const Place& place);
+
 bool IsElf(const fs::path& file);
 
 }  // namespace assay

@@ -28,25 +28,17 @@ Strings HashOutsideFiles(const Workspace& workspace, const Gate& gate) {
   return hashed;
 }
 
-Strings CheckReadiness(const Workspace& workspace, const Snapshot& snapshot, const Gate& gate) {
-  if (gate.needs.gpus > 0) {
-    MachineCards().Eligible(gate.needs);
-  }
+void RequireHashableInputs(const Config& config, const Snapshot& snapshot, const Gate& gate) {
   for (const auto& [entry, problem] : snapshot.problems) {
-    if (Inputs(workspace.config(), gate).Has(entry)) {
-      throw NotMeasured(problem);
-    }
+    if (Inputs(config, gate).Has(entry)) throw NotMeasured(problem);
   }
-  return HashOutsideFiles(workspace, gate);
 }
 
-bool MachineHas(const Gate& gate, const CardDescription& cards) {
-  if (gate.needs.gpus == 0) {
-    return cards == CardDescription();
-  }
+CardDescription ExpectedCards(const Gate& gate) {
+  if (gate.needs.gpus.value_or(0) == 0) return {};
   std::vector<Card> eligible = MachineCards().Eligible(gate.needs);
   eligible.resize(*gate.needs.gpus);
-  return Describe(eligible) == cards;
+  return Describe(eligible);
 }
 
 }  // namespace assay

@@ -9,10 +9,10 @@ namespace assay {
 // Each of the gate's `files` as "SHA256 NAME". Throws NotMeasured for one that is absent or breaks its pin.
 Strings HashOutsideFiles(const Workspace& workspace, const Gate& gate);
 
-// The same, and throws NotMeasured also when the machine lacks the cards or an input's id does not stand for its bytes.
-Strings CheckReadiness(const Workspace& workspace, const Snapshot& snapshot, const Gate& gate);
+// Throws NotMeasured when the id of one of the gate's inputs does not stand for its bytes.
+void RequireHashableInputs(const Config& config, const Snapshot& snapshot, const Gate& gate);
 
-// Whether the gate could get cards like these here.
-bool MachineHas(const Gate& gate, const CardDescription& cards);
+// The cards that the gate gets when all are free. Throws NotMeasured when the machine lacks them.
+CardDescription ExpectedCards(const Gate& gate);
 
 }  // namespace assay

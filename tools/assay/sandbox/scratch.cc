@@ -5,6 +5,8 @@
 #include "tools/assay/base/glob.h"
 #include "tools/assay/tree/build_files.h"
 #include "tools/assay/tree/hash_cache.h"
+#include <fcntl.h>
+#include <sys/stat.h>
 
 namespace assay {
 namespace {
@@ -31,7 +33,7 @@ Scratch::Scratch(const Workspace& workspace, const Snapshot& snapshot, const std
     }
   }
   if (Stat(Beside(".open"))) {
-    Taint();  // Its last user was killed, and may have left anything.
+    RequireCleanBuild();  // Its last user was killed, and may have left anything.
   }
   Append(Beside(".open"), "");
   const std::string text = ReadIfPresent(Beside(".files"));
@@ -48,7 +50,7 @@ Scratch::~Scratch() {
   }
 }
 
-void Scratch::Taint() const { WriteAtomic(Beside(".shape"), "tainted"); }
+void Scratch::RequireCleanBuild() const { WriteAtomic(Beside(".shape"), "tainted"); }
 
 // The root is part of it, since a build folder that was moved with the project still points at its old place.
 std::string Scratch::Shape(const Overlay& overlay) const {
@@ -78,27 +80,29 @@ void Scratch::RemoveBuilt(const Overlay& overlay) {
   });
 }
 
-void Scratch::RemoveUnwanted(const Overlay& overlay) {
-  std::erase_if(placed_, [&](const auto& item) {
-    if (Wanted(item.first, overlay)) {
-      return false;
-    }
+// Returns whether there was anything to remove.
+bool Scratch::RemoveUnwanted(const Overlay& overlay) {
+  const auto remove_if_unwanted = [&](const auto& item) {
+    if (Wanted(item.first, overlay)) return false;
     const fs::path file = root_ / item.first;
-    if (fs::weakly_canonical(file.parent_path()) == file.parent_path()) {
-      fs::remove_all(file);  // Never through a link.
-    }
-    return wrote_ = true;
-  });
-  // A repository of its own, so that git in a gate does not find the user's.
-  if (!Stat(root_ / ".git/HEAD")) {
-    Git(root_).Run({"init", "--quiet", "--template="});
-  }
+    const bool behind_a_link = fs::weakly_canonical(file.parent_path()) != file.parent_path();
+    if (!behind_a_link) fs::remove_all(file);
+    return true;
+  };
+  return std::erase_if(placed_, remove_if_unwanted) > 0;
 }
 
-bool Scratch::Intact() const {
-  return std::ranges::all_of(placed_, [&](const auto& item) {
-    return item.second.stat == Lstat(root_.native() + "/" + item.first).value_or(FileStat()).Text();
-  });
+Place Scratch::place() const {
+  Place place{root_, Beside(".turn"), CurrentEnv(), {lock_->fd()}, true};
+  ClearGitLocation(place.env);
+  place.env.erase("OLDPWD");
+  return place;
+}
+
+void Scratch::Touch(const std::string& path) {
+  const fs::path file = root_ / path;
+  if (utimensat(AT_FDCWD, file.c_str(), nullptr, AT_SYMLINK_NOFOLLOW) != 0) ThrowErrno("touch", file);
+  placed_.at(path).stat = Lstat(file).value().Text();
 }
 
 Tree Scratch::Rewritten() const {
@@ -116,26 +120,6 @@ Tree Scratch::Rewritten() const {
     }
   }
   return rewritten;
-}
-
-std::map<std::string, FileStat> Scratch::Products() const {
-  std::map<std::string, FileStat> products;
-  for (Strings folders = {""}; !folders.empty();) {
-    const std::string folder = std::move(folders.back());
-    folders.pop_back();
-    for (const std::string& name : ListFolder(root_ / folder)) {
-      const std::string path = folder + name;
-      const std::optional<FileStat> stat =
-          placed_.contains(path) || path == ".git" ? std::nullopt : Lstat(root_.native() + "/" + path);
-      if (stat) {
-        products.emplace(path, *stat);
-      }
-      if (stat && stat->folder()) {
-        folders.push_back(path + "/");
-      }
-    }
-  }
-  return products;
 }
 
 // A link or a file where a folder belongs would send the write elsewhere.
@@ -184,61 +168,62 @@ void Scratch::CopyOriginal(const std::string& path, const DiskFile& file, const 
   throw NotMeasured(fmt::format("{} was edited while it was being copied; run again", path));
 }
 
-void Scratch::Place(const std::string& path, const std::string& key,
+void Scratch::Put(const std::string& path, const std::string& key,
                     const std::function<void(const fs::path&)>& write) {
   const std::string to = root_.native() + "/" + path;
   Placed& placed = placed_[path];
   if (placed.key == key && placed.stat == Lstat(to).value_or(FileStat()).Text()) {
     return;
   }
-  if (!std::exchange(wrote_, true)) {
-    AwaitNextTick(root_.parent_path());
-  }
+  if (written_.empty()) AwaitNextTick(root_.parent_path());
+ written_.push_back(path);
   MakeRoom(path);
   write(to);
   placed = {key, Lstat(to).value().Text()};
 }
 
-bool Scratch::Sync(const Overlay& overlay) {
-  fs::create_directories(root_);
-  const std::string shape = Shape(overlay);
-  const bool from_nothing = shape != ReadIfPresent(Beside(".shape"));
-  if (from_nothing) {
-    Taint();
-    RemoveBuilt(overlay);
-    WriteAtomic(Beside(".shape"), shape);
-  }
-  wrote_ = false;
-  for (const auto& [path, file] : snapshot_.files) {
-    const auto original = [&, &path = path, &file = file](const fs::path& to) { CopyOriginal(path, file, to); };
-    if (overlay.contains(path) && pristine_.contains(path)) {
-      continue;
-    }
-    Place(path, KeyOf(file), original);
-    if (overlay.contains(path)) {
-      pristine_[path] = ReadOverlayFile(root_ / path).value();
-    }
+void Scratch::PutFiles(const Overlay& overlay) {
+  for (const auto& item : snapshot_.files) {
+    const std::string& path = item.first;
+    const bool overlaid = overlay.contains(path);
+    if (overlaid && pristine_.contains(path)) continue;
+    Put(path, KeyOf(item.second), [&](const fs::path& to) { CopyOriginal(path, item.second, to); });
+    if (overlaid) pristine_[path] = ReadOverlayFile(root_ / path).value();
   }
   for (const auto& item : overlay) {
-    if (!item.second) {
-      continue;
-    }
-    Place(item.first, fmt::format("{:o} {}", item.second->mode, Sha256(item.second->bytes)),
+    if (!item.second) continue;
+    Put(item.first, fmt::format("{:o} {}", item.second->mode, Sha256(item.second->bytes)),
           [&](const fs::path& to) { WriteOverlayFile(to, Rebased(item.first, *item.second)); });
   }
-  RemoveUnwanted(overlay);
+}
+
+void Scratch::LinkShared() const {
   for (const std::string& path : workspace_.config().mutants.share) {
-    if (Lstat(root_ / path) || !Stat(workspace_.root() / path)) {
-      continue;
-    }
+    if (Lstat(root_ / path) || !Stat(workspace_.root() / path)) continue;
     MakeRoom(path);
     fs::create_symlink(workspace_.root() / path, root_ / path);
   }
-  // A record that lags behind costs the next process a copy of the last overlay's files, and misleads nobody.
-  if (wrote_ && (overlay.empty() || from_nothing)) {
-    SavePlaced();
+}
+
+Scratch::Synced Scratch::Sync(const Overlay& overlay) {
+  fs::create_directories(root_);
+  const std::string shape = Shape(overlay);
+  const bool emptied = shape != ReadIfPresent(Beside(".shape"));
+  if (emptied) {
+    RequireCleanBuild();
+    RemoveBuilt(overlay);
+    WriteAtomic(Beside(".shape"), shape);
   }
-  return from_nothing;
+  written_.clear();
+  PutFiles(overlay);
+  const bool removed = RemoveUnwanted(overlay);
+  LinkShared();
+  // A repository of its own, so that git in a gate does not find the user's.
+  if (!Stat(root_ / ".git/HEAD")) Git(root_).Run({"init", "--quiet", "--template="});
+  // A record that lags behind costs the next process a copy of the last overlay's files, and misleads nobody.
+  const bool changed = removed || !written_.empty();
+  if (changed && (overlay.empty() || emptied)) SavePlaced();
+  return {emptied, written_};
 }
 
 void Scratch::SavePlaced() const {

@@ -7,6 +7,7 @@
 #include "tools/assay/process/file_lock.h"
 #include "tools/assay/tree/overlay.h"
 #include "tools/assay/tree/workspace.h"
+#include "tools/assay/sandbox/execute.h"
 
 namespace assay {
 
@@ -18,23 +19,24 @@ class Scratch {
   ~Scratch();
 
   const fs::path& root() const { return root_; }
-  int lock() const { return lock_->fd(); }
+  // It holds the copy's lock while a command runs.
+  Place place() const;
 
+  struct Synced {
+    bool emptied = false;  // Everything that was built has been removed.
+    Strings written;
+  };
   // Throws NotMeasured when a file that it needs has been edited since the snapshot. What was built is removed when the
-  // overlay adds or removes other files than the last one did, or changes a build file; then it returns true.
-  bool Sync(const Overlay& overlay);
+  // overlay adds or removes other files than the last one did, or changes a build file.
+  Synced Sync(const Overlay& overlay);
+  // Makes a file that Sync put there newer than everything built before.
+  void Touch(const std::string& path);
+  // Makes the next Sync, in this process or a later one, remove everything that was built.
+  void RequireCleanBuild() const;
 
-  // Whether every file that Sync put there is as it left it.
-  bool Intact() const;
-
+  bool IsSource(const std::string& path) const { return placed_.contains(path); }
   // The entries of which the copy no longer has the original's bytes. It is for a copy with no overlay.
   Tree Rewritten() const;
-
-  // Every folder, and every file that Sync did not put there.
-  std::map<std::string, FileStat> Products() const;
-
-  // Makes the next Sync, in this process or a later one, remove everything that was built.
-  void Taint() const;
 
  private:
   struct Placed {
@@ -43,8 +45,10 @@ class Scratch {
   std::string Shape(const Overlay& overlay) const;
   bool Wanted(const std::string& path, const Overlay& overlay) const;
   void RemoveBuilt(const Overlay& overlay);
-  void RemoveUnwanted(const Overlay& overlay);
-  void Place(const std::string& path, const std::string& key, const std::function<void(const fs::path&)>& write);
+  bool RemoveUnwanted(const Overlay& overlay);
+ void PutFiles(const Overlay& overlay);
+ void LinkShared() const;
+  void Put(const std::string& path, const std::string& key, const std::function<void(const fs::path&)>& write);
   void CopyOriginal(const std::string& path, const DiskFile& file, const fs::path& to) const;
   void SavePlaced() const;
   void MakeRoom(const std::string& path) const;
@@ -57,7 +61,7 @@ class Scratch {
   std::optional<FileLock> lock_;
   std::map<std::string, Placed> placed_;
   std::map<std::string, OverlayFile> pristine_;  // Of overlaid files, so that the user may go on editing theirs.
-  bool wrote_ = false;
+  Strings written_;  // By the Sync that is going on.
 };
 
 }  // namespace assay

@@ -28,6 +28,12 @@ class Git {
 
   std::optional<std::string> MergeBase(const std::string& a, const std::string& b) const;
 
+  // What --since and --base stand for: the commit at which the working tree's history left the one that a user named.
+  // Nothing when the two have no common commit here, as in a shallow clone.
+  std::optional<std::string> ForkPoint(const std::string& revision) const;
+  // The same, but throws NotMeasured when there is none.
+  std::string RequireForkPoint(const std::string& revision) const;
+
   // A commit's files under this folder.
   Tree TreeOf(const std::string& commit) const;
 

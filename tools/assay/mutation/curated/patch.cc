@@ -25,6 +25,28 @@ void AddNames(std::string_view list, Strings& names) {
   }
 }
 
+// `key` is that of the line before, which an indented line continues.
+void ReadHeaderLine(std::string_view line, int number, std::string& key, Patch& patch) {
+  std::string_view value = Trim(line);
+  if (value.empty() || value.starts_with('#')) return;
+  if (key.empty() || !Contains(" \t", line.substr(0, 1))) {
+    key = Trim(value.substr(0, value.find(':')));
+    value = Trim(value.substr(std::min(value.find(':'), value.size() - 1) + 1));
+  }
+  if (key == "Defect") {
+    patch.defect += (patch.defect.empty() ? "" : " ") + std::string(value);
+  } else if (key == "Kills") {
+    AddNames(value, patch.kills);
+  } else if (key != "Gate") {
+    throw Refused(Unknown("header", Cut(key, 60), {"Defect", "Gate", "Kills"}));
+  } else if (patch.gate.empty()) {
+    patch.gate = value;
+    patch.gate_line = number;
+  } else {
+    throw Refused("a mutant has one gate");
+  }
+}
+
 bool StartsDiff(std::string_view line) { return line.starts_with("diff ") || line.starts_with("--- "); }
 
 }  // namespace
@@ -34,43 +56,18 @@ Patch ParsePatch(const Entry& entry, std::string_view text) {
   text = WithoutBom(text);
   Patch patch{fs::path(entry.path).stem(), entry.path, entry.id};
   int number = 0;
-  const auto refuse = [&](const std::string& why) {
-    throw Refused(Printable(fmt::format("{}:{}: {}", entry.path, std::max(number, 1), why)));
-  };
-  if (patch.name.starts_with('.')) {
-    refuse("a mutant's name must not start with a dot");
-  }
-  std::string key;
-  while (!text.empty() && !StartsDiff(text)) {
-    const std::string_view line = text.substr(0, text.find('\n'));
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
-    ++number;
-    std::string_view value = Trim(line);
-    if (value.empty() || value.starts_with('#')) {
-      continue;
+  try {
+    if (patch.name.starts_with('.')) throw Refused("a mutant's name must not start with a dot");
+    std::string key;
+    while (!text.empty() && !StartsDiff(text)) {
+      const std::string_view line = text.substr(0, text.find('\n'));
+      text.remove_prefix(std::min(line.size() + 1, text.size()));
+      ReadHeaderLine(line, ++number, key, patch);
     }
-    if (key.empty() || !Contains(" \t", line.substr(0, 1))) {  // An indented line continues the one before.
-      key = Trim(value.substr(0, value.find(':')));
-      value = Trim(value.substr(std::min(value.find(':'), value.size() - 1) + 1));
-    }
-    if (key == "Defect") {
-      patch.defect += (patch.defect.empty() ? "" : " ") + std::string(value);
-    } else if (key == "Kills") {
-      AddNames(value, patch.kills);
-    } else if (key != "Gate") {
-      refuse(Unknown("header", Cut(key, 60), {"Defect", "Gate", "Kills"}));
-    } else if (patch.gate.empty()) {
-      patch.gate = value;
-      patch.gate_line = number;
-    } else {
-      refuse("a mutant has one gate");
-    }
-  }
-  if (patch.defect.empty() || patch.gate.empty()) {
-    refuse("a mutant starts with a `Defect:` line and a `Gate:` line");
-  }
-  if (text.empty()) {
-    refuse("no diff follows the header");
+    if (patch.defect.empty() || patch.gate.empty()) throw Refused("a mutant starts with a `Defect:` line and a `Gate:` line");
+    if (text.empty()) throw Refused("no diff follows the header");
+  } catch (const Refused& error) {
+    throw Refused(Printable(fmt::format("{}:{}: {}", entry.path, std::max(number, 1), error.what())));
   }
   patch.diff = text;
   return patch;

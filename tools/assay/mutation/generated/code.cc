@@ -9,8 +9,6 @@
 namespace assay {
 namespace {
 
-std::string_view Extension(std::string_view path) { return path.substr(std::min(path.rfind('.'), path.size())); }
-
 // The word or number that ends at `end`.
 std::string_view WordBefore(std::string_view code, std::size_t end) {
   std::size_t begin = end;
@@ -50,14 +48,6 @@ std::size_t EndOfLiteral(std::string_view code, std::size_t at) {
 }
 
 }  // namespace
-
-bool IsHeader(std::string_view path) {
-  return Has({".h", ".hh", ".hpp", ".hxx", ".cuh", ".inl", ".ipp", ".tpp", ".tcc"}, Extension(path));
-}
-
-bool IsCode(std::string_view path) {
-  return IsHeader(path) || Has({".c", ".cc", ".cpp", ".cxx", ".c++", ".cu"}, Extension(path));
-}
 
 std::string Blanked(std::string_view code) {
   std::string blanked(code);

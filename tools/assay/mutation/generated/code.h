@@ -2,11 +2,9 @@
 #pragma once
 
 #include "tools/assay/base/text.h"
+#include "tools/assay/sandbox/c_sources.h"
 
 namespace assay {
-
-bool IsCode(std::string_view path);
-bool IsHeader(std::string_view path);
 
 // The same length, with comments made spaces and what is inside string and character literals made underscores.
 std::string Blanked(std::string_view code);

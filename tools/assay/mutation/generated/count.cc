@@ -2,10 +2,16 @@
 
 #include <algorithm>
 
+#include "tools/assay/evidence/evidence.h"
+
 namespace assay {
 
 using records::MutantResult;
 using records::Outcome;
+
+Verdict VerdictOfGenerated(Outcome outcome) {
+  return outcome == Outcome::kNotBuilt ? Verdict::kPass : VerdictOf(outcome);
+}
 
 GeneratedCampaign CountCampaign(const records::GeneratedSummary& summary, const std::vector<MutantResult>& results) {
   GeneratedCampaign campaign{summary};

@@ -43,6 +43,48 @@ bool SameFile(std::string_view mentioned, const std::string& file) {
   return ("/" + path).ends_with("/" + file) || ("/" + file).ends_with(fmt::format("/{}", tail));
 }
 
+// A place that a compiler's message points at.
+struct Mention {
+  std::string file;
+  std::int64_t line = 0;
+  bool error = false;
+
+  auto operator<=>(const Mention&) const = default;
+};
+
+std::set<Mention> Mentions(std::string_view log) {
+  Regex colour("\x1b\\[[0-9;]*[mK]");
+  Regex mention(R"(^(?:.*? from )?\s*([^:()]+)[:(](\d+)(?:[:,)].*?(\berror\b|$)))");
+  std::set<Mention> mentions;
+  for (const std::string_view raw : Split(log, '\n')) {
+    std::string line(raw.substr(0, 1000));
+    while (colour.Search(line)) {
+      line = ReplaceAll(line, std::string(colour.Group(0)), "");
+    }
+    if (!mention.Search(line) || Contains(line, " warning")) {
+      continue;
+    }
+    std::string_view number = mention.Group(2);
+    mentions.insert({std::string(mention.Group(1)), ConsumeNumber(number).value_or(0), !mention.Group(3).empty()});
+  }
+  return mentions;
+}
+
+// From the best sign that a site is to blame to the worst. A mutated text stands on the first line of its site.
+enum class Sign { kErrorAtStart, kErrorInside, kNoteInside, kErrorInFile, kNoteInFile };
+
+Sign SignOf(const Mention& mention, const PlannedFile& file, const Site& site) {
+  const std::int64_t first = file.lines.At(site.begin);
+  const bool inside = first <= mention.line && mention.line <= file.lines.At(site.end - 1);
+  if (!mention.error) {
+    return inside ? Sign::kNoteInside : Sign::kNoteInFile;
+  }
+  if (mention.line == first) {
+    return Sign::kErrorAtStart;
+  }
+  return inside ? Sign::kErrorInside : Sign::kErrorInFile;
+}
+
 }  // namespace
 
 Overlay Instrument(const Plan& plan, const Snapshot& snapshot, const Switches& switches, const std::string& prologue) {
@@ -63,43 +105,24 @@ OverlayFile After(const std::string& prologue, std::string_view text, const Disk
 }
 
 std::vector<Slot> Blame(const Plan& plan, const Switches& switches, std::string_view log) {
-  // From the best sign to the worst. A mutated text stands on the first line of its site.
-  enum Sign { kErrorAtStart, kErrorInside, kNoteInside, kErrorInFile, kNoteInFile, kSigns };
-  std::array<std::set<Slot>, kSigns> blamed;
-  std::set<std::tuple<std::string, std::int64_t, bool>> mentions;
-  Regex colour("\x1b\\[[0-9;]*[mK]"), mention(R"(^(?:.*? from )?\s*([^:()]+)[:(](\d+)(?:[:,)].*?(\berror\b|$)))");
-  for (const std::string_view raw : Split(log, '\n')) {
-    std::string line(raw.substr(0, 1000));
-    while (colour.Search(line)) {
-      line = ReplaceAll(line, std::string(colour.Group(0)), "");
-    }
-    if (!mention.Search(line) || Contains(line, " warning")) {
-      continue;
-    }
-    std::string_view number = mention.Group(2);
-    mentions.emplace(mention.Group(1), ConsumeNumber(number).value_or(0), !mention.Group(3).empty());
-  }
-  for (const auto& [mentioned, line, error] : mentions) {
+  std::map<Sign, std::set<Slot>> blamed;
+  for (const Mention& mention : Mentions(log)) {
     for (const auto& [path, file] : plan.files) {
-      if (!SameFile(mentioned, path)) {
+      if (!SameFile(mention.file, path)) {
         continue;
       }
       for (const auto& [slot, site] : switches) {
-        if (site->file != path) {
-          continue;
+        if (site->file == path) {
+          blamed[SignOf(mention, file, *site)].insert(slot);
         }
-        const std::int64_t first = file.lines.At(site->begin), last = file.lines.At(site->end - 1);
-        const bool inside = first <= line && line <= last;
-        blamed[error ? (first == line ? kErrorAtStart
-                        : inside      ? kErrorInside
-                                      : kErrorInFile)
-                     : (inside ? kNoteInside : kNoteInFile)]
-            .insert(slot);
       }
     }
   }
-  const auto best = std::ranges::find_if(blamed, [](const std::set<Slot>& slots) { return !slots.empty(); });
-  return best == blamed.end() ? std::vector<Slot>() : std::vector<Slot>(best->begin(), best->end());
+  if (blamed.empty()) {
+    return {};
+  }
+  const std::set<Slot>& best = blamed.begin()->second;
+  return {best.begin(), best.end()};
 }
 
 }  // namespace assay

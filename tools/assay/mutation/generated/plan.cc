@@ -3,61 +3,9 @@
 #include <algorithm>
 
 #include "tools/assay/base/glob.h"
-#include "tools/assay/sandbox/execute.h"
-#include "tools/assay/sandbox/scratch.h"
-#include "tools/assay/store/campaigns.h"
 
 namespace assay {
 namespace {
-
-constexpr const char* kDatabaseName = "compile_commands.json";
-
-fs::path FindMutgen() {
-  Env env = CurrentEnv();
-  env["PATH"] = fs::read_symlink("/proc/self/exe").parent_path().native() + ":" + Lookup(env, "PATH");
-  if (const std::optional<fs::path> found = FindProgram("assay-mutgen", env, ".")) {
-    return *found;
-  }
-  throw NotMeasured(
-      "assay-mutgen is not installed; build assay with libclang 19, or bring a --plan file from a host that has it");
-}
-
-std::string RunMutgen(const fs::path& mutgen, const fs::path& root, const fs::path& database, const Strings& files) {
-  const Captured listed = Capture({.argv = {mutgen, (root / database).parent_path(), "-"},
-                                   .cwd = root,
-                                   .input = Join(files, std::string_view("\0", 1))});
-  if (listed.code == 0) {
-    return listed.out;
-  }
-  const std::string why =
-      fmt::format("listing the sites failed with exit code {}: {}", listed.code, Printable(Cut(Trim(listed.err), 600)));
-  if (listed.code == records::kExitRefused) {
-    throw Refused(why);
-  }
-  throw NotMeasured(why);
-}
-
-std::string ListInCopy(const Workspace& workspace, const Snapshot& snapshot, const fs::path& database,
-                       const std::vector<const Gate*>& gates, const std::function<std::string(const fs::path&)>& list) {
-  Scratch scratch(workspace, snapshot, kGeneratedCopy);
-  if (!Stat(scratch.root() / database)) {
-    scratch.Taint();  // CMake reads the variable when it first configures.
-  }
-  scratch.Sync({});
-  Place place = PlaceOf(scratch);
-  place.env["CMAKE_EXPORT_COMPILE_COMMANDS"] = "ON";
-  const fs::path log = GeneratedFolder(workspace) / "build.log";
-  for (const Gate* gate : gates) {
-    if (const Ending ending = ExecuteBuild(*gate, place, log).ending; !ending.clean()) {
-      throw NotMeasured(fmt::format("the build failed without a mutant: {}; see {}", ending.Text(), log.string()));
-    }
-    if (Stat(scratch.root() / database)) {
-      return list(scratch.root());
-    }
-  }
-  throw Refused(fmt::format("there is no {}, and the build makes none; write it, or set `[mutants] compile_commands`",
-                            database.string()));
-}
 
 void AddRecord(std::string_view line, const Workspace& workspace, const Snapshot& snapshot, Plan& plan) {
   if (records::KindOfLine(line) == records::MutantSource::kKind.name) {
@@ -133,36 +81,6 @@ Strings FilesToMutate(const Workspace& workspace, const Snapshot& snapshot, cons
     files.insert(under.begin(), under.end());
   }
   return {files.begin(), files.end()};
-}
-
-std::string ListSites(const Workspace& workspace, const Snapshot& snapshot, const Strings& files,
-                      const std::vector<const Gate*>& gates, bool fresh, const Progress& progress) {
-  if (files.empty()) {
-    return "";
-  }
-  const std::string& setting = workspace.config().mutants.compile_commands;
-  const fs::path database = setting.empty() ? fs::path("build") / kDatabaseName : fs::path(setting);
-  if (database.filename() != kDatabaseName) {
-    throw Refused(fmt::format("`[mutants] compile_commands` must name a file called {}", kDatabaseName));
-  }
-  const fs::path mutgen = FindMutgen(), kept = GeneratedFolder(workspace) / "listing";
-  Hasher inputs;
-  inputs.Add(Stat(mutgen).value().Text()).Add(ReadIfPresent(workspace.root() / database)).Add(Join(files));
-  for (const auto& [path, file] : snapshot.files) {
-    inputs.Add(path + file.raw_id);
-  }
-  const std::string key = inputs.Hex();
-  if (const std::string last = ReadIfPresent(kept); !fresh && last.starts_with(key)) {
-    return last.substr(key.size());
-  }
-
-  progress("listing the sites of " + Count(std::ssize(files), "file"));
-  const auto list = [&](const fs::path& root) { return RunMutgen(mutgen, root, database, files); };
-  const std::string listing = Stat(workspace.root() / database)
-                                  ? list(workspace.root())
-                                  : ListInCopy(workspace, snapshot, database, gates, list);
-  WriteAtomic(kept, key + listing);
-  return listing;
 }
 
 Plan ParsePlan(std::string_view listing, const std::string& name, const Workspace& workspace,

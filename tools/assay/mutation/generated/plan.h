@@ -3,7 +3,6 @@
 
 #include "records/generated_kinds.h"
 #include "tools/assay/mutation/generated/code.h"
-#include "tools/assay/process/file_lock.h"
 #include "tools/assay/tree/workspace.h"
 
 namespace assay {
@@ -15,6 +14,10 @@ inline constexpr std::size_t kMaxPlanBytes = 256 * kMiB;
 
 // The operator of a site that stands for the unknown mutants of a line that was not read. It is never tried.
 inline constexpr std::string_view kUnread = "unread";
+
+inline constexpr const char* kGeneratedCopy = "generated";  // The name of the first scratch copy.
+// For the logs and diffs of generated mutants, and the last listing.
+inline fs::path GeneratedFolder(const fs::path& state) { return state / "generated"; }
 
 struct PlannedFile {
   records::MutantSource record;
@@ -39,11 +42,6 @@ struct Plan {
 // The files to mutate: C, C++ and CUDA files under `paths`, or without any, those of `[mutants] sources`. A test file
 // counts only when a path names it exactly.
 Strings FilesToMutate(const Workspace& workspace, const Snapshot& snapshot, const Strings& paths);
-
-// Runs assay-mutgen, unless its last listing was of the same files in the same tree. Without a compilation database in
-// the working tree, the gates' build makes one in a scratch copy.
-std::string ListSites(const Workspace& workspace, const Snapshot& snapshot, const Strings& files,
-                      const std::vector<const Gate*>& gates, bool fresh, const Progress& progress);
 
 // Throws Refused, as "NAME:LINE: cause", for a listing that is damaged or is of other sources than the tree's.
 Plan ParsePlan(std::string_view listing, const std::string& name, const Workspace& workspace, const Snapshot& snapshot);

@@ -1,10 +1,8 @@
 #include "tools/assay/mutation/generated/stage.h"
 
-#include <algorithm>
-#include <deque>
+#include <ranges>
 
 #include "tools/assay/base/parallel.h"
-#include "tools/assay/mutation/generated/held_kills.h"
 #include "tools/assay/mutation/generated/instrument.h"
 #include "tools/assay/tree/inputs.h"
 
@@ -13,89 +11,98 @@ namespace {
 
 using records::Outcome;
 using Sites = std::vector<const Site*>;
+using Ground = SiteTester::Ground;
 
 // Switches cost a kernel registers and may split a fused multiply-add. When that fails the baseline, the next is tried.
 constexpr std::size_t kSitesInAKernel[] = {64, 8, 0};
-
-// A build that has passed its baselines.
-struct Ground {
-  Overlay overlay;
-  Slot slots = kFirstSlot;
-  std::vector<Survey> surveys;  // Of the gates that pass.
-  std::vector<Survey> failed;
-};
-
-// How long a kill may wait for a control, so that controls take a twentieth of a campaign at most.
-double Patience(const Ground& ground, double build_seconds) {
-  double seconds = build_seconds;
-  for (const Survey& survey : ground.surveys) {
-    seconds += survey.whole.seconds;
-  }
-  return std::max(10.0, 20 * seconds);
-}
+// A further copy costs a whole build, which fewer mutants than this do not pay for.
+constexpr std::size_t kFewestRebuildsForACopy = 4;
 
 class Stage {
  public:
-  Stage(Lab& lab, const Plan& plan, const std::vector<const Gate*>& gates, const GenerateOptions& options,
-        const std::function<void(const Site&, const Discovery&)>& found)
-      : lab_(lab), plan_(plan), gates_(gates), options_(options), found_(found) {}
+  Stage(Campaign& campaign, const Plan& plan, const Gates& gates, const GenerateOptions& options, const SiteDone& done)
+      : campaign_(campaign), plan_(plan), gates_(gates), options_(options), done_(done) {}
 
   void Run(const Sites& sites) {
+    OpenCopy();
     for (const Site* site : sites) {
-      (options_.rebuild || site->form == Form::kRebuild ? rebuilds_ : waiting_).push_back(site);
+      const bool can_switch = !options_.rebuild && site->form != Form::kRebuild;
+      (can_switch ? waiting_ : rebuilds_).push_back(site);
     }
     while (!waiting_.empty()) {
       SwitchBatch();
     }
     if (!rebuilds_.empty()) {
-      Rebuild();
+      RebuildEach();
     }
   }
 
  private:
+  void OpenCopy() {
+    const auto files = std::views::keys(plan_.files);
+    const std::string name = copies_.empty() ? kGeneratedCopy : fmt::format("{}_{}", kGeneratedCopy, copies_.size());
+    copies_.push_back(context_.host.Open({.kind = SandboxOptions::Kind::kKeptCopy,
+                                          .name = name,
+                                          .files_to_change = {files.begin(), files.end()},
+                                          .keep_cards = true}));
+  }
+
   bool IsInput(const Site& site, const Gate& gate) const {
-    return Inputs(lab_.workspace.config(), gate).Has(*lab_.snapshot.Holder(site.file));
+    return Inputs(context_.config, gate).Has(*context_.snapshot.Holder(site.file));
+  }
+
+  const std::vector<BaselineCoverage>& FailingAnyway() const {
+    static const std::vector<BaselineCoverage> kNone;
+    return plain_ ? plain_->failing : kNone;
   }
 
   // What a gate that does not pass would have done is unknown.
-  void Report(const Site& site, Discovery finding) const {
-    for (const Survey& survey : plain_ ? plain_->failed : std::vector<Survey>()) {
-      const Outcome outcome = finding.trial.outcome;
-      if ((outcome != Outcome::kSurvived && outcome != Outcome::kNotReached) || !IsInput(site, *survey.gate)) {
+  void Report(const Site& site, SiteTrial all) const {
+    for (const BaselineCoverage& failing : FailingAnyway()) {
+      if (all.trial.outcome == Outcome::kNotMeasured || !IsInput(site, *failing.gate)) {
         continue;
       }
-      finding.gate = survey.gate->name;
-      finding.trial = {.reason = fmt::format("{} does not pass without a mutant: {}; see {}", finding.gate,
-                                             survey.problem, survey.log.string())};
+      const std::string& name = failing.gate->name;
+      all.Add(name, {.reason = fmt::format("{} does not pass without a mutant: {}; see {}", name, failing.problem,
+                                           failing.log.string())});
     }
-    found_(site, finding);
+    done_(site, all);
   }
 
-  void SurveyAll(Rig& rig, Ground& ground, bool device) {
+  RunResult Build(const Ground& ground) const {
+    const RunResult build =
+        ground.sandbox->Build(ground.build.Request(*gates_.front(), kAllOff, false, ground.sandbox->LogFolder()));
+    if (build.stage == RunResult::Stage::kNotMeasured) {
+      throw NotMeasured(build.judgement.reason);
+    }
+    return build;
+  }
+
+  void MeasureBaselines(Ground& ground) const {
     for (const Gate* gate : gates_) {
-      if (plain_ && std::ranges::count(plain_->failed, gate, &Survey::gate) > 0) {
+      if (std::ranges::count(FailingAnyway(), gate, &BaselineCoverage::gate) > 0) {
         continue;
       }
-      Survey survey =
-          SurveyGate(lab_, rig, *gate, {ground.slots, device, rig.shared ? options_.jobs : 1, !options_.confirm});
-      (survey.problem.empty() ? ground.surveys : ground.failed).push_back(std::move(survey));
+      BaselineCoverage coverage = MeasureCoverage(campaign_.tester(), *ground.sandbox, ground.build, *gate);
+      (coverage.problem.empty() ? ground.passing : ground.failing).push_back(std::move(coverage));
     }
-    std::ranges::stable_sort(ground.surveys, {}, [](const Survey& survey) { return survey.whole.seconds; });
+    std::ranges::stable_sort(ground.passing, {}, [](const BaselineCoverage& gate) { return gate.whole.seconds; });
   }
 
-  Ground Prepare(Rig& rig, Ground ground) {
-    const Trial build = rig.Build(ground.overlay, *gates_.front());
-    if (build.outcome == Outcome::kNotBuilt) {
-      throw NotMeasured(fmt::format("without a mutant, {}; see {}", build.reason, build.log.string()));
+  Ground Prepare(Sandbox& sandbox, const SwitchedBuild& build) const {
+    Ground ground{&sandbox, build};
+    const RunResult built = Build(ground);
+    if (built.stage == RunResult::Stage::kBuildFailed) {
+      throw NotMeasured(fmt::format("without a mutant, {}; see {}", built.judgement.reason, built.log.string()));
     }
-    SurveyAll(rig, ground, false);
+    MeasureBaselines(ground);
     return ground;
   }
 
   // The tree as it is, which is built only when the switched build raises a doubt, or there is none.
   const Ground& Plain() {
     if (!plain_) {
-      plain_ = Prepare(rig_, {});
+      plain_ = Prepare(*copies_.front(), {});
     }
     return *plain_;
   }
@@ -104,53 +111,58 @@ class Stage {
     Switches batch;
     std::map<std::string, std::size_t> in_kernel;
     const std::size_t most = kSitesInAKernel[kernel_step_];
-    std::erase_if(waiting_, [&](const Site* site) {
-      if (site->device && most == 0) {
-        return rebuilds_.push_back(site), true;
+    for (const Site* site : std::exchange(waiting_, {})) {
+      const bool has_room = !site->device || ++in_kernel[site->file + site->function] <= most;
+      if (has_room) {
+        batch.emplace(kFirstSlot + batch.size(), site);
+      } else {
+        (most == 0 ? rebuilds_ : waiting_).push_back(site);
       }
-      if (site->device && ++in_kernel[site->file + site->function] > most) {
-        return false;
-      }
-      return batch.emplace(kFirstSlot + batch.size(), site).second;
-    });
+    }
     return batch;
   }
 
-  void Demote(Switches& batch, const std::function<bool(Slot, const Site&)>& which, const std::string& why) {
-    const std::size_t count = std::erase_if(batch, [&](const auto& item) {
-      return which(item.first, *item.second) && (rebuilds_.push_back(item.second), true);
-    });
+  void MoveToRebuilds(Switches& batch, const std::function<bool(Slot, const Site&)>& which, const std::string& why) {
+    std::int64_t count = 0;
+    for (const auto& [slot, site] : Switches(batch)) {
+      if (!which(slot, *site)) {
+        continue;
+      }
+      rebuilds_.push_back(site);
+      batch.erase(slot);
+      ++count;
+    }
     if (count > 0) {
-      lab_.waiting(fmt::format("{} will be rebuilt: {}", Count(std::int64_t(count), "mutant"), why));
+      context_.remark(fmt::format("{} will be rebuilt: {}", Count(count, "mutant"), why));
     }
   }
 
-  // The board of processes that are not told of one: the build's own, and those that a test starts with a cleared
+  // The switch file of processes that are not told of one: the build's own, and those that a test starts with a cleared
   // environment. It outlives the campaign, since an incremental build does not run its tools again.
-  fs::path StrayBoard(const Switches& batch, Slot slots) const {
+  fs::path StrayFile(const Switches& batch, Slot slots) const {
     Hasher ids;
     for (const auto& item : batch) {
       ids.Add(item.second->mutant);
     }
-    const fs::path file = rig_.Beside(".stray") / ids.Hex().substr(0, 16);
+    const fs::path file = copies_.front()->LogFolder() / "stray" / ids.Hex().substr(0, 16);
     if (!Stat(file)) {
-      Board::Blank(slots, kCountAll, false).Write(file);
+      WriteAtomic(file, MutantSwitchFile::Blank(slots, kCountAll, false).Bytes());
     }
     return file;
   }
 
+  // Drops switches until the compiler takes the rest.
   void BuildSwitched(Switches& batch, Ground& ground, const std::string& prologue) {
     while (!batch.empty()) {
-      lab_.working("building with " + Count(std::ssize(batch), "mutant"));
-      ground.overlay = Instrument(plan_, lab_.snapshot, batch, prologue);
-      const Trial build = rig_.Build(ground.overlay, *gates_.front());
-      if (build.outcome != Outcome::kNotBuilt) {
+      ground.build.overlay = std::make_shared<const Overlay>(Instrument(plan_, context_.snapshot, batch, prologue));
+      const RunResult build = Build(ground);
+      if (build.stage != RunResult::Stage::kBuildFailed) {
         return;
       }
       const std::vector<Slot> blamed = Blame(plan_, batch, ReadStart(build.log, 16 * kMiB));
-      const fs::path log = rig_.Beside(".logs") / fmt::format("switched-{}.log", ++failed_builds_);
+      const fs::path log = ground.sandbox->LogFolder() / fmt::format("switched-{}.log", ++failed_builds_);
       fs::rename(build.log, log);
-      Demote(
+      MoveToRebuilds(
           batch, [&](Slot slot, const Site&) { return blamed.empty() || std::ranges::binary_search(blamed, slot); },
           "the compiler does not take their switches; see " + log.string());
     }
@@ -158,166 +170,144 @@ class Stage {
 
   void SwitchBatch() {
     Switches batch = TakeBatch();
+    const bool device = std::ranges::any_of(std::views::values(batch), &Site::device);
+    Ground ground{copies_.front().get(), {.slots = static_cast<Slot>(kFirstSlot + batch.size()), .device = device}};
+    const Slot slots = ground.build.slots;
+    const fs::path stray = StrayFile(batch, slots);
+    BuildSwitched(batch, ground, SwitchPrologue(slots, device, stray));
     if (batch.empty()) {
       return;
     }
-    const bool device = std::ranges::any_of(batch, [](const auto& item) { return item.second->device; });
-    Ground ground{.slots = static_cast<Slot>(kFirstSlot + batch.size())};
-    const fs::path stray = StrayBoard(batch, ground.slots);
-    BuildSwitched(batch, ground, SwitchPrologue(ground.slots, device, stray));
-    if (batch.empty()) {
-      return;
+    const MutantSwitchFile after_build = MutantSwitchFile::Parse(ReadFile(stray), slots);
+    MeasureBaselines(ground);
+    if (!ground.failing.empty()) {
+      return Retreat(batch, ground.failing.front(), device);
     }
 
-    const Board after_build = Board::Read(stray, ground.slots);
-    rig_.shared = options_.jobs > 1;
-    SurveyAll(rig_, ground, device);
-    if (!ground.failed.empty()) {
-      return Retreat(batch, ground.failed.front(), device);
-    }
-
-    const Board strays = Board::Read(stray, ground.slots);
-    Demote(
+    const MutantSwitchFile strays = MutantSwitchFile::Parse(ReadFile(stray), slots);
+    MoveToRebuilds(
         batch, [&](Slot slot, const Site&) { return strays.Hits(slot) > 0; },
         "they run during the build, or in a process with a cleared environment");
-    const bool unarmed = std::ranges::any_of(ground.surveys, [&](const Survey& survey) {
-      return survey.on_cards() && (!survey.whole.board.read_back() || strays.unarmed() != after_build.unarmed());
+    const bool unarmed = std::ranges::any_of(ground.passing, [&](const BaselineCoverage& gate) {
+      return gate.on_cards() && (!gate.whole.reached.read_back() || strays.unarmed() != after_build.unarmed());
     });
-    Demote(
+    MoveToRebuilds(
         batch, [&](Slot, const Site& site) { return site.device && unarmed; },
         "the choice of a mutant does not get to the card, or does not stay there until the program ends");
-    Hunt(batch, ground);
+    SwitchEach(batch, ground);
     switched_ = std::move(ground);
   }
 
   // A gate has failed with every mutant off. Either it fails anyway, or the switches are to blame.
-  void Retreat(Switches& batch, const Survey& failed, bool device) {
+  void Retreat(Switches& batch, const BaselineCoverage& failing, bool device) {
+    const std::string why =
+        fmt::format("{} does not pass with the switches in: {}", failing.gate->name, failing.problem);
     const bool first_doubt = !plain_;
-    const std::string why = fmt::format("{} does not pass with the switches in: {}", failed.gate->name, failed.problem);
-    if (Plain().surveys.empty()) {
+    if (Plain().passing.empty()) {
       for (const auto& item : batch) {
-        Report(*item.second, {{.outcome = Outcome::kNotReached}});
+        Report(*item.second, {});
       }
-    } else if (const bool anyway = first_doubt && !plain_->failed.empty(); anyway || device) {
-      if (!anyway) {
-        lab_.waiting(why + "; trying fewer in each kernel");
-      }
-      if (!anyway) {
-        ++kernel_step_;
-      }
-      for (const auto& item : batch) {
-        waiting_.push_back(item.second);
-      }
-    } else {
-      Demote(batch, [](Slot, const Site&) { return true; }, why);
+      return;
     }
+    const bool fails_anyway = first_doubt && !plain_->failing.empty();
+    if (!fails_anyway && !device) {
+      return MoveToRebuilds(batch, [](Slot, const Site&) { return true; }, why);
+    }
+    if (!fails_anyway) {
+      context_.remark(why + "; trying fewer in each kernel");
+      ++kernel_step_;
+    }
+    std::ranges::copy(std::views::values(batch), std::back_inserter(waiting_));
   }
 
-  void Hunt(const Switches& batch, const Ground& ground) {
+  void SwitchEach(const Switches& batch, Ground& ground) {
+    for (BaselineCoverage& gate : ground.passing) {
+      if (!options_.rerun_whole) {
+        MeasureGroups(campaign_.tester(), *ground.sandbox, ground.build, gate);
+      }
+    }
     const std::vector<std::pair<Slot, const Site*>> queue(batch.begin(), batch.end());
-    Hunter hunter(lab_.workspace.config().mutants, options_);
-    std::vector<char> doubted(queue.size());
-    const auto control = [&](int worker) {
-      return [&, worker](const std::string& gate) { return hunter.Control(rig_, ground.surveys, gate, worker); };
-    };
-    ParallelFor(queue.size(), options_.jobs, [&](std::size_t i, int worker) {
-      const Site& site = *queue[i].second;
-      lab_.working(fmt::format("mutant {} of {}", i + 1, queue.size()));
-      held_.Take(site, [&] {
-        const std::optional<Discovery> finding = hunter.Switched(rig_, ground.surveys, site, queue[i].first, worker);
-        doubted[i] = finding ? 0 : 1;
-        return finding;
-      });
-      held_.Settle(Patience(ground, 0), control(worker));
-    });
-    held_.Settle(0, control(0));
-    for (std::size_t i = 0; i < queue.size(); ++i) {
-      if (doubted[i] != 0) {
-        rebuilds_.push_back(queue[i].second);
+    SiteTester tester = NewSiteTester();
+    std::vector<const Site*> doubted(queue.size());
+    ParallelFor(queue.size(), campaign_.jobs(), [&](std::size_t i, int worker) {
+      const auto [slot, site] = queue[i];
+      context_.activity(fmt::format("mutant {} of {}", i + 1, queue.size()));
+      const fs::path logs = ground.sandbox->LogFolder() / std::to_string(worker);
+      if (const std::optional<SiteTrial> all = tester.Switched(ground, *site, slot, logs)) {
+        Report(*site, *all);
+      } else {
+        doubted[i] = site;
       }
-    }
+    });
+    std::ranges::remove_copy(doubted, std::back_inserter(rebuilds_), nullptr);
   }
 
-  // On top of the last switched build, with all of its mutants off, so that only the mutant's own file is compiled.
-  // Each further worker has a copy of its own.
-  void Rebuild() {
-    rig_.shared = false;
+  // On top of the last switched build, so that only the mutant's own file is compiled. Each worker has its own copy.
+  void RebuildEach() {
     const Ground& first = switched_ ? *switched_ : Plain();
-    std::ranges::stable_sort(rebuilds_, {}, &Site::file);
-    const int workers = std::clamp(static_cast<int>(rebuilds_.size() / 4), 1, options_.jobs);
-    std::deque<std::optional<Rig>> rigs(workers);
-    std::vector<Ground> grounds(workers, first);
-    std::vector<double> slowest_builds(workers);
-    const Hunter hunter(lab_.workspace.config().mutants, options_);
-    ParallelFor(rebuilds_.size(), workers, [&](std::size_t i, int worker) {
-      const Site& site = *rebuilds_[i];
-      if (first.surveys.empty()) {
-        return Report(site, {{.outcome = Outcome::kNotReached}});
+    if (first.passing.empty()) {
+      for (const Site* site : rebuilds_) {
+        Report(*site, {});
       }
+      return;
+    }
+    std::ranges::stable_sort(rebuilds_, {}, &Site::file);
+    const int workers = std::clamp(static_cast<int>(rebuilds_.size() / kFewestRebuildsForACopy), 1, campaign_.jobs());
+    while (std::ssize(copies_) < workers) {
+      OpenCopy();
+    }
+    std::vector<Ground> grounds(workers);
+    grounds.front() = first;
+    SiteTester tester = NewSiteTester();
+    ParallelFor(rebuilds_.size(), workers, [&](std::size_t i, int worker) {
       Ground& ground = grounds[worker];
-      if (worker > 0 && !rigs[worker]) {
-        ground = Prepare(rigs[worker].emplace(lab_, cards_), {first.overlay, first.slots});
-        if (!ground.failed.empty()) {
-          throw NotMeasured(ground.failed.front().gate->name + " passes in one copy and fails in another");
+      if (ground.sandbox == nullptr) {
+        ground = Prepare(*copies_[worker], first.build);
+        if (!ground.failing.empty()) {
+          throw NotMeasured(ground.failing.front().gate->name + " passes in one copy and fails in another");
         }
       }
-      Rig& rig = worker == 0 ? rig_ : *rigs[worker];
-      lab_.working(fmt::format("rebuilding mutant {} of {}", i + 1, rebuilds_.size()));
-      held_.Take(site, [&] {
-        const Discovery finding = Rebuilt(rig, ground, hunter, site);
-        slowest_builds[worker] = std::max(slowest_builds[worker], finding.trial.build_seconds);
-        return finding;
-      });
-      held_.Settle(Patience(ground, slowest_builds[worker]), RebuiltControl(rig, ground, hunter));
+      context_.activity(fmt::format("rebuilding mutant {} of {}", i + 1, rebuilds_.size()));
+      Report(*rebuilds_[i], Rebuilt(tester, ground, *rebuilds_[i]));
     });
-    held_.Settle(0, RebuiltControl(rig_, first, hunter));
   }
 
-  HeldKills::Control RebuiltControl(Rig& rig, const Ground& ground, const Hunter& hunter) const {
-    return [&](const std::string& gate) {
-      const Trial build = rig.Build(ground.overlay, *gates_.front());
-      return build.outcome == Outcome::kNotBuilt ? build : hunter.Control(rig, ground.surveys, gate, 0);
-    };
-  }
-
-  // The bare edit comes first. Only if that does not compile are its warnings silenced, and since a gate may read the
-  // source, a kill then counts only if the silencing alone kills nothing.
-  Discovery Rebuilt(Rig& rig, const Ground& ground, const Hunter& hunter, const Site& site) const {
-    std::vector<const Survey*> surveys;
-    for (const Survey& survey : ground.surveys) {
-      if (IsInput(site, *survey.gate)) {
-        surveys.push_back(&survey);
+  // The bare edit comes first. Only if that does not compile are its warnings silenced, in the run without it too,
+  // since a gate may read the source.
+  SiteTrial Rebuilt(SiteTester& tester, const Ground& ground, const Site& site) const {
+    std::vector<const BaselineCoverage*> gates;
+    for (const BaselineCoverage& gate : ground.passing) {
+      if (IsInput(site, *gate.gate)) {
+        gates.push_back(&gate);
       }
     }
-    double build_seconds = 0;
-    const auto with = [&](const std::string& prologue, const std::string& text, int logs) {
-      Overlay overlay = {{site.file, After(prologue, text, lab_.snapshot.files.at(site.file))}};
-      overlay.insert(ground.overlay.begin(), ground.overlay.end());
-      const Trial build = rig.Build(overlay, *gates_.front());
-      build_seconds += build.build_seconds;
-      return build.outcome == Outcome::kNotBuilt ? Discovery{build} : hunter.Built(rig, surveys, logs);
+    const auto after = [&](const std::string& prologue) {
+      const DiskFile& file = context_.snapshot.files.at(site.file);
+      return tester.Rebuilt(ground, gates, {{site.file, After(prologue, plan_.Mutated(site), file)}},
+                            {{site.file, After(prologue, plan_.FileOf(site).text, file)}},
+                            ground.sandbox->LogFolder() / "rebuilt");
     };
-    Discovery finding = with("", plan_.Mutated(site), 0);
-    if (finding.trial.outcome == Outcome::kNotBuilt) {
-      finding = with(QuietPrologue(), plan_.Mutated(site), 0);
-      if (finding.trial.outcome == Outcome::kKilled &&
-          with(QuietPrologue(), plan_.FileOf(site).text, 1).trial.outcome != Outcome::kSurvived) {
-        finding.trial = {.reason = "it compiles only with its warnings silenced, and that alone fails " + finding.gate};
-      }
+    const SiteTrial bare = after("");
+    if (bare.trial.outcome != Outcome::kNotBuilt) {
+      return bare;
     }
-    finding.trial.build_seconds = build_seconds;
-    return finding;
+    SiteTrial quiet = after(QuietPrologue());
+    quiet.trial.build_seconds += bare.trial.build_seconds;
+    if (quiet.trial.outcome == Outcome::kNotMeasured) {
+      quiet.trial.reason.insert(0, "it compiles only with its warnings silenced, and then ");
+    }
+    return quiet;
   }
 
-  Lab& lab_;
+  SiteTester NewSiteTester() const { return {campaign_.tester(), context_.config.mutants, options_.rerun_whole}; }
+
+  Campaign& campaign_;
+  const Context& context_ = campaign_.context();
   const Plan& plan_;
-  const std::vector<const Gate*>& gates_;
+  const Gates& gates_;
   const GenerateOptions& options_;
-  const std::function<void(const Site&, const Discovery&)>& found_;
-  KeptCards cards_;
-  Rig rig_{lab_, cards_};
-  HeldKills held_{rig_.Beside(".logs") / "held",
-                  [this](const Site& site, const Discovery& finding) { Report(site, finding); }};
+  const SiteDone& done_;
+  std::vector<std::unique_ptr<Sandbox>> copies_;
   Sites waiting_, rebuilds_;
   std::optional<Ground> plain_, switched_;
   std::size_t kernel_step_ = 0;
@@ -326,9 +316,9 @@ class Stage {
 
 }  // namespace
 
-void RunStage(Lab& lab, const Plan& plan, const std::vector<const Gate*>& gates, const std::vector<const Site*>& sites,
-              const GenerateOptions& options, const std::function<void(const Site&, const Discovery&)>& found) {
-  Stage(lab, plan, gates, options, found).Run(sites);
+void RunStage(Campaign& campaign, const Plan& plan, const Gates& gates, const Sites& sites,
+              const GenerateOptions& options, const SiteDone& done) {
+  Stage(campaign, plan, gates, options, done).Run(sites);
 }
 
 }  // namespace assay

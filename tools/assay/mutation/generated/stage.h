@@ -1,13 +1,21 @@
 // Mutants against the gates that share one build: as many as possible switched in that build, and the rest rebuilt.
 #pragma once
 
-#include "tools/assay/mutation/generated/hunt.h"
+#include "tools/assay/mutation/campaign.h"
+#include "tools/assay/mutation/generated/site_trial.h"
 
 namespace assay {
 
-// Calls `found` once for each site, from any worker, while the log of its finding is still there. Throws NotMeasured
-// when it cannot go on.
-void RunStage(Lab& lab, const Plan& plan, const std::vector<const Gate*>& gates, const std::vector<const Site*>& sites,
-              const GenerateOptions& options, const std::function<void(const Site&, const Discovery&)>& found);
+struct GenerateOptions {
+  bool rebuild = false;      // Switch nothing.
+  bool rerun_whole = false;  // Every run is of a whole gate.
+};
+
+using SiteDone = std::function<void(const Site&, const SiteTrial&)>;
+
+// Calls `done` once for each site, from any worker, while the log of its trial is still there. Throws NotMeasured when
+// it cannot go on.
+void RunStage(Campaign& campaign, const Plan& plan, const Gates& gates, const std::vector<const Site*>& sites,
+              const GenerateOptions& options, const SiteDone& done);
 
 }  // namespace assay

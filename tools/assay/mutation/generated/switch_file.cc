@@ -39,7 +39,7 @@ ASSAY_SHARED __attribute__((nothrow)) unsigned* assay_board(void) {
     const char* path = assay_getenv(ASSAY_VARIABLE);
     const int file = assay_open(path ? path : ASSAY_STRAY, 2);
     board = (unsigned*)assay_mmap(0, ASSAY_SLOTS * 4UL, 3, 1, file, 0);
-    if (board == (unsigned*)-1L) { assay_perror("assay: cannot map the board of mutants"); __builtin_trap(); }
+    if (board == (unsigned*)-1L) { assay_perror("assay: cannot map the switch file of mutants"); __builtin_trap(); }
     assay_close(file);
     __atomic_store_n(&assay_mapped, board, __ATOMIC_RELEASE);
   }
@@ -62,7 +62,7 @@ ASSAY_SHARED __attribute__((nothrow, noinline)) int assay_hit(unsigned slot) {
 
 // Each unit has its own selector, so no relocatable device code is needed. All are set just before main: by then every
 // unit has registered its symbols, and no stream can be capturing yet. A unit that is loaded later stays unarmed, and
-// the board shows it.
+// the switch file shows it.
 constexpr const char* kDevice = R"(
 #if ASSAY_DEVICE && defined(__CUDACC__)
 extern "C" {
@@ -161,29 +161,32 @@ std::string Literal(const std::string& text) {
 
 }  // namespace
 
-Board Board::Blank(Slot slots, Slot chosen, bool arm) {
-  Board board{std::vector<std::uint32_t>(slots)};
-  board.words[kChosen] = chosen;
-  board.words[kArm] = arm ? 1 : 0;
-  return board;
+MutantSwitchFile MutantSwitchFile::Blank(Slot slots, Slot chosen, bool arm) {
+  MutantSwitchFile file{std::vector<std::uint32_t>(slots)};
+  file.words[kChosen] = chosen;
+  file.words[kArm] = arm ? 1 : 0;
+  return file;
 }
 
-Board Board::Read(const fs::path& file, Slot slots) {
-  Board board{std::vector<std::uint32_t>(slots)};
-  const std::string bytes = ReadFile(file);
+MutantSwitchFile MutantSwitchFile::Parse(std::string_view bytes, Slot slots) {
   if (bytes.size() != slots * sizeof(Slot)) {
-    throw NotMeasured(file.string() + " was changed by the gate");
+    throw NotMeasured("the gate has changed the file that switches mutants on");
   }
-  std::memcpy(board.words.data(), bytes.data(), bytes.size());
-  return board;
+  MutantSwitchFile file{std::vector<std::uint32_t>(slots)};
+  std::memcpy(file.words.data(), bytes.data(), bytes.size());
+  return file;
 }
 
-void Board::Write(const fs::path& file) const {
-  WriteAtomic(file, {reinterpret_cast<const char*>(words.data()), words.size() * sizeof(Slot)});
+std::string MutantSwitchFile::Bytes() const {
+  return {reinterpret_cast<const char*>(words.data()), words.size() * sizeof(Slot)};
 }
 
-std::uint32_t Board::unarmed() const { return words[kUnarmed]; }
-bool Board::read_back() const { return armed() && words[kUnread] == 0; }
+std::int64_t MutantSwitchFile::SitesReached() const {
+  return std::count_if(words.begin() + kFirstSlot, words.end(), [](std::uint32_t hits) { return hits > 0; });
+}
+
+std::uint32_t MutantSwitchFile::unarmed() const { return words[kUnarmed]; }
+bool MutantSwitchFile::read_back() const { return armed() && words[kUnread] == 0; }
 
 std::string QuietPrologue() { return Prologue(""); }
 
@@ -191,7 +194,7 @@ std::string SwitchPrologue(Slot slots, bool device, const fs::path& stray) {
   return Prologue(
       fmt::format("#ifndef ASSAY_ON\n#define ASSAY_SLOTS {}\n#define ASSAY_DEVICE {:d}\n#define ASSAY_VARIABLE \"{}\"\n"
                   "#define ASSAY_STRAY {}{}{}#endif\n",
-                  slots, device, kBoardVariable, Literal(stray), kHost, kDevice));
+                  slots, device, kSwitchFileVariable, Literal(stray), kHost, kDevice));
 }
 
 }  // namespace assay

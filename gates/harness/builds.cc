@@ -1,0 +1,82 @@
+// Claim: gates are built no more often, and kept apart no longer, than a right answer needs.
+#include "gates/harness/support.h"
+
+namespace assay::test {
+namespace {
+
+class Builds : public InProject {
+ protected:
+  // The gates a and b. NAME stands for each one's name.
+  void TwoGates(const std::string& build, const std::string& command) const {
+    std::string config = "version = 1\n";
+    for (const char* name : {"a", "b"}) {
+      config += ReplaceAll(fmt::format("[gate.NAME]\nbuild = 'echo NAME >>$OUTSIDE/builds; mkdir -p build; {}'\n{}",
+                                       build, Plain(command)),
+                           "NAME", name);
+    }
+    Write("assay.toml", config);
+  }
+
+  // The builds since the last call.
+  std::string Built() const { return std::string(Trim(Must("xargs <$OUTSIDE/builds; rm $OUTSIDE/builds"))); }
+
+  // The sample, whose Makefile notes each build from nothing.
+  void CountingSample() const {
+    WriteSample(*this, Builder::kMake);
+    Replace("assay.toml", "'make'", "'test -e build || echo cold >>$OUTSIDE/builds; make'");
+  }
+};
+
+TEST_F(Builds, GatesWithDifferentBuildsRunAtTheSameTime) {
+  TwoGates("date +%N >build/NAME; echo same >build/configured",
+           "touch $OUTSIDE/on/NAME; await test -e $OUTSIDE/on/a -a -e $OUTSIDE/on/b; echo ok");
+  for (int run = 0; run < 2; ++run) {
+    EXPECT_THAT(Run("rm -rf $OUTSIDE/on; mkdir $OUTSIDE/on; assay run -j2"), Exits(0, "2 pass"));
+    EXPECT_EQ(Built(), "a b");
+  }
+}
+
+TEST_F(Builds, EachGateSeesItsOwnBuildWhenTwoWriteTheSameFile) {
+  for (const std::string file : {"build/made", "$OUTSIDE/made"}) {
+    TwoGates("echo NAME >" + file, "grep -x NAME " + file + "; echo ok");
+    EXPECT_THAT(Run("assay run -j2"), Exits(0, "2 pass")) << file;
+    EXPECT_EQ(Built(), "a b a") << file;
+  }
+  TwoGates("rm -f build/*; touch build/NAME", "test -e build/NAME; echo ok");
+  EXPECT_THAT(Run("assay run -j2"), Exits(0, "2 pass"));
+}
+
+TEST_F(Builds, SurvivorsCostNoBuildFromNothing) {
+  CountingSample();
+  Must("echo 1 >notes; echo 1 >other");
+  WriteMutant(*this, "comment", "echo '/**/' >>src/add.c");
+  WriteMutant(*this, "header", "echo '/**/' >>src/add.h");
+  WriteMutant(*this, "notes", "echo 2 >notes");
+  WriteMutant(*this, "other", "echo 2 >other");
+  EXPECT_EQ(Outcomes(Run("assay mutate --json -j1")), "comment=survived header=survived notes=survived other=survived");
+  EXPECT_EQ(Built(), "cold");
+}
+
+TEST_F(Builds, AChangeThatTheBuildMissesIsBuiltInAndOutFromNothing) {
+  CountingSample();
+  Write("flags", "-DOFFSET=0\n");
+  Replace("src/add.c", "+ BIAS", "+ OFFSET");
+  Replace("Makefile", "cc -c", "cc $$(cat flags) -c");
+  WriteMutant(*this, "a", "echo -DOFFSET=1 >flags");
+  WriteMutant(*this, "b", "echo >>tests/add_test.c");
+  EXPECT_EQ(Outcomes(Run("assay mutate --json -j1")), "a=killed b=survived");
+}
+
+TEST_F(Builds, AKeptCopyLearnsFromOneCleanBuildWhatItsBuildMisses) {
+  WriteSample(*this);
+  Write("flags", "-DOFFSET=0");
+  Replace("src/add.c", "+ BIAS", "+ OFFSET");
+  Replace("CMakeLists.txt", "add_executable", "file(READ flags flags)\nadd_definitions(${flags})\nadd_executable");
+  WriteMutant(*this, "first", "echo >>src/add.c");
+  WriteMutant(*this, "missed", "printf -- -DOFFSET=1 >flags");
+  EXPECT_EQ(Outcomes(Run("assay mutate --json first")), "first=survived");
+  EXPECT_EQ(Outcomes(Run("assay mutate --json missed")), "missed=killed");
+}
+
+}  // namespace
+}  // namespace assay::test

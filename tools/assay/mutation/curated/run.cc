@@ -1,0 +1,209 @@
+#include "tools/assay/mutation/curated/run.h"
+
+#include "tools/assay/base/parallel.h"
+#include "tools/assay/mutation/worker.h"
+#include "tools/assay/tree/inputs.h"
+#include <deque>
+#include <ranges>
+
+namespace assay {
+namespace {
+
+using records::MutantResult;
+using records::Outcome;
+
+constexpr std::size_t kMaxChangeBytes = 2000;
+
+struct Task {
+  const CuratedMutant* mutant;
+  const Gate* gate;
+  MutantResult result;
+};
+
+class CuratedRun {
+ public:
+  CuratedRun(Campaign& campaign, const std::optional<OldTests>& old_tests) : campaign_(campaign), old_tests_(old_tests) {}
+
+  void Run(const std::vector<CuratedMutant>& mutants) {
+    Digests digests(context_.config, context_.snapshot.tree);
+    std::vector<Task> tasks;
+    for (const CuratedMutant& mutant : mutants) {
+      tasks.push_back(Plan(mutant, digests));
+      std::ranges::copy(std::views::keys(mutant.applied.overlay), std::back_inserter(files_to_change_));
+    }
+    std::ranges::stable_sort(tasks, {}, &Task::gate);  // A worker keeps one gate's baseline at a time.
+    std::vector<Task*> open;
+    for (Task& task : tasks) {
+      if (!SettleWithoutRunning(task)) open.push_back(&task);
+    }
+    OnWorkers(open, &CuratedRun::Test);
+    SaveTestHistories(tasks);
+
+    open.clear();
+    for (Task& task : tasks) {
+      if (WantsOldTests(task)) open.push_back(&task);
+    }
+    OnWorkers(open, &CuratedRun::TestWithOldTests);
+  }
+
+ private:
+  Task Plan(const CuratedMutant& mutant, Digests& digests) const {
+    const Patch& patch = mutant.patch;
+    const Gate& gate = context_.config.GateNamed(patch.gate);
+    digests.inputs().CheckPatterns(gate);
+    return {&mutant, &gate, {.mutant = patch.name, .gate = gate.name, .defect = patch.defect, .digest = digests.Of(gate), .patch = patch.id}};
+  }
+
+  void OnWorkers(const std::vector<Task*>& tasks, void (CuratedRun::*step)(Task&, CopyWorker&)) {
+    const int count = std::min(campaign_.jobs(), static_cast<int>(tasks.size()));
+    while (std::ssize(workers_) < count) workers_.emplace_back(context_, campaign_.tester(), static_cast<int>(workers_.size()), files_to_change_);
+    ParallelFor(tasks.size(), count, [&](std::size_t i, int worker) { (this->*step)(*tasks[i], workers_[worker]); });
+  }
+
+  bool SettleWithoutRunning(Task& task) {
+    const CuratedMutant& mutant = *task.mutant;
+    if (!mutant.unreadable.empty()) return Settle(task, {.reason = mutant.unreadable});
+    if (!mutant.applied.problem.empty()) return Settle(task, {Outcome::kNotApplied, mutant.applied.problem});
+    try {
+      const RunKey key = context_.host.KeyOf(*task.gate);
+      task.result.files = key.files;
+      task.result.key = campaign_.KeyOf(key, mutant.patch.id);
+    } catch (const NotMeasured& error) {
+      return Settle(task, {.reason = Printable(error.what())});
+    }
+    const std::optional<MutantResult> stored = campaign_.Reusable(task.result);
+    if (!stored) return false;
+    task.result = *stored;
+    ReportUnlessOldTestsFollow(task);
+    return true;
+  }
+
+  bool Settle(Task& task, const Trial& trial) {
+    campaign_.Describe(trial, task.result);
+    campaign_.Save(task.result);
+    campaign_.Report(task.result);
+    return true;
+  }
+
+  fs::path FolderOf(const Task& task) const { return context_.store.state() / "mutants" / task.result.mutant; }
+
+  void Test(Task& task, CopyWorker& worker) {
+    MutantResult& result = task.result;
+    const RunResult& baseline = worker.Baseline(*task.gate);
+    result.baseline = Name(VerdictOfBaseline(*task.gate, baseline));
+    if (!baseline.passed()) {
+      Settle(task, {.reason = "the gate does not pass without the mutant: " + WhyBaselineFailed(*task.gate, baseline), .last = baseline});
+      return;
+    }
+    NotePassing(*task.gate, baseline);
+
+    context_.activity("mutant " + result.mutant);
+    result.diff = FolderOf(task) / "diff";
+    WriteAtomic(result.diff, task.mutant->patch.diff);
+    const StartMark mark = context_.store.MarkStart(result);
+    const Trial trial = worker.Test(task.mutant->applied.overlay, FolderOf(task));
+    campaign_.Describe(trial, result);
+    result.key = campaign_.KeyOf(trial.last.key, result.patch);  // It may have got other cards than were expected.
+    HoldToPatch(task.mutant->patch, result);
+    campaign_.Save(result);
+    if (!trial.last.lost()) mark.Remove();
+    ReportUnlessOldTestsFollow(task);
+  }
+
+  static void HoldToPatch(const Patch& patch, MutantResult& result) {
+    const Strings unkilled = Unkilled(patch, result.killed_by);
+    if (result.outcome == Outcome::kKilled && !unkilled.empty()) {
+      result.outcome = Outcome::kWrongReason;
+      result.reason = Printable(fmt::format("{} did not fail; {}", Some(unkilled), result.reason));
+    }
+    if (result.outcome == Outcome::kSurvived) result.reason = "the gate passed with the defect in";
+    const std::size_t hunk = patch.diff.find("\n@@");
+    if (result.outcome != Outcome::kKilled && hunk != std::string::npos) result.change = Cut(patch.diff.substr(hunk + 1), kMaxChangeBytes);
+  }
+
+  bool WantsOldTests(const Task& task) const {
+    if (!old_tests_ || !WasTried(task.result.outcome)) return false;
+    return task.result.old_tests != old_tests_->commit || task.result.old_tests_outcome == Name(Outcome::kNotMeasured);
+  }
+
+  void ReportUnlessOldTestsFollow(const Task& task) {
+    if (!WantsOldTests(task)) campaign_.Report(task.result);
+  }
+
+  void TestWithOldTests(Task& task, CopyWorker& worker) {
+    const Overlay& change = task.mutant->applied.overlay;
+    const bool changes_a_test = std::ranges::any_of(change, [&](const auto& item) { return old_tests_->files.contains(item.first); });
+    Outcome outcome = Outcome::kNotMeasured;
+    if (!changes_a_test && worker.Baseline(*task.gate, old_tests_->files).passed()) {
+      context_.activity("old tests against " + task.result.mutant);
+      outcome = worker.Test(change, FolderOf(task) / "old-tests").outcome;
+    }
+    task.result.old_tests = old_tests_->commit;
+    task.result.old_tests_outcome = Name(outcome);
+    campaign_.Save(task.result);
+    campaign_.Report(task.result);
+  }
+
+  void NotePassing(const Gate& gate, const RunResult& baseline) {
+    const std::scoped_lock lock(mutex_);
+    if (passing_.contains(&gate)) return;
+    TestHistory history = context_.store.TestsOf(gate.name);
+    history.passing = baseline.judgement.passed_tests;
+    context_.store.Add(gate.name, history);
+    passing_.insert(&gate);
+  }
+
+  void SaveTestHistories(const std::vector<Task>& tasks) const {
+    std::map<std::string, NameSet> killers;
+    for (const Task& task : tasks) killers[task.gate->name].insert(task.result.killed_by.begin(), task.result.killed_by.end());
+    for (auto& [gate, tests] : killers) {
+      TestHistory history = context_.store.TestsOf(gate);
+      tests.insert(history.killers.begin(), history.killers.end());
+      if (tests.size() == history.killers.size()) continue;
+      history.killers.assign(tests.begin(), tests.end());
+      context_.store.Add(gate, history);
+    }
+  }
+
+  Campaign& campaign_;
+  const Context& context_ = campaign_.context();
+  const std::optional<OldTests>& old_tests_;
+  Strings files_to_change_;
+  std::deque<CopyWorker> workers_;
+  std::mutex mutex_;
+  std::set<const Gate*> passing_;  // Those whose passing tests are stored.
+};
+
+}  // namespace
+
+std::vector<CuratedMutant> ApplyPatches(const fs::path& root, const Snapshot& snapshot, const std::vector<Patch>& patches) {
+  std::vector<CuratedMutant> mutants;
+  for (const Patch& patch : patches) {
+    CuratedMutant& mutant = mutants.emplace_back(CuratedMutant{patch});
+    try {
+      mutant.applied = ApplyPatch(root, snapshot, patch);
+    } catch (const NotMeasured& error) {
+      mutant.unreadable = Printable(error.what());
+    }
+  }
+  return mutants;
+}
+
+OldTests OldTestsOf(const Workspace& workspace, const Snapshot& snapshot, const std::string& revision) {
+  const std::string commit = workspace.git().Commit(revision);
+  return {commit, OverlayOfCommit(workspace.git(), commit, snapshot.tree, TestFiles(workspace.config()))};
+}
+
+void RunCurated(Campaign& campaign, const std::vector<CuratedMutant>& mutants, const std::optional<OldTests>& old_tests) {
+  CuratedRun(campaign, old_tests).Run(mutants);
+}
+
+std::optional<records::UnprovenTests> Unproven(const Store& store, const std::string& gate) {
+  const TestHistory history = store.TestsOf(gate);
+  if (history.passing.empty()) return std::nullopt;
+  records::UnprovenTests unproven{.gate = gate, .of = std::ssize(history.passing)};
+  std::ranges::set_difference(history.passing, history.killers, std::back_inserter(unproven.tests));
+  return unproven;
+}
+
+}  // namespace assay

@@ -1,0 +1,219 @@
+#include "tools/assay/mutation/generated/run.h"
+
+#include <ranges>
+
+#include "tools/assay/mutation/generated/show.h"
+#include "tools/assay/store/campaigns.h"
+#include "tools/assay/tree/inputs.h"
+
+namespace assay {
+namespace {
+
+using records::MutantResult;
+using records::Outcome;
+
+Strings NamesOf(const Gates& gates) {
+  Strings names;
+  for (const Gate* gate : gates) {
+    names.push_back(gate->name);
+  }
+  return names;
+}
+
+std::string WhySurvived(const Site& site) {
+  const bool race = Has({"drop_barrier", "drop_wait", "plain_atomic"}, site.mutator);
+  return race ? "every gate passed, as a race may by luck" : "every gate passed";
+}
+
+class GeneratedRun {
+ public:
+  GeneratedRun(Campaign& campaign, const Plan& plan, const Gates& gates, const GenerateOptions& options)
+      : campaign_(campaign), plan_(plan), options_(options) {
+    key_.digest = DigestOfGates(context_.config, context_.snapshot.tree, NamesOf(gates));
+    const InputIndex inputs(context_.config, context_.snapshot.tree);
+    for (const Gate* gate : gates) {
+      inputs.CheckPatterns(*gate);
+      Admit(*gate);
+    }
+  }
+
+  void Run() {
+    for (const Site& site : plan_.sites) {
+      Open(site);
+    }
+    try {
+      const std::vector<Gates> stages = GroupByBuild(ready_);
+      for (const Gates& stage : stages) {
+        if (open_.empty()) {
+          break;
+        }
+        const bool last = &stage == &stages.back();
+        RunStage(campaign_, plan_, stage, OpenSites(), options_,
+                 [&](const Site& site, const SiteTrial& more) { Take(site, more, last); });
+      }
+    } catch (const NotMeasured& error) {
+      for (auto& item : open_) {
+        item.second = {{.reason = Printable(error.what())}};
+      }
+    }
+    for (const Site* site : OpenSites()) {
+      Close(*site);
+    }
+  }
+
+ private:
+  // One key covers all the gates.
+  void Admit(const Gate& gate) {
+    try {
+      if (gate.build.empty()) {
+        throw NotMeasured("it has no `build`, which generated mutants need apart from its command");
+      }
+      const RunKey key = context_.host.KeyOf(gate);
+      key_.files.insert(key_.files.end(), key.files.begin(), key.files.end());
+      key_.cards.card += fmt::format("{} on {};", gate.name, key.cards.card);
+      key_.cards.driver += key.cards.driver;
+      ready_.push_back(&gate);
+    } catch (const NotMeasured& error) {
+      unready_.emplace_back(&gate, Printable(error.what()));
+    }
+  }
+
+  MutantResult Planned(const Site& site) const {
+    // The file may be an input of no gate, and so be missing from the digest.
+    const std::string source = plan_.FileOf(site).record.sha256 + " " + site.file;
+    const std::string edit = fmt::format("{} {} {} {} {} {}", source, site.begin, site.end, options_.rebuild,
+                                         options_.rerun_whole, site.replacement);
+    MutantResult result{.mutant = site.mutant,
+                        .defect = InWords(plan_, site),
+                        .digest = key_.digest,
+                        .files = key_.files,
+                        .file = site.file,
+                        .line = site.line,
+                        .mutator = site.mutator,
+                        .change = ShortDiff(plan_, site),
+                        .key = campaign_.KeyOf(key_, edit)};
+    result.files.push_back(source);
+    return result;
+  }
+
+  void Open(const Site& site) {
+    if (site.mutator == kUnread) {
+      open_[&site] = {{.reason = WhyUnread(plan_, site)}};
+      return Close(site);
+    }
+    if (const std::optional<MutantResult> stored = campaign_.Reusable(Planned(site))) {
+      return campaign_.Report(*stored);
+    }
+    SiteTrial& all = open_[&site];
+    for (const auto& [gate, why] : unready_) {
+      if (Inputs(context_.config, *gate).Has(*context_.snapshot.Holder(site.file))) {
+        all.Add(gate->name, {.reason = fmt::format("{} cannot run here: {}", gate->name, why)});
+      }
+    }
+  }
+
+  std::vector<const Site*> OpenSites() const {
+    const auto sites = std::views::keys(open_);
+    return {sites.begin(), sites.end()};
+  }
+
+  fs::path FileOf(const Site& site, const char* extension) const {
+    return GeneratedFolder(context_.store.state()) / "mutants" / (site.mutant + extension);
+  }
+
+  void Take(const Site& site, const SiteTrial& more, bool last_stage) {
+    const std::scoped_lock lock(mutex_);
+    SiteTrial& all = open_.at(&site);
+    all.Add(more.gate, more.trial);
+    fs::path& log = all.trial.last.log;
+    if (const fs::path kept = FileOf(site, ".log");
+        !log.empty() && log != kept) {  // The worker will use its folder again.
+      fs::create_directories(kept.parent_path());
+      fs::rename(std::exchange(log, kept), kept);
+    }
+    if (last_stage || all.settled()) {
+      Close(site);
+    }
+  }
+
+  void Close(const Site& site) {
+    const SiteTrial all = open_.extract(&site).mapped();
+    MutantResult result = Planned(site);
+    campaign_.Describe(all.trial, result);
+    result.gate = all.gate;
+    result.killed_by = First(result.killed_by, 100);
+    if (result.outcome == Outcome::kSurvived) {
+      result.reason = WhySurvived(site);
+    }
+    if (!all.settled() && site.mutator != kUnread) {
+      result.diff = FileOf(site, ".diff");
+      WriteAtomic(result.diff, GitDiff(plan_, site));
+    }
+    campaign_.Save(result);
+    campaign_.Report(result);
+  }
+
+  Campaign& campaign_;
+  const Context& context_ = campaign_.context();
+  const Plan& plan_;
+  const GenerateOptions& options_;
+  RunKey key_;
+  Gates ready_;
+  std::vector<std::pair<const Gate*, std::string>> unready_;
+  std::map<const Site*, SiteTrial> open_;  // In the plan's order.
+  std::mutex mutex_;
+};
+
+// For a changed line whose mutant does not compile.
+void RetryLine(MutantResult& result, const std::vector<Site>& spares, ChangedLines& again) {
+  const auto on_its_line = [&](const Site& site) { return site.file == result.file && site.line == result.line; };
+  if (std::ranges::any_of(spares, on_its_line)) {
+    again[result.file].insert(result.line);
+    return;
+  }
+  result.outcome = Outcome::kNotMeasured;
+  result.reason = Printable(fmt::format("no mutant that was tried on the changed line {}:{} compiles; the last was {}",
+                                        result.file, result.line, result.mutator));
+}
+
+}  // namespace
+
+records::GeneratedSummary StartSummary(const Context& context, const Selection& selection, const Gates& gates,
+                                       std::string scope) {
+  records::GeneratedSummary summary{
+      .gates = NamesOf(gates), .scope = std::move(scope), .equivalent = std::ssize(selection.excused)};
+  summary.digest = DigestOfGates(context.config, context.snapshot.tree, summary.gates);
+  for (const auto& item : selection.plan.files) {
+    summary.in_macros += item.second.record.in_macros;
+  }
+  return summary;
+}
+
+void RunGenerated(Campaign& campaign, const Plan& plan, const Gates& gates, const GenerateOptions& options) {
+  GeneratedRun(campaign, plan, gates, options).Run();
+}
+
+std::vector<MutantResult> RunSelection(const Context& context, const CampaignOptions& campaign_options,
+                                       Selection& selection, const Gates& gates, const GenerateOptions& options,
+                                       const Campaign::Done& done) {
+  std::vector<MutantResult> results;
+  ChangedLines again;
+  Campaign campaign(context, campaign_options, [&](MutantResult result) {
+    if (selection.of_a_change && result.outcome == Outcome::kNotBuilt) {
+      RetryLine(result, selection.spares, again);
+    }
+    done(results.emplace_back(std::move(result)));
+  });
+  Plan& plan = selection.plan;
+  std::vector<Site> tried;
+  do {
+    RunGenerated(campaign, plan, gates, options);
+    std::ranges::move(plan.sites, std::back_inserter(tried));
+    plan.sites = std::move(selection.spares);
+    selection.spares = KeepOneALine(plan.sites, std::exchange(again, {}));
+  } while (!plan.sites.empty());
+  plan.sites = std::move(tried);
+  return results;
+}
+
+}  // namespace assay

@@ -1,0 +1,110 @@
+#include "tools/assay/mutation/generated/site_trial.h"
+
+namespace assay {
+namespace {
+
+using records::Outcome;
+
+constexpr int kSettled = 3;
+
+int Weight(Outcome outcome) {
+  switch (outcome) {
+    case Outcome::kNotReached:
+      return 0;
+    case Outcome::kSurvived:
+      return 1;
+    case Outcome::kNotMeasured:
+      return 2;
+    default:
+      return kSettled;
+  }
+}
+
+// On a card, what was reached is read back only when the program ends well.
+bool WasOn(const Trial& trial, const SwitchedBuild& build, Slot slot, bool on_card) {
+  const MutantSwitchFile file = MutantSwitchFile::Parse(trial.last.shared_file, build.slots);
+  if (!on_card) {
+    return file.Hits(slot) > 0;
+  }
+  return IsCaught(trial.outcome) ? file.armed() : file.read_back();
+}
+
+SwitchedBuild With(SwitchedBuild build, Overlay files) {
+  files.insert(build.overlay->begin(), build.overlay->end());
+  build.overlay = std::make_shared<const Overlay>(std::move(files));
+  return build;
+}
+
+}  // namespace
+
+void SiteTrial::Add(const std::string& other_gate, const Trial& other) {
+  const double seconds = trial.seconds + other.seconds;
+  const double build_seconds = trial.build_seconds + other.build_seconds;
+  if (Weight(other.outcome) >= Weight(trial.outcome)) {
+    trial = other;
+    gate = other_gate;
+  }
+  trial.seconds = seconds;
+  trial.build_seconds = build_seconds;
+}
+
+bool SiteTrial::settled() const { return Weight(trial.outcome) == kSettled; }
+
+Trial SiteTester::Test(Sandbox& sandbox, RunRequest with, RunRequest without, const TestGroup& group) {
+  with.filter.tests = without.filter.tests = group.tests;
+  const double first_seconds = settings_.timeout_factor * group.seconds + 0.25;
+  Trial trial = tester_.Test(sandbox, {std::move(with), std::move(without), first_seconds, rerun_whole_});
+  const bool tests_never_started = trial.outcome == Outcome::kNotBuilt && trial.last.stage == RunResult::Stage::kRan;
+  if (tests_never_started) {
+    trial.outcome = Outcome::kNotMeasured;
+  }
+  return trial;
+}
+
+std::optional<SiteTrial> SiteTester::Switched(const Ground& ground, const Site& site, Slot slot, const fs::path& logs) {
+  SiteTrial all;
+
+  for (const Candidate& candidate : order_.For(ground.passing, site, slot)) {
+    const Gate& gate = *candidate.coverage->gate;
+    const bool on_card = site.device && candidate.coverage->on_cards();
+    const fs::path folder = logs / gate.name;
+    Trial trial = Test(*ground.sandbox, ground.build.Request(gate, slot, on_card, folder),
+                       ground.build.Request(gate, kAllOff, on_card, folder), *candidate.group);
+    trial.build_seconds = 0;  // Any build was of all the switches.
+    const bool caught = IsCaught(trial.outcome);
+    order_.Note(candidate, site, caught);
+    if (!caught && !candidate.whole()) {
+      all.trial.seconds += trial.seconds;
+      continue;
+    }
+    const bool is_a_verdict = caught || trial.outcome == Outcome::kSurvived;
+    if (is_a_verdict && !WasOn(trial, ground.build, slot, on_card)) {
+      return std::nullopt;
+    }
+    all.Add(gate.name, trial);
+    if (caught) {
+      break;
+    }
+  }
+  return all;
+}
+
+SiteTrial SiteTester::Rebuilt(const Ground& ground, const std::vector<const BaselineCoverage*>& gates,
+                              const Overlay& edited, const Overlay& original, const fs::path& logs) {
+  const SwitchedBuild with = With(ground.build, edited);
+  const SwitchedBuild without = With(ground.build, original);
+  SiteTrial all;
+  all.trial.reason = "it is an input of no gate";
+  for (const BaselineCoverage* coverage : gates) {
+    const Gate& gate = *coverage->gate;
+    const fs::path folder = logs / gate.name;
+    all.Add(gate.name, Test(*ground.sandbox, with.Request(gate, kAllOff, false, folder),
+                            without.Request(gate, kAllOff, false, folder), coverage->whole));
+    if (all.settled()) {
+      break;
+    }
+  }
+  return all;
+}
+
+}  // namespace assay

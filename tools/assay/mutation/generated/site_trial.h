@@ -1,0 +1,48 @@
+// One generated mutant against the gates: the likeliest killer first, and no further than the first kill.
+#pragma once
+
+#include "tools/assay/mutation/generated/candidates.h"
+
+namespace assay {
+
+// What the gates that have been tried so far say of one mutant.
+struct SiteTrial {
+  Trial trial{.outcome = records::Outcome::kNotReached, .reason = "no gate executes it"};
+  std::string gate;
+
+  // Takes in another gate's trial, and adds up the times. A kill outranks a gate that measured nothing, that outranks a
+  // pass, and a pass outranks a gate that does not reach the site.
+  void Add(const std::string& other_gate, const Trial& other);
+  // Whether no other gate could change the outcome.
+  bool settled() const;
+};
+
+// Tries mutants against the gates that have passed on one build.
+class SiteTester {
+ public:
+  SiteTester(MutantTester& tester, const MutantSettings& settings, bool rerun_whole)
+      : tester_(tester), settings_(settings), rerun_whole_(rerun_whole) {}
+
+  struct Ground {
+    Sandbox* sandbox = nullptr;
+    SwitchedBuild build;
+    std::vector<BaselineCoverage> passing, failing;
+  };
+
+  // Nothing when a run did not show that the mutant was on. Then it needs a build of its own.
+  std::optional<SiteTrial> Switched(const Ground& ground, const Site& site, Slot slot, const fs::path& logs);
+
+  // With `edited` in the place of `original`, on top of the ground's build and with all of its mutants off.
+  SiteTrial Rebuilt(const Ground& ground, const std::vector<const BaselineCoverage*>& gates, const Overlay& edited,
+                    const Overlay& original, const fs::path& logs);
+
+ private:
+  Trial Test(Sandbox& sandbox, RunRequest with, RunRequest without, const TestGroup& group);
+
+  MutantTester& tester_;
+  const MutantSettings& settings_;
+  const bool rerun_whole_;
+  CandidateOrder order_;
+};
+
+}  // namespace assay

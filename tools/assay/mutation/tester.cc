@@ -1,0 +1,258 @@
+#include "tools/assay/mutation/tester.h"
+
+namespace assay {
+namespace {
+
+using records::Outcome;
+using Stage = RunResult::Stage;
+
+Limits LimitsFrom(const MutantSettings& settings, const RunResult& baseline) {
+  constexpr std::int64_t kGiB = std::int64_t{1} << 30;
+  const Finished& run = baseline.finished.value();
+  return {.seconds = std::max(settings.min_timeout_s, settings.timeout_factor * run.seconds),
+          .memory_bytes = settings.memory > 0 ? settings.memory : std::max(4 * run.peak_bytes, run.peak_bytes + kGiB),
+          .processes = std::max<std::int64_t>(256, 8 * run.peak_processes),
+          .output_bytes = std::max(kGiB / 4, 8 * baseline.log_bytes)};
+}
+
+Limits Looser(const Limits& a, const Limits& b) {
+  return {std::max(a.seconds, b.seconds), std::max(a.memory_bytes, b.memory_bytes), std::max(a.processes, b.processes),
+          std::max(a.output_bytes, b.output_bytes)};
+}
+
+// A run of some tests alone is seldom a pass: it has fewer than `min_tests`, or a program that it starts has none.
+bool Passes(const RunResult& run, const Strings& tests) {
+  if (tests.empty()) {
+    return run.passed();
+  }
+  return run.stage == Stage::kRan && run.judgement.verdict != Verdict::kFail &&
+         std::ranges::includes(run.judgement.passed_tests, tests);
+}
+
+Strings FailedInBoth(const RunResult& a, const RunResult& b) {
+  Strings both;
+  std::ranges::set_intersection(a.judgement.failed_tests, b.judgement.failed_tests, std::back_inserter(both));
+  return both;
+}
+
+}  // namespace
+
+bool IsCaught(Outcome outcome) { return outcome == Outcome::kKilled || outcome == Outcome::kTimeout; }
+
+Outcome OutcomeOf(const Gate& gate, const RunResult& run) {
+  if (run.stage == Stage::kBuildFailed) {
+    return Outcome::kNotBuilt;
+  }
+  if (run.stage != Stage::kRan) {
+    return Outcome::kNotMeasured;
+  }
+  const Ending::Kind ending = run.finished.value().ending.kind;
+  if (ending == Ending::Kind::kInterrupted) {
+    return Outcome::kNotMeasured;
+  }
+  if (ending == Ending::Kind::kOverLimit) {
+    return Outcome::kTimeout;
+  }
+  const bool may_compile = run.command_compiles || gate.build.empty();
+  if (run.judgement.never_ran || (may_compile && run.judgement.compile_error)) {
+    return Outcome::kNotBuilt;
+  }
+  if (run.judgement.verdict == Verdict::kNotMeasured) {
+    return Outcome::kNotMeasured;
+  }
+  return run.judgement.verdict == Verdict::kFail ? Outcome::kKilled : Outcome::kSurvived;
+}
+
+bool CanSelect(const Gate& gate, const Strings& tests) {
+  Command command = gate.command;
+  Env env;
+  return SelectTests(FindRunner(gate.rules.runner), {tests}, command, env);
+}
+
+// The runs of one experiment.
+class MutantTester::Check {
+ public:
+  Check(MutantTester& tester, Sandbox& sandbox, const Experiment& experiment)
+      : tester_(tester), sandbox_(sandbox), gate_(*experiment.with.gate), experiment_(experiment) {}
+
+  Trial Decide() {
+    trial_.first = FirstRun();
+    if (!IsCaught(Of(trial_.first))) {
+      return Conclude(trial_.first);
+    }
+    limits_.seconds *= tester_.context_.host.Slowdown();
+    if (const std::optional<RunResult> again = RepeatFailedTests()) {
+      return Conclude(*again);
+    }
+    return RepeatEverything();
+  }
+
+ private:
+  Outcome Of(const RunResult& run) const { return OutcomeOf(gate_, run); }
+
+  // `name` is the folder of its logs, and is empty for the first run.
+  RunResult Run(RunRequest request, const char* name) {
+    request.logs /= name;
+    request.alone = request.alone || tester_.MustRunAlone(gate_);
+    if (request.limits.seconds == 0) {
+      request.limits = limits_;
+    }
+    const RunResult run = sandbox_.Run(request);
+    trial_.seconds += run.seconds();
+    trial_.build_seconds += run.build_seconds;
+    return run;
+  }
+
+  RunResult RunAlone(RunRequest request, const char* name) {
+    request.alone = true;
+    return Run(request, name);
+  }
+
+  bool MayHaveClashed(const RunResult& run) {
+    return run.stage == Stage::kRan && tester_.several_workers_ && !tester_.MustRunAlone(gate_);
+  }
+
+  RunResult FirstRun() {
+    RunRequest request = experiment_.with;
+    request.limits = limits_;
+    request.limits.seconds = std::min(limits_.seconds, experiment_.first_seconds.value_or(limits_.seconds));
+    const RunResult run = Run(request, "");
+    const bool never_started = Of(run) == Outcome::kNotBuilt;
+    return never_started && MayHaveClashed(run) ? RunAlone(experiment_.with, "") : run;
+  }
+
+  // Nothing when this does not settle it. A test may need the others to run first, with the change or without.
+  std::optional<RunResult> RepeatFailedTests() {
+    const Strings& failed = trial_.first.judgement.failed_tests;
+    if (experiment_.rerun_whole || !CanSelect(gate_, failed)) {
+      return std::nullopt;
+    }
+    RunRequest without = experiment_.without;
+    RunRequest with = experiment_.with;
+    without.filter.tests = with.filter.tests = failed;
+    if (!Passes(Run(without, "without"), failed)) {
+      return std::nullopt;
+    }
+    const RunResult again = RunAlone(with, "again");
+    const bool repeats = Of(again) == Of(trial_.first) && FailedInBoth(trial_.first, again) == failed;
+    return repeats ? std::optional(again) : std::nullopt;
+  }
+
+  // Sets `steady_` to false when it takes more than one try.
+  RunResult RunWithoutTheChange() {
+    RunRequest request = experiment_.without;
+    RunResult run = Run(request, "without");
+    steady_ = Passes(run, request.filter.tests);
+    if (!steady_ && MayHaveClashed(run)) {
+      run = RunAlone(request, "without");
+    }
+    if (Passes(run, request.filter.tests) || !run.may_be_stale) {
+      return run;
+    }
+    request.clean_build = true;
+    return RunAlone(request, "without");
+  }
+
+  bool FailAlike(const RunResult& a, const RunResult& b) const {
+    const bool name_no_test = a.judgement.failed_tests.empty() && b.judgement.failed_tests.empty();
+    return Of(a) == Of(b) && (name_no_test || !FailedInBoth(a, b).empty());
+  }
+
+  Trial RepeatEverything() {
+    const RunResult control = RunWithoutTheChange();
+    if (!Passes(control, experiment_.without.filter.tests)) {
+      const char* what = control.judgement.verdict == Verdict::kFail ? "no longer passes" : "was not measured";
+      return GiveUp(control, fmt::format("{} {} without a mutant: {}", gate_.name, what, control.judgement.reason));
+    }
+    const RunResult again = RunAlone(experiment_.with, "again");
+    if (steady_ && FailAlike(trial_.first, again)) {
+      return Conclude(again, FailedInBoth(trial_.first, again));
+    }
+
+    // The runs disagree, so the next one must side with the last.
+    const RunResult third = RunAlone(experiment_.with, "again");
+    if (IsCaught(Of(again)) && IsCaught(Of(third))) {
+      return FailAlike(again, third) ? Conclude(third, FailedInBoth(again, third)) : Conclude(third);
+    }
+    if (Of(again) != Of(third)) {
+      return GiveUp(
+          third, fmt::format("{} fails only at times with the change: {}", gate_.name, trial_.first.judgement.reason));
+    }
+    if (Of(trial_.first) != Outcome::kTimeout) {
+      tester_.NoteClash(gate_);
+    }
+    return Conclude(third);
+  }
+
+  Trial Conclude(const RunResult& run) { return Conclude(run, run.judgement.failed_tests); }
+
+  Trial Conclude(const RunResult& run, const Strings& failed) {
+    trial_.last = run;
+    trial_.outcome = Of(run);
+    trial_.reason = run.judgement.reason;
+    if (IsCaught(trial_.outcome)) {
+      trial_.killed_by = failed;
+    }
+    if (trial_.outcome == Outcome::kNotBuilt && run.stage == Stage::kRan) {
+      trial_.reason += ", with no test failed: it seems not to have compiled or started";
+    }
+    return trial_;
+  }
+
+  Trial GiveUp(const RunResult& run, const std::string& why) {
+    trial_.last = run;
+    trial_.reason = why;
+    return trial_;
+  }
+
+  MutantTester& tester_;
+  Sandbox& sandbox_;
+  const Gate& gate_;
+  const Experiment& experiment_;
+  Limits limits_ = tester_.LimitsOf(gate_);
+  bool steady_ = true;
+  Trial trial_;
+};
+
+RunResult MutantTester::Baseline(Sandbox& sandbox, RunRequest request) {
+  const Gate& gate = *request.gate;
+  context_.activity("baseline of " + gate.name);
+  request.limits = {.seconds = gate.timeout_s, .watch_memory = true};
+  request.alone = MustRunAlone(gate);
+  RunResult run = sandbox.Run(request);
+  const bool may_have_clashed =
+      several_workers_ && !request.alone && run.stage == Stage::kRan && run.judgement.verdict == Verdict::kFail;
+  if (may_have_clashed) {
+    request.alone = true;
+    run = sandbox.Run(request);
+    if (run.passed()) {
+      NoteClash(gate);
+    }
+  }
+  if (run.passed()) {
+    const std::scoped_lock lock(mutex_);
+    limits_[&gate] = Looser(limits_[&gate], LimitsFrom(context_.config.mutants, run));
+  }
+  return run;
+}
+
+Limits MutantTester::LimitsOf(const Gate& gate) {
+  const std::scoped_lock lock(mutex_);
+  return limits_.at(&gate);
+}
+
+Trial MutantTester::Test(Sandbox& sandbox, const Experiment& experiment) {
+  return Check(*this, sandbox, experiment).Decide();
+}
+
+bool MutantTester::MustRunAlone(const Gate& gate) {
+  const std::scoped_lock lock(mutex_);
+  return clashing_.contains(&gate);
+}
+
+void MutantTester::NoteClash(const Gate& gate) {
+  const std::scoped_lock lock(mutex_);
+  clashing_.insert(&gate);
+}
+
+}  // namespace assay

@@ -1,0 +1,64 @@
+// Decides whether a change is what makes a gate fail. Curated mutants, generated mutants and `prove` all ask here.
+//
+// One failure shows little: the disk may be full, another worker may hold a port, the test may be flaky. So a failure
+// counts only when the gate then passes without the change, and fails again with it while nothing else runs. The runs
+// alternate, so that no single outage can cover both failures and spare the pass. The two further runs cover only the
+// tests that failed, where the runner can select them.
+#pragma once
+
+#include <mutex>
+#include "tools/assay/sandbox/context.h"
+
+namespace assay {
+
+// One change against one gate.
+struct Experiment {
+  RunRequest with, without;  // They differ in the change alone. The tester sets their limits.
+  // A shorter time for the first run. Passing it decides nothing, and only starts the check sooner.
+  std::optional<double> first_seconds;
+  bool rerun_whole = false;  // Never narrow a rerun to the tests that failed.
+};
+
+struct Trial {
+  records::Outcome outcome = records::Outcome::kNotMeasured;
+  std::string reason;
+  Strings killed_by;  // The tests that failed each time.
+  RunResult first;    // The first run with the change.
+  RunResult last;     // The run that decided.
+  double seconds = 0, build_seconds = 0;  // Of all its runs.
+};
+
+// Whether the outcome shows that the gate can fail.
+bool IsCaught(records::Outcome outcome);
+
+// What a single run with a change suggests.
+records::Outcome OutcomeOf(const Gate& gate, const RunResult& run);
+
+// Whether a request can make this gate run only these tests.
+bool CanSelect(const Gate& gate, const Strings& tests);
+
+// All workers of a campaign share one.
+class MutantTester {
+ public:
+  MutantTester(const Context& context, int workers) : context_(context), several_workers_(workers > 1) {}
+
+  // Runs a gate without a change. A pass sets the gate's limits.
+  RunResult Baseline(Sandbox& sandbox, RunRequest request);
+  // After a baseline that passed.
+  Limits LimitsOf(const Gate& gate);
+  Trial Test(Sandbox& sandbox, const Experiment& experiment);
+
+ private:
+  class Check;
+
+  bool MustRunAlone(const Gate& gate);
+  void NoteClash(const Gate& gate);
+
+  const Context& context_;
+  const bool several_workers_;
+  std::mutex mutex_;
+  std::map<const Gate*, Limits> limits_;
+  std::set<const Gate*> clashing_;  // They have failed beside other runs and passed alone.
+};
+
+}  // namespace assay

@@ -1,0 +1,27 @@
+#include "tools/assay/run/lone_command.h"
+
+#include "tools/assay/run/gate_result.h"
+#include "tools/assay/sandbox/execute.h"
+
+namespace assay {
+
+GateRun RunLoneCommand(const Gate& gate, const Progress& waiting) {
+  const TempFolder folder;
+  const auto take_cards = [&](const Gate&) { return std::make_shared<const CardHold>(gate.needs, "gate " + gate.name, gate.wait_timeout_s, waiting); };
+  RunResult ran;
+  try {
+    ExecuteGate({.gate = &gate, .limits = {gate.timeout_s}, .logs = folder.path()}, {fs::current_path(), folder.path() / "turn"}, take_cards, ran);
+  } catch (const NotMeasured& error) {
+    ran.MarkNotMeasured(error.what());
+  }
+  const fs::path log = std::exchange(ran.log, {});
+  if (!ran.passed() && !log.empty()) {
+    ran.log = folder.path().native() + ".log";
+    fs::rename(log, ran.log);
+  }
+  GateRun run{.handed = ran.handed};
+  Describe(gate, ran, run.result);
+  return run;
+}
+
+}  // namespace assay

@@ -1,0 +1,12 @@
+// `assay run -- COMMAND`: a gate with no config, no repository and no build, so there is no content to bind it to.
+#pragma once
+
+#include "tools/assay/sandbox/sandbox.h"
+#include "tools/assay/store/store.h"
+
+namespace assay {
+
+// Leaves nothing behind but the log of a run that did not pass.
+GateRun RunLoneCommand(const Gate& gate, const Progress& waiting);
+
+}  // namespace assay

@@ -1,0 +1,79 @@
+#include "tools/assay/sandbox/local_host.h"
+
+#include <cstdlib>
+#include "tools/assay/base/parallel.h"
+#include "tools/assay/sandbox/local_sandbox.h"
+#include "tools/assay/sandbox/readiness.h"
+
+namespace assay {
+
+LocalHost::LocalHost(const Workspace& workspace, const Snapshot& snapshot, Settings settings)
+    : workspace_(workspace), snapshot_(snapshot), settings_(std::move(settings)) {}
+
+RunKey LocalHost::KeyOf(const Gate& gate) {
+  RunKey key;
+  key.cards = ExpectedCards(gate);
+  RequireHashableInputs(workspace_.config(), snapshot_, gate);
+  key.files = HashOutsideFiles(workspace_, gate);
+  const std::scoped_lock lock(digests_mutex_);
+  key.digest = digests_.Of(gate);
+  return key;
+}
+
+std::unique_ptr<Sandbox> LocalHost::Open(const SandboxOptions& options) {
+  std::unique_ptr<Checkout> checkout;
+  switch (options.kind) {
+    case SandboxOptions::Kind::kWorkTree:
+      checkout = OpenWorkTree(workspace_, snapshot_, options, settings_.remark);
+      break;
+    case SandboxOptions::Kind::kCleanCopy:
+      checkout = OpenCleanCopy(workspace_, snapshot_);
+      break;
+    case SandboxOptions::Kind::kKeptCopy:
+      checkout = OpenKeptCopy(workspace_, snapshot_, options);
+      break;
+  }
+  return std::make_unique<LocalSandbox>(*this, std::move(checkout), options.keep_cards);
+}
+
+double LocalHost::Slowdown() const {
+  double load = 0;
+  return getloadavg(&load, 1) == 1 ? std::clamp(load / Processors(), 1.0, 8.0) : 1;
+}
+
+void LocalHost::InTurn(bool alone, const std::function<void()>& run) {
+  std::unique_lock queue(queue_);
+  if (alone) {
+    const std::scoped_lock turn(runs_);
+    queue.unlock();
+    run();
+  } else {
+    const std::shared_lock turn(runs_);
+    queue.unlock();
+    run();
+  }
+}
+
+std::shared_ptr<const CardHold> LocalHost::WaitForCards(const Gate& gate) const {
+  const auto remark = [&](const std::string& text) { settings_.remark(gate.name + ": " + text); };
+  return std::make_shared<const CardHold>(gate.needs, "gate " + gate.name, settings_.wait_s.value_or(gate.wait_timeout_s), remark);
+}
+
+std::shared_ptr<const CardHold> LocalHost::TakeCards(const Gate& gate, bool keep) {
+  const bool holds_nothing = gate.needs.gpus == 0 && !gate.needs.exclusive;
+  if (!keep || holds_nothing) return WaitForCards(gate);
+  const auto turn = std::make_shared<std::unique_lock<std::mutex>>(kept_turn_);
+  if (kept_cards_ == nullptr || kept_for_ != &gate) {
+    kept_cards_.reset();
+    kept_cards_ = WaitForCards(gate);
+    kept_for_ = &gate;
+  }
+  return {turn, kept_cards_.get()};  // Letting go of it ends the turn, and not the hold.
+}
+
+void LocalHost::ReleaseCards() {
+  const std::scoped_lock turn(kept_turn_);
+  kept_cards_.reset();
+}
+
+}  // namespace assay

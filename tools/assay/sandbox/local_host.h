@@ -1,0 +1,52 @@
+// This machine as a Host. It has what its sandboxes share: the cards, and the turns that their runs take.
+#pragma once
+
+#include <mutex>
+#include <shared_mutex>
+#include "tools/assay/sandbox/execute.h"
+#include "tools/assay/tree/workspace.h"
+#include "tools/assay/tree/inputs.h"
+
+namespace assay {
+
+class LocalHost : public Host {
+ public:
+  struct Settings {
+    std::optional<double> wait_s;  // Replaces each gate's `wait_timeout`.
+    Progress remark, activity;
+  };
+  LocalHost(const Workspace& workspace, const Snapshot& snapshot, Settings settings);
+
+  RunKey KeyOf(const Gate& gate) override;
+  std::unique_ptr<Sandbox> Open(const SandboxOptions& options) override;
+  double Slowdown() const override;
+
+  // For its sandboxes.
+  const Workspace& workspace() const { return workspace_; }
+  const Snapshot& snapshot() const { return snapshot_; }
+  const Settings& settings() const { return settings_; }
+  // Calls `run` beside the other runs of this host, or when there are none.
+  void InTurn(bool alone, const std::function<void()>& run);
+  // With `keep`, the cards stay held after the run, until ReleaseCards or another gate's run.
+  std::shared_ptr<const CardHold> TakeCards(const Gate& gate, bool keep);
+  void ReleaseCards();
+
+ private:
+  std::shared_ptr<const CardHold> WaitForCards(const Gate& gate) const;
+
+  const Workspace& workspace_;
+  const Snapshot& snapshot_;
+  const Settings settings_;
+
+  std::mutex digests_mutex_;
+  Digests digests_{workspace_.config(), snapshot_.tree};
+
+  std::shared_mutex runs_;
+  std::mutex queue_;  // Keeps new runs from starving one that waits to be alone.
+
+  std::mutex kept_turn_;
+  const Gate* kept_for_ = nullptr;
+  std::shared_ptr<const CardHold> kept_cards_;
+};
+
+}  // namespace assay

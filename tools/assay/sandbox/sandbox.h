@@ -1,0 +1,123 @@
+// The one way to build and run a gate.
+//
+// `assay run`, mutants, `prove` and `nightly` are policies: they make requests and read results, and start no process
+// themselves. Every safeguard on what ran therefore lies behind this interface, and holds for all of them. Unit tests put
+// a fake in its place (testing/fake_host.h).
+#pragma once
+
+#include <memory>
+#include "tools/assay/process/supervisor.h"
+#include "records/harness_kinds.h"
+#include "tools/assay/runners/judge.h"
+#include "tools/assay/store/run_key.h"
+#include "tools/assay/tree/overlay.h"
+
+namespace assay {
+
+using Gates = std::vector<const Gate*>;
+
+// A file that the gate's processes may read and change while they run.
+struct SharedFile {
+  std::string variable;  // The gate finds the file's path in it.
+  std::string bytes;
+};
+
+// A pass that makes the run needless if, after the build, its key is still the same.
+struct EarlierPass {
+  std::string key;
+  Strings programs;  // As in its RunKey. They include those that only a run reveals.
+};
+
+struct RunRequest {
+  const Gate* gate = nullptr;
+  std::shared_ptr<const Overlay> overlay = std::make_shared<const Overlay>();
+  TestFilter filter;
+  Limits limits;
+  fs::path logs;             // A folder for this request's logs.
+  bool alone = false;        // No other run of this host goes on at the same time.
+  bool clean_build = false;  // Nothing that was built before is used.
+  std::optional<SharedFile> shared_file;
+  std::optional<EarlierPass> earlier_pass;
+};
+
+struct RunResult {
+  enum class Stage {
+    kNotMeasured,  // It could not be run, or what ran was not what was asked for.
+    kBuildFailed,
+    kBuilt,
+    kReused,  // The request's earlier pass still holds.
+    kRan,
+  };
+  Stage stage = Stage::kNotMeasured;
+  Judgement judgement;  // It has the verdict and the reason at every stage but kBuilt and kReused.
+  RunKey key;
+  std::optional<Finished> finished;  // Set when the command was started.
+
+  records::Build build = records::Build::kNone;
+  double build_seconds = 0;       // 0 when an earlier request's build was still good.
+  bool command_compiles = false;  // A compile error in the log may then be the build's, and no test's.
+  bool may_be_stale = false;      // A clean build could give another result.
+
+  fs::path root;  // Of the files that it ran on.
+ fs::path log;
+  std::int64_t log_bytes = 0;
+  Strings handed;           // The records that the gate handed in, each with a `gate` field.
+  Strings created;          // New files of the user's tree that git does not ignore.
+  std::string shared_file;  // As the run left it.
+
+  bool passed() const { return stage == Stage::kRan && judgement.verdict == Verdict::kPass; }
+  // Whether the command may have failed without our seeing it.
+ bool lost() const { return finished && finished->ending.lost && judgement.verdict != Verdict::kFail; }
+ double seconds() const { return finished ? finished->seconds : 0; }
+  // Withdraws whatever the run showed.
+  void MarkNotMeasured(std::string_view why);
+};
+
+// A place in which gates are built and run. Several threads may call it at once.
+class Sandbox {
+ public:
+  virtual ~Sandbox() = default;
+
+  // Builds the gate from the snapshot plus the overlay, unless the last build was of just that, and runs it.
+  virtual RunResult Run(const RunRequest& request) = 0;
+  // A folder for logs that no other sandbox uses meanwhile.
+ virtual fs::path LogFolder() const = 0;
+// Only the first half of Run.
+  virtual RunResult Build(const RunRequest& request) = 0;
+  // Builds ahead for all these requests, and returns their gates in batches, in the order in which to run them. The
+  // gates of a batch may run at the same time. There is one batch unless one build spoils what another has made.
+  virtual std::vector<Gates> BuildTogether(const std::vector<RunRequest>& requests) = 0;
+};
+
+struct SandboxOptions {
+  enum class Kind {
+    kWorkTree,   // The user's own files. It takes no overlay.
+    kCleanCopy,  // A copy in which every build starts from nothing.
+    kKeptCopy,   // A copy that is built incrementally, and is put back as it was after each run.
+  };
+  Kind kind = Kind::kWorkTree;
+  std::string name;  // Of a kept copy.
+  Gates gates;
+  Strings files_to_change;  // The files that overlays are expected to replace.
+  bool keep_cards = false;  // From one run to the next, since taking a card costs more than a quick gate does.
+};
+
+// A machine that can run the gates of one snapshot.
+class Host {
+ public:
+  virtual ~Host() = default;
+
+  // The part of a run's key that is known before building. Throws NotMeasured when the gate cannot run here.
+  virtual RunKey KeyOf(const Gate& gate) = 0;
+  // Open all the sandboxes of a job before running in any.
+  virtual std::unique_ptr<Sandbox> Open(const SandboxOptions& options) = 0;
+  // How many times longer things take now than on an idle machine, from 1 to 8.
+  virtual double Slowdown() const = 0;
+};
+
+// Equal for two gates when one build serves both. A build sees its gate's variables.
+std::string BuildIdentity(const Gate& gate);
+// In the order of each build's first gate.
+std::vector<Gates> GroupByBuild(const Gates& gates);
+
+}  // namespace assay

@@ -1,0 +1,101 @@
+#include "tools/assay/testing/fake_host.h"
+
+#include "tools/assay/tree/inputs.h"
+
+namespace assay::test {
+namespace {
+
+RunResult Ran(Verdict verdict, const Ending& ending, const Strings& failed, const Strings& passed) {
+  return {.stage = RunResult::Stage::kRan,
+          .judgement = {.verdict = verdict,
+                        .reason = ending.clean() ? "" : ending.Text(),
+                        .passed = std::ssize(passed),
+                        .failed = std::ssize(failed),
+                        .passed_tests = passed,
+                        .failed_tests = failed},
+          .finished = Finished{ending, 1}};
+}
+
+}  // namespace
+
+RunResult Passed(const Strings& tests) { return Ran(Verdict::kPass, {}, {}, tests); }
+
+RunResult Failed(const Strings& failed, const Strings& passed) {
+  return Ran(Verdict::kFail, {.code = 1}, failed, passed);
+}
+
+RunResult TimedOut() { return Ran(Verdict::kFail, {Ending::Kind::kOverLimit, 137, "timeout"}, {}, {}); }
+
+RunResult Unbuilt() {
+  return {.stage = RunResult::Stage::kBuildFailed, .judgement = {Verdict::kFail, "the build failed"}};
+}
+
+class FakeHost::FakeSandbox : public Sandbox {
+ public:
+  explicit FakeSandbox(FakeHost& host) : host_(host) {}
+
+  RunResult Run(const RunRequest& request) override {
+    const std::scoped_lock lock(host_.mutex_);
+    const RunKey key = host_.KeyOf(*request.gate);
+    if (request.earlier_pass && request.earlier_pass->key == key.Hash()) {
+      return {.stage = RunResult::Stage::kReused};
+    }
+    host_.requests.push_back(request);
+    RunResult result = host_.script.empty() ? host_.respond(request) : host_.script.front();
+    if (!host_.script.empty()) {
+      host_.script.pop_front();
+    }
+    result.key = key;
+    return result;
+  }
+
+  RunResult Build(const RunRequest& /*request*/) override { return {.stage = RunResult::Stage::kBuilt}; }
+  fs::path LogFolder() const override { return host_.state_.path() / "logs"; }
+
+  std::vector<Gates> BuildTogether(const std::vector<RunRequest>& all) override {
+    Gates gates;
+    for (const RunRequest& request : all) {
+      gates.push_back(request.gate);
+    }
+    return {gates};
+  }
+
+ private:
+  FakeHost& host_;
+};
+
+FakeHost::FakeHost(const std::string& toml) : config_(ParseConfig(toml)) {
+  for (const char* path : {"a.c", "a_test.c"}) {
+    snapshot_.tree.push_back({path, kModeFile, std::string(40, 'a')});
+    snapshot_.files[path] = {};
+  }
+}
+
+RunKey FakeHost::KeyOf(const Gate& gate) {
+  if (gate.needs.gpus > 0 && card.empty()) {
+    throw NotMeasured("no card");
+  }
+  return {.digest = Digests(config_, snapshot_.tree).Of(gate), .cards = {card}};
+}
+
+std::unique_ptr<Sandbox> FakeHost::Open(const SandboxOptions& /*options*/) {
+  return std::make_unique<FakeSandbox>(*this);
+}
+
+Strings FakeHost::Runs() const {
+  Strings runs;
+  for (const RunRequest& request : requests) {
+    Strings words = {request.overlay->empty() ? "without" : "with"};
+    words.insert(words.end(), request.filter.tests.begin(), request.filter.tests.end());
+    if (request.alone) {
+      words.emplace_back("alone");
+    }
+    if (request.clean_build) {
+      words.emplace_back("clean");
+    }
+    runs.push_back(Join(words, " "));
+  }
+  return runs;
+}
+
+}  // namespace assay::test
