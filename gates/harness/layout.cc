@@ -1,9 +1,10 @@
-// The shape of tools/assay: its folders include each other in one direction only.
-// Tests and benchmarks are no part of the program.
+// The shape of tools/assay: its folders include each other in one direction only, and only runners/ tells one runner
+// from another. Tests and benchmarks are no part of the program, and may do both.
 #include <map>
 
 #include "gates/harness/support.h"
 #include "tools/assay/base/regex.h"
+#include "tools/assay/runners/runner.h"
 
 namespace assay::test {
 namespace {
@@ -76,6 +77,27 @@ Strings IncludesInCycles(const Sources& sources) {
   return found;
 }
 
+// A statement counts when it speaks of a runner, spells the name of one, and compares or looks up something.
+Strings BranchesOnRunnerNames(const Sources& sources) {
+  Regex statement(R"re((?:"(?:[^"\\\n]|\\.)*+"|[^;{]|\{(?!\n))++)re");
+  Regex runner("(?i)runner");
+  Regex name(fmt::format("\"({})\"", ReplaceAll(ReplaceAll(RunnerNames(), ", ", "|"), " or ", "|")));
+  Regex choice(R"re([=!]=|\b(Has|Contains|IsOneOf|contains|starts_with|ends_with|compare|find|count|at)\()re");
+  Strings found;
+  for (const auto& [path, text] : sources) {
+    if (path.starts_with("runners/")) {
+      continue;
+    }
+    for (std::size_t at = 0; statement.Search(text, at); at = statement.End()) {
+      const std::string_view code = statement.Group(0);
+      if (name.Search(code) && runner.Search(code) && choice.Search(code)) {
+        found.push_back(fmt::format("{}: {}", path, name.Group(1)));
+      }
+    }
+  }
+  return found;
+}
+
 TEST(Layout, NoFolderIsInAnIncludeCycle) {
   const Sources sources = HarnessSources();
   ASSERT_TRUE(FolderIncludes(sources)["cli"].contains("runners"));
@@ -92,6 +114,22 @@ TEST(Layout, ACycleIsFoundAtAnyLengthAndThroughSubfolders) {
   sources["b/z.cc"] = "#include \"tools/assay/a/x.h\"\n";
   EXPECT_THAT(IncludesInCycles(sources),
               ElementsAre("a/x.h includes a/sub/", "a/sub/y.h includes b/", "b/z.cc includes a/"));
+}
+
+TEST(Layout, OnlyRunnersBranchOnARunnersName) {
+  const Sources sources = HarnessSources();
+  ASSERT_TRUE(sources.contains("cli/shared.cc"));
+  EXPECT_THAT(BranchesOnRunnerNames(sources), IsEmpty());
+}
+
+TEST(Layout, ABranchIsFoundHoweverItIsWritten) {
+  for (const char* code : {"if (gate.rules.runner == \"ctest\") {\n", "return \"ctest\" !=\n    runner.name;",
+                           "bool b = Has({\"ctest\", \"other\"}, *runner_);"}) {
+    EXPECT_THAT(BranchesOnRunnerNames({{"run/a.cc", code}, {"runners/a.cc", code}}), ElementsAre("run/a.cc: ctest"));
+  }
+  for (const char* code : {"rules.runner = \"ctest\";", "if (word == \"cargo\") {\n  Use(runner);"}) {
+    EXPECT_THAT(BranchesOnRunnerNames({{"run/a.cc", code}}), IsEmpty());
+  }
 }
 
 }  // namespace
