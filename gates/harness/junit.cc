@@ -23,7 +23,8 @@ TEST_F(Junit, NotMeasuredIsAnErrorAndNeverASkip) {
 TEST_F(Junit, TheFileIsNoInputAndOverwritesNoSource) {
   Gate(Plain("echo ok"));
   Commit();
-  Must("assay run --junit j.xml; assay run --junit j.xml; assay evidence --out $OUTSIDE/body");
+  EXPECT_THAT(RunGate("--junit j.xml").created, IsEmpty());
+  Must("assay run --junit j.xml; assay evidence --out $OUTSIDE/body");
   EXPECT_THAT(Said(Verify()), Is("fresh"));
   EXPECT_THAT(Run("assay run --junit assay.toml"), Exits(2, "tracked file"));
   EXPECT_THAT(Run("git diff --exit-code"), Exits(0, ""));

@@ -13,8 +13,12 @@ void JunitFile::Void() const {
 }
 
 void JunitFile::Exclude(const Workspace& workspace) const {
-  if (file_) {
-    workspace.NoteWritten(*file_);
+  if (!file_) {
+    return;
+  }
+  workspace.NoteWritten(*file_);
+  if (!Lstat(*file_)) {  // Or it would count as a file that the gates created.
+    Write({{"assay", "start", Verdict::kNotMeasured, "assay ended before it ran anything; see its output"}});
   }
 }
 

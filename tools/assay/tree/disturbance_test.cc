@@ -35,6 +35,27 @@ class Watching : public testing::Test, public Project {
     return watch_->Created();
   }
 
+  void ExpectToAgreeWithGit(const std::function<Strings()>& look) const {
+    for (const char* change : {
+             "touch empty/inner/x ':(odd' src/deep/y build/ignored",
+             "mkdir -p n/e/w; touch n/e/w/z n/e.txt n0; ln -s src link; mkfifo pipe",
+             "echo z >n/.gitignore",
+             "echo '*.txt' >n/.gitignore",
+             "mv n m; rm src/deep/y",
+             "git init -q m/e",
+             "rm -rf m/e/.git",
+             "mv src/deep $OUTSIDE; mv m/e src/deep; mkdir -p m/e/w; touch m/e/w/again",
+             "touch m/e/w/later src/deep/w/later",
+             "rm -r empty; ln -s m empty",
+             "echo '# nothing' >.gitignore",
+         }) {
+      Must(change);
+      const Strings created = look();
+      const std::string others = ReplaceAll(Must("git ls-files --others --exclude-standard"), "/\n", "\n");
+      EXPECT_THAT(created, UnorderedElementsAreArray(Split(others, '\n'))) << change;
+    }
+  }
+
  protected:
   std::optional<Workspace> workspace_;
   Snapshot snapshot_;
@@ -52,21 +73,31 @@ TEST_F(Watching, AGateAnswersOnlyForItsOwnInputs) {
 TEST_F(Watching, NewFilesAreThoseThatGitWouldAdd) {
   Start();
   EXPECT_THAT(watch_->Created(), IsEmpty());
-  for (const char* change : {
-           "touch empty/inner/x ':(odd' src/deep/y build/ignored",
-           "mkdir -p n/e/w; touch n/e/w/z n/e.txt n0; ln -s src link; mkfifo pipe",
-           "echo z >n/.gitignore",
-           "echo '*.txt' >n/.gitignore",
-           "mv n m; rm src/deep/y",
-           "git init -q m/e",
-           "rm -rf m/e/.git",
-           "rm -r empty; ln -s m empty",
-           "echo '# nothing' >.gitignore",
-       }) {
-    const Strings created = CreatedAfter(change);
-    const std::string others = ReplaceAll(Must("git ls-files --others --exclude-standard"), "/\n", "\n");
-    EXPECT_THAT(created, UnorderedElementsAreArray(Split(others, '\n'))) << change;
-  }
+  ExpectToAgreeWithGit([&] { return watch_->Created(); });
+}
+
+TEST_F(Watching, ALongRunStopsPollingEveryFolderAndStillMissesNothing) {
+  constexpr std::size_t kFolders = 500;
+  Must(fmt::format("mkdir -p many/{{1..{}}}", kFolders));
+  Start();
+  NewFiles files(*workspace_, snapshot_);
+  const auto look_until_quiet = [&] {  // A folder is polled for as long as its times are too new to be trusted.
+    for (int looks = 0; looks < 2500; ++looks) {
+      AwaitNextTick(outside());
+      const std::size_t before = files.polls();
+      files.Look();
+      if (files.polls() == before) {
+        return true;
+      }
+    }
+    return false;
+  };
+  ASSERT_TRUE(look_until_quiet());
+  ExpectToAgreeWithGit([&] {
+    const Strings found = files.Look();
+    look_until_quiet();
+    return found;
+  });
 }
 
 TEST_F(Watching, OutputsAreNotNewFilesAndTheRestAreNotedOnce) {

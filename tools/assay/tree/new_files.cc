@@ -8,6 +8,8 @@
 namespace assay {
 namespace {
 
+constexpr std::size_t kPollsBeforeWatching = 10000;
+
 bool IsFolder(std::string_view path) { return path.ends_with('/'); }
 
 std::string_view WithoutSlash(std::string_view path) { return path.substr(0, path.size() - (IsFolder(path) ? 1 : 0)); }
@@ -70,16 +72,39 @@ Strings NewFiles::Look() {
 
 std::string NewFiles::OnDisk(const std::string& path) const { return workspace_.root().native() + "/" + path; }
 
-Strings NewFiles::ChangedFolders() {
-  Strings changed;
+void NewFiles::UnwatchReported() {
+  if (std::optional<NameSet> reported = events_->TakeChanged()) {
+    unwatched_.merge(*reported);
+    return;
+  }
   for (const auto& [path, folder] : folders_) {
+    unwatched_.insert(path);
+  }
+}
+
+Strings NewFiles::ChangedFolders() {
+  if (events_) {
+    UnwatchReported();
+  } else if (polls_ > kPollsBeforeWatching) {
+    events_.emplace();
+  }
+  Strings changed;
+  std::erase_if(unwatched_, [&](const std::string& path) {
+    const auto known = folders_.find(path);
+    if (known == folders_.end()) {
+      return true;
+    }
+    const Folder& folder = known->second;
     const std::string on_disk = OnDisk(path);
+    const bool watched = events_ && events_->Watch(path, on_disk);  // First, so that no change falls between the two.
     const bool same_names = folder.stat && folder.stat == Lstat(on_disk);
     const bool same_rules = !folder.rules || folder.rules == Lstat(on_disk + ".gitignore");
+    ++polls_;
     if (!same_names || !same_rules) {
       changed.push_back(path);
     }
-  }
+    return watched;
+  });
   return changed;
 }
 
@@ -114,6 +139,7 @@ Strings NewFiles::Relist(const std::string& path, std::int64_t now_ns) {
   if (is_repository || rules != folders_[path].rules) {
     Forget(path);
   }
+  unwatched_.insert(path);
   Folder& folder = folders_[path];
   const std::optional<FileStat> stat = Lstat(on_disk);
   folder.stat = stat && !WithinTick(*stat, now_ns) ? stat : std::nullopt;
