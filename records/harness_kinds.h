@@ -31,8 +31,8 @@ struct GateResult {
   std::vector<std::string> untracked, created;
   std::string log;
   bool started = true;
- std::string key;
- bool lost = false;
+  std::string key;
+  bool lost = false;
 
   FieldList Fields() {
     return {
@@ -66,8 +66,8 @@ struct GateResult {
         {"created", &created, "The first 1,000 unignored files that appeared during the run.", kOptional},
         {"log", &log, "Where the log is.", kOptional},
         {"started", &started, "False when the command failed before any test could start.", kOptional},
- {"key", &key, "SHA-256 of all that must be the same for the result to be reused.", kOptional},
- {"lost", &lost, "Whether it stands for a run whose result was lost. No earlier pass counts.", kOptional},
+        {"key", &key, "SHA-256 of all that must be the same for the result to be reused.", kOptional},
+        {"lost", &lost, "Whether it stands for a run whose result was lost. No earlier pass counts.", kOptional},
     };
   }
 };
@@ -180,7 +180,7 @@ struct MutantResult {
             {"operator", &mutator, "The operator that made it.", kOptional},
             {"change", &change, "The lines that it changes, as a short unified diff with no header.", kOptional},
             {"limits", &limits, "For a timeout, the settings that its limits came from.", kOptional},
- {"key", &key, "SHA-256 of all that must be the same for the result to be reused.", kOptional}};
+            {"key", &key, "SHA-256 of all that must be the same for the result to be reused.", kOptional}};
   }
 };
 

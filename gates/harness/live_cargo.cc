@@ -57,5 +57,14 @@ TEST_F(Cargo, MutantsAreBuiltInTheScratchCopy) {
   EXPECT_FALSE(fs::exists(root() / "target"));
 }
 
+TEST_F(Cargo, OnlyTheFailedTestRunsAgainToCheckAKill) {
+  Source(
+      "#[test]\nfn good_too() { std::process::Command::new(\"sh\").args([\"-c\", \"printf x "
+      ">>$OUTSIDE/runs\"]).status().unwrap(); }\n");
+  WriteMutant(*this, "m", "sed -i 's/{ 2 }/{ 3 }/' src/lib.rs", "good");
+  EXPECT_EQ(Outcomes(Run("sed -i 's/^Gate: g/Gate: cargo/' mutants/*; assay mutate --json")), "m=killed");
+  EXPECT_EQ(ReadFile(outside() / "runs"), "xx");
+}
+
 }  // namespace
 }  // namespace assay::test

@@ -87,5 +87,14 @@ TEST_F(Pytest, AMutantOfTheSameSizeAndSecondIsRunAndASyntaxErrorIsNoKill) {
   EXPECT_EQ(Outcomes(Run("sed -i 's/^Gate: g/Gate: pytest/' mutants/*; assay mutate --json")), "a=killed b=not_built");
 }
 
+TEST_F(Pytest, OnlyTheFailedTestRunsAgainToCheckAKill) {
+  Source(
+      "def test_other(): open(os.environ['OUTSIDE'] + '/runs', 'a').write('x')\n"
+      "class TestMore:\n  @pytest.mark.parametrize('n', [2.0, 3.0])\n  def test_at_most(self, n): assert two.TWO <= n");
+  WriteMutant(*this, "m", "echo 'TWO = 3' >two.py", "test_a.py::test_good");
+  EXPECT_EQ(Outcomes(Run("sed -i 's/^Gate: g/Gate: pytest/' mutants/*; assay mutate --json")), "m=killed");
+  EXPECT_EQ(ReadFile(outside() / "runs"), "xx");
+}
+
 }  // namespace
 }  // namespace assay::test

@@ -1,6 +1,5 @@
 #include "tools/assay/mutation/campaign.h"
 
-
 namespace assay {
 
 using records::MutantResult;
@@ -9,7 +8,9 @@ using records::Outcome;
 int DefaultWorkers(int processors) { return std::clamp(processors / 4, 1, 4); }
 
 // A build may have failed for want of disk, so that does not count.
-bool WasTried(Outcome outcome) { return outcome != Outcome::kNotMeasured && outcome != Outcome::kNotBuilt && outcome != Outcome::kNotApplied; }
+bool WasTried(Outcome outcome) {
+  return outcome != Outcome::kNotMeasured && outcome != Outcome::kNotBuilt && outcome != Outcome::kNotApplied;
+}
 
 std::string Campaign::KeyOf(RunKey gate, const std::string& edit) const {
   gate.programs.clear();
@@ -20,7 +21,9 @@ std::string Campaign::KeyOf(RunKey gate, const std::string& edit) const {
 
 std::optional<MutantResult> Campaign::Reusable(const MutantResult& planned) const {
   std::optional<MutantResult> stored = options_.fresh ? std::nullopt : context_.store.FindMutant(planned);
-  if (!stored || stored->key != planned.key || !WasTried(stored->outcome)) return std::nullopt;
+  if (!stored || stored->key != planned.key || !WasTried(stored->outcome)) {
+    return std::nullopt;
+  }
   stored->reused = true;
   return stored;
 }
@@ -38,7 +41,9 @@ void Campaign::Describe(const Trial& trial, MutantResult& result) const {
     result.compute = trial.last.key.cards.compute;
     result.driver = trial.last.key.cards.driver;
   }
-  if (trial.outcome == Outcome::kTimeout) result.limits = context_.config.mutants.LimitsText();
+  if (trial.outcome == Outcome::kTimeout) {
+    result.limits = context_.config.mutants.LimitsText();
+  }
 }
 
 void Campaign::Save(MutantResult result) const {

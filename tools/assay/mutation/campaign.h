@@ -33,7 +33,7 @@ class Campaign {
   std::string KeyOf(RunKey gate, const std::string& edit) const;
   // The stored result that has the same key as `planned`, marked as reused.
   std::optional<records::MutantResult> Reusable(const records::MutantResult& planned) const;
-  // Copies a trial into its result. 
+  // Copies a trial into its result.
   void Describe(const Trial& trial, records::MutantResult& result) const;
 
   void Save(records::MutantResult result) const;

@@ -1,6 +1,7 @@
 #include "tools/assay/mutation/prove.h"
 
 #include <ranges>
+
 #include "tools/assay/mutation/curated/patch.h"
 #include "tools/assay/mutation/worker.h"
 #include "tools/assay/tree/inputs.h"
@@ -19,7 +20,9 @@ class Prover {
 
   // Returns whether the gate passes on both sides.
   bool Prove(const Gate& gate, FailFirst& proof) {
-    if (!HasChangedTest(gate)) throw NotMeasured("the change adds or edits no test file; `[mutants] tests` says which files are tests");
+    if (!HasChangedTest(gate)) {
+      throw NotMeasured("the change adds or edits no test file; `[mutants] tests` says which files are tests");
+    }
     context_.host.KeyOf(gate);
     if (!worker_) {
       old_code_ = change_.old_code();
@@ -44,14 +47,19 @@ class Prover {
     const bool red = IsCaught(trial.outcome);
     const RunResult& whole = red ? trial.first : trial.last;  // A rerun may have had only the tests that failed.
     proof.log = trial.last.log;
-    if (trial.outcome == Outcome::kNotBuilt) throw NotMeasured("the tests do not build on the old code: " + trial.reason);
-    if (trial.outcome == Outcome::kNotMeasured) throw NotMeasured("the old code was not measured: " + trial.reason);
+    if (trial.outcome == Outcome::kNotBuilt) {
+      throw NotMeasured("the tests do not build on the old code: " + trial.reason);
+    }
+    if (trial.outcome == Outcome::kNotMeasured) {
+      throw NotMeasured("the old code was not measured: " + trial.reason);
+    }
 
     proof.failed_before = trial.killed_by;
     proof.before_failed = std::ssize(trial.killed_by);
     proof.before_passed = whole.judgement.passed;
     const std::string unnamed_failure = red && trial.killed_by.empty() ? " (" + trial.reason + ")" : "";
-    proof.reason = fmt::format("before: {} failed, {} passed{}; after: {} passed", proof.before_failed, proof.before_passed, unnamed_failure, after.passed);
+    proof.reason = fmt::format("before: {} failed, {} passed{}; after: {} passed", proof.before_failed,
+                               proof.before_passed, unnamed_failure, after.passed);
     if (red) {
       RequireFailureOfTheTests(gate, after, proof);
     } else {
@@ -64,29 +72,40 @@ class Prover {
   static void RequireSameTests(const Judgement& before, const Judgement& after, const FailFirst& proof) {
     Strings absent;
     std::ranges::set_difference(after.passed_tests, before.passed_tests, std::back_inserter(absent));
-    if (!absent.empty()) throw NotMeasured(fmt::format("{}; {} did not run on the old code", proof.reason, Some(absent)));
+    if (!absent.empty()) {
+      throw NotMeasured(fmt::format("{}; {} did not run on the old code", proof.reason, Some(absent)));
+    }
   }
 
   void RequireFailureOfTheTests(const Gate& gate, const Judgement& after, const FailFirst& proof) const {
     if (proof.failed_before.empty()) {
       const Strings lacking = LackingInOldCode(gate);
-      if (lacking.empty()) return;
-      throw NotMeasured(fmt::format("{}; the old code lacks {}, which the command names; add it to `[mutants] tests`", proof.reason, Some(lacking)));
+      if (lacking.empty()) {
+        return;
+      }
+      throw NotMeasured(fmt::format("{}; the old code lacks {}, which the command names; add it to `[mutants] tests`",
+                                    proof.reason, Some(lacking)));
     }
     Strings mended;
     std::ranges::set_intersection(after.passed_tests, proof.failed_before, std::back_inserter(mended));
-    if (mended.empty()) throw NotMeasured(fmt::format("{}; {} did not run on the new code", proof.reason, Some(proof.failed_before)));
+    if (mended.empty()) {
+      throw NotMeasured(fmt::format("{}; {} did not run on the new code", proof.reason, Some(proof.failed_before)));
+    }
   }
 
   // Files of the tree that the command names, and that the old code does not have.
   Strings LackingInOldCode(const Gate& gate) const {
     Env env = CurrentEnv();
-    for (const auto& [name, value] : gate.env) env[name] = ExpandVariables(value, CurrentEnv());
+    for (const auto& [name, value] : gate.env) {
+      env[name] = ExpandVariables(value, CurrentEnv());
+    }
     Strings lacking;
     for (const std::string& word : gate.command.Words(env)) {
       const std::string path = fs::path(word).lexically_normal();
       const auto old = old_code_.find(path);
-      if (old != old_code_.end() && !old->second) lacking.push_back(path);
+      if (old != old_code_.end() && !old->second) {
+        lacking.push_back(path);
+      }
     }
     return lacking;
   }
@@ -105,7 +124,8 @@ ChangeToProve ChangeSince(const Workspace& workspace, const Snapshot& snapshot, 
     return is_test(entry) && FindEntry(snapshot.tree, entry.path) != nullptr;
   };
   ChangeToProve change{workspace.git().RequireForkPoint(revision)};
-  std::ranges::copy_if(Differences(workspace.git().TreeOf(change.base), snapshot.tree), std::back_inserter(change.tests), is_present_test);
+  std::ranges::copy_if(Differences(workspace.git().TreeOf(change.base), snapshot.tree),
+                       std::back_inserter(change.tests), is_present_test);
   change.old_code = [&workspace, &snapshot, is_present_test, base = change.base] {
     // A test file that the change removes is put back, or the old build would miss it.
     return OverlayOfCommit(workspace.git(), base, snapshot.tree, [&](const Entry& entry) {
@@ -118,7 +138,9 @@ ChangeToProve ChangeSince(const Workspace& workspace, const Snapshot& snapshot, 
 std::vector<FailFirst> Prove(const Context& context, const ChangeToProve& change, Gates gates, bool named) {
   Prover prover(context, change);
   const auto has_changed_test = [&](const Gate* gate) { return prover.HasChangedTest(*gate); };
-  if (!named && std::ranges::any_of(gates, has_changed_test)) std::erase_if(gates, std::not_fn(has_changed_test));
+  if (!named && std::ranges::any_of(gates, has_changed_test)) {
+    std::erase_if(gates, std::not_fn(has_changed_test));
+  }
 
   Digests digests(context.config, context.snapshot.tree);
   std::vector<FailFirst> proofs;
@@ -126,10 +148,13 @@ std::vector<FailFirst> Prove(const Context& context, const ChangeToProve& change
   NameSet pass_on_both_sides;
   for (const Gate* gate : gates) {
     digests.inputs().CheckPatterns(*gate);
-    FailFirst& proof = proofs.emplace_back(FailFirst{.gate = gate->name, .base = change.base, .digest = digests.Of(*gate)});
+    FailFirst& proof =
+        proofs.emplace_back(FailFirst{.gate = gate->name, .base = change.base, .digest = digests.Of(*gate)});
     marks.push_back(context.store.MarkStart(proof));
     try {
-      if (prover.Prove(*gate, proof)) pass_on_both_sides.insert(gate->name);
+      if (prover.Prove(*gate, proof)) {
+        pass_on_both_sides.insert(gate->name);
+      }
     } catch (const NotMeasured& error) {
       proof.reason = Printable(error.what());
     }
@@ -138,8 +163,12 @@ std::vector<FailFirst> Prove(const Context& context, const ChangeToProve& change
   if (!named && std::ranges::count(proofs, Verdict::kPass, &FailFirst::verdict) > 0) {
     std::erase_if(proofs, [&](const FailFirst& proof) { return pass_on_both_sides.contains(proof.gate); });
   }
-  for (const FailFirst& proof : proofs) context.store.Add(proof);
-  for (const StartMark& mark : marks) mark.Remove();
+  for (const FailFirst& proof : proofs) {
+    context.store.Add(proof);
+  }
+  for (const StartMark& mark : marks) {
+    mark.Remove();
+  }
   return proofs;
 }
 

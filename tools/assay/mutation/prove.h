@@ -9,7 +9,7 @@ namespace assay {
 // A change, as `prove` needs it.
 struct ChangeToProve {
   std::string base;  // The commit at which it began.
-  
+
   Tree tests;  // The test files that it adds or edits.
   // What turns the snapshot into the old code under the new tests. Throws NotMeasured when that cannot be had.
   std::function<Overlay()> old_code;

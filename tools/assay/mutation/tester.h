@@ -7,6 +7,7 @@
 #pragma once
 
 #include <mutex>
+
 #include "tools/assay/sandbox/context.h"
 
 namespace assay {
@@ -22,9 +23,9 @@ struct Experiment {
 struct Trial {
   records::Outcome outcome = records::Outcome::kNotMeasured;
   std::string reason;
-  Strings killed_by;  // The tests that failed each time.
-  RunResult first;    // The first run with the change.
-  RunResult last;     // The run that decided.
+  Strings killed_by;                      // The tests that failed each time.
+  RunResult first;                        // The first run with the change.
+  RunResult last;                         // The run that decided.
   double seconds = 0, build_seconds = 0;  // Of all its runs.
 };
 

@@ -1,15 +1,20 @@
 #include "tools/assay/mutation/worker.h"
 
-
 namespace assay {
 
 CopyWorker::CopyWorker(const Context& context, MutantTester& tester, int index, const Strings& files_to_change)
-    : tester_(tester), 
-      sandbox_(context.host.Open({.kind = SandboxOptions::Kind::kKeptCopy, .name = std::to_string(index), .files_to_change = files_to_change})) {}
+    : tester_(tester),
+      sandbox_(context.host.Open({.kind = SandboxOptions::Kind::kKeptCopy,
+                                  .name = std::to_string(index),
+                                  .files_to_change = files_to_change})) {}
 
 const RunResult& CopyWorker::Baseline(const Gate& gate, const Overlay& ground) {
-  if (ground_.gate == &gate && *ground_.overlay == ground) return baseline_;
-  ground_ = {.gate = &gate, .overlay = std::make_shared<const Overlay>(ground), .logs = sandbox_->LogFolder() / gate.name / (ground.empty() ? "head" : "old-tests")};
+  if (ground_.gate == &gate && *ground_.overlay == ground) {
+    return baseline_;
+  }
+  ground_ = {.gate = &gate,
+             .overlay = std::make_shared<const Overlay>(ground),
+             .logs = sandbox_->LogFolder() / gate.name / (ground.empty() ? "head" : "old-tests")};
   baseline_ = tester_.Baseline(*sandbox_, ground_);
   return baseline_;
 }
@@ -24,7 +29,9 @@ Trial CopyWorker::Test(const Overlay& change, const fs::path& logs) {
 }
 
 Verdict VerdictOfBaseline(const Gate& gate, const RunResult& baseline) {
-  if (baseline.passed()) return Verdict::kPass;
+  if (baseline.passed()) {
+    return Verdict::kPass;
+  }
   return OutcomeOf(gate, baseline) == records::Outcome::kNotMeasured ? Verdict::kNotMeasured : Verdict::kFail;
 }
 

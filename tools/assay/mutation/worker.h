@@ -16,7 +16,7 @@ class CopyWorker {
 
  private:
   MutantTester& tester_;
-  
+
   const std::unique_ptr<Sandbox> sandbox_;
   RunRequest ground_;
   RunResult baseline_;

@@ -76,7 +76,9 @@ void ForEachDescendant(const auto& visit) {
   ForEachPid([&](pid_t pid) {
     const auto stat = ReadProc(pid, "stat");  // It starts with "PID (NAME) STATE PARENT".
     const char* name_end = std::strrchr(stat.data(), ')');
-    if (name_end == nullptr) return;
+    if (name_end == nullptr) {
+      return;
+    }
     pid_t parent = 0;
     std::sscanf(name_end, ") %*c %d", &parent);
     by_parent.emplace(parent, pid);
@@ -99,7 +101,7 @@ Usage UsageOfDescendants() {
     std::sscanf(ReadProc(pid, "statm").data(), "%*d %" SCNd64 " %" SCNd64, &resident, &shared);
     ++usage.processes;
     usage.private_bytes += (resident - shared) * getpagesize();
-    });
+  });
   return usage;
 }
 

@@ -8,7 +8,7 @@ namespace assay {
 struct Usage {
   std::int64_t processes = 0;
   std::int64_t private_bytes = 0;  // Resident and not backed by a file, so a mapped model does not count.
-  };
+};
 
 Usage UsageOfDescendants();
 

@@ -58,14 +58,14 @@ class Supervisor {
       }
     }
     report_.seconds = Elapsed();
-    if (report_.stop == Stop::kTime  || report_.stop == Stop::kAsked) {
+    if (report_.stop == Stop::kTime || report_.stop == Stop::kAsked) {
       kill(-child_, SIGTERM);
       while (running_ && Elapsed() < report_.seconds + kGraceSeconds) {
         Step(kSampleSeconds, false);
       }
     }
     EndDescendants();
-    
+
     while (Copy()) {
     }
     return report_;
@@ -194,7 +194,6 @@ class Supervisor {
   }
 
   void Sample() {
-    
     const auto [processes, bytes] = UsageOfDescendants();
     report_.peak_bytes = std::max(report_.peak_bytes, bytes);
     report_.peak_processes = std::max(report_.peak_processes, processes);
@@ -210,7 +209,7 @@ class Supervisor {
   const Job& job_;
   const int harness_, log_;
   std::vector<int> keep_;  // The descriptors that stay open, in order.
-  const bool watched_ = job_.limits.watch_memory || job_.limits.memory_bytes > 0 || job_.limits.processes > 0 ;
+  const bool watched_ = job_.limits.watch_memory || job_.limits.memory_bytes > 0 || job_.limits.processes > 0;
   const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::array<char, 128 * 1024> buffer_;
   Report report_;

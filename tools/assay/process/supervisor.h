@@ -17,7 +17,7 @@ struct Limits {
   std::int64_t processes = 0;
   std::int64_t output_bytes = 0;
   bool watch_memory = false;  // Measure it even without a limit.
-  };
+};
 
 struct Job {
   Strings argv;
@@ -33,7 +33,6 @@ struct Finished {
   double seconds = 0;
   std::int64_t peak_bytes = 0;
   std::int64_t peak_processes = 0;
-  
 };
 
 Finished Supervise(const Job& job);

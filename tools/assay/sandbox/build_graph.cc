@@ -216,7 +216,8 @@ void RequireBelowRoot(const Config& config, const Gate& gate, const Place& place
 }
 
 // The programs by their build folder, each as a path from it.
-std::map<fs::path, Strings> ByBuildFolder(const Gate& gate, const fs::path& root, const std::vector<fs::path>& programs) {
+std::map<fs::path, Strings> ByBuildFolder(const Gate& gate, const fs::path& root,
+                                          const std::vector<fs::path>& programs) {
   std::map<fs::path, Strings> by_folder;
   std::string twin;
   for (const fs::path& program : programs) {
@@ -243,19 +244,27 @@ void RequireAmongInputs(const Config& config, const Gate& gate, const std::set<c
   const Inputs inputs(config, gate);
   Strings outside;
   for (const Entry* entry : sources) {
-    if (!inputs.Has(*entry)) outside.push_back(entry->path);
+    if (!inputs.Has(*entry)) {
+      outside.push_back(entry->path);
+    }
   }
-  if (outside.empty()) return;
+  if (outside.empty()) {
+    return;
+  }
   const std::string line = gate.inputs ? fmt::format(":{}", gate.inputs_line) : "";
-  throw Refused(fmt::format("{}{}: gate '{}' is built from {}, which {}", config.name, line, gate.name, Printable(Some(outside, 10)),
-                    gate.inputs ? "its `inputs` leave out" : "`ignore` or `outputs` leaves out of its inputs"));
+  throw Refused(fmt::format("{}{}: gate '{}' is built from {}, which {}", config.name, line, gate.name,
+                            Printable(Some(outside, 10)),
+                            gate.inputs ? "its `inputs` leave out" : "`ignore` or `outputs` leaves out of its inputs"));
 }
 
 }  // namespace
 
-void CheckBuildGraph(const Config& config, const Gate& gate, const Snapshot& snapshot, const Place& place, const std::vector<fs::path>& programs) {
+void CheckBuildGraph(const Config& config, const Gate& gate, const Snapshot& snapshot, const Place& place,
+                     const std::vector<fs::path>& programs) {
   for (const auto& [folder, built] : ByBuildFolder(gate, place.root, programs)) {
-    if (FindRunner(gate.rules.runner).uses_build_folder) RequireTestingOn(folder, place.root);
+    if (FindRunner(gate.rules.runner).uses_build_folder) {
+      RequireTestingOn(folder, place.root);
+    }
     Tracer tracer(folder, place.root, snapshot, !gate.build.empty() || CommandBuilds(gate, place));
     const std::set<const Entry*> sources = tracer.Trace(built);
     RequireBelowRoot(config, gate, place, tracer.beyond());

@@ -13,7 +13,8 @@ namespace assay {
 class BuildReads {
  public:
   // `files_to_change` are watched in every clean build, so that one such build answers for all of them.
-  BuildReads(const fs::path& root, Strings files_to_change) : watch_(root), files_to_change_(std::move(files_to_change)) {}
+  BuildReads(const fs::path& root, Strings files_to_change)
+      : watch_(root), files_to_change_(std::move(files_to_change)) {}
 
   // Before a build. `build` tells builds apart, and `written` are the files that have just been replaced.
   void Start(const std::string& build, bool clean, const Overlay& overlay, const Strings& written);

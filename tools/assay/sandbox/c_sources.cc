@@ -1,6 +1,5 @@
 #include "tools/assay/sandbox/c_sources.h"
 
-
 namespace assay {
 namespace {
 
@@ -16,7 +15,6 @@ bool IsCode(std::string_view path) {
   return IsHeader(path) || Has({".c", ".cc", ".cpp", ".cxx", ".c++", ".cu"}, Extension(path));
 }
 
-
 Strings ChangedAndIncluders(const fs::path& root, const Strings& files, const NameSet& changed) {
   Strings reached;
   std::map<std::string, std::string> others;
@@ -28,10 +26,14 @@ Strings ChangedAndIncluders(const fs::path& root, const Strings& files, const Na
     }
   }
   for (std::size_t i = 0; i < reached.size(); ++i) {
-    if (!IsHeader(reached[i])) continue;
+    if (!IsHeader(reached[i])) {
+      continue;
+    }
     std::erase_if(others, [&, name = fs::path(reached[i]).filename()](const auto& other) {
       const bool includes = Contains(other.second, name.native());
-      if (includes) reached.push_back(other.first);
+      if (includes) {
+        reached.push_back(other.first);
+      }
       return includes;
     });
   }

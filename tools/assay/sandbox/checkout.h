@@ -38,8 +38,10 @@ class Checkout {
 // Throws NotMeasured unless the list of edited inputs is empty.
 void RequireNoneEdited(const Strings& edited);
 
-std::unique_ptr<Checkout> OpenWorkTree(const Workspace& workspace, const Snapshot& snapshot, const SandboxOptions& options, const Progress& waiting);
+std::unique_ptr<Checkout> OpenWorkTree(const Workspace& workspace, const Snapshot& snapshot,
+                                       const SandboxOptions& options, const Progress& waiting);
 std::unique_ptr<Checkout> OpenCleanCopy(const Workspace& workspace, const Snapshot& snapshot);
-std::unique_ptr<Checkout> OpenKeptCopy(const Workspace& workspace, const Snapshot& snapshot, const SandboxOptions& options);
+std::unique_ptr<Checkout> OpenKeptCopy(const Workspace& workspace, const Snapshot& snapshot,
+                                       const SandboxOptions& options);
 
 }  // namespace assay

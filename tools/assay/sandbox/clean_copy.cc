@@ -1,5 +1,6 @@
 // The checkout of `run --clean`: a copy that is emptied before each build.
 #include <mutex>
+
 #include "tools/assay/sandbox/checkout.h"
 #include "tools/assay/sandbox/original_tree.h"
 #include "tools/assay/sandbox/scratch.h"

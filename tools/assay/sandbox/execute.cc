@@ -61,9 +61,9 @@ Strings ReportPatterns(const Gate& gate, const Env& env, const fs::path& reports
     patterns.push_back(ExpandVariables(gate.report, env));
   }
   if (const auto asked_for = FindRunner(gate.rules.runner).reports_asked_for) {
- std::ranges::copy(asked_for(gate.command, env), std::back_inserter(patterns));
-}
-return patterns;
+    std::ranges::copy(asked_for(gate.command, env), std::back_inserter(patterns));
+  }
+  return patterns;
 }
 
 // Returns how many it read.
@@ -129,7 +129,7 @@ Strings ReadHanded(const Gate& gate, const fs::path& file, Judge& judge) {
 std::vector<FileLock> TakeTurns(const Gate& gate, const Place& place) {
   std::vector<FileLock> turns;
   const bool shares_a_log = FindRunner(gate.rules.runner).uses_build_folder;
-for (const std::string& shared : {shares_a_log ? gate.rules.runner : "", gate.report}) {
+  for (const std::string& shared : {shares_a_log ? gate.rules.runner : "", gate.report}) {
     if (shared.empty()) {
       continue;
     }
@@ -145,10 +145,14 @@ void RemoveSecrets(const Env& env, RunResult& result) {
   Judgement& judgement = result.judgement;
   judgement.reason = redactor.Secrets(judgement.reason);
   for (Strings* names : {&judgement.passed_tests, &judgement.failed_tests, &judgement.skipped_tests}) {
-    for (std::string& name : *names) name = redactor.Secrets(name);
+    for (std::string& name : *names) {
+      name = redactor.Secrets(name);
+    }
     std::ranges::sort(*names);
   }
-  for (std::string& record : result.handed) record = redactor.SecretsInJson(record);
+  for (std::string& record : result.handed) {
+    record = redactor.SecretsInJson(record);
+  }
 }
 
 Job JobOf(const RunRequest& request, const Place& place, const fs::path& folder) {
@@ -158,7 +162,9 @@ Job JobOf(const RunRequest& request, const Place& place, const fs::path& folder)
   Env env = GateEnv(gate, place);
   SelectTests(runner, request.filter, command, env);
   env[records::kRecordsVariable] = folder / kHandedName;
-  if (runner.steer != nullptr) runner.steer(env, folder / kReportsName);
+  if (runner.steer != nullptr) {
+    runner.steer(env, folder / kReportsName);
+  }
   if (request.shared_file) {
     env[request.shared_file->variable] = folder / kSharedName;
     WriteAtomic(folder / kSharedName, request.shared_file->bytes);
@@ -180,8 +186,10 @@ Env GateEnv(const Gate& gate, const Place& place) {
   ClearSelectors(inherited);
   inherited.erase(records::kRecordsVariable);
   inherited["PWD"] = place.root;
-  if (place.is_copy) ConfineTools(FindRunner(gate.rules.runner), place.root, inherited);
-Env env = inherited;
+  if (place.is_copy) {
+    ConfineTools(FindRunner(gate.rules.runner), place.root, inherited);
+  }
+  Env env = inherited;
   for (const auto& [name, value] : gate.env) {
     env[name] = ExpandVariables(value, inherited);
   }
@@ -196,7 +204,9 @@ Strings ExecuteGate(const RunRequest& request, const Place& place, const CardSou
   fs::create_directories(reports);
   Job job = JobOf(request, place, folder);
   const std::vector<FileLock> turns = TakeTurns(gate, place);
-  for (const FileLock& turn : turns) job.locks.push_back(turn.fd());
+  for (const FileLock& turn : turns) {
+    job.locks.push_back(turn.fd());
+  }
 
   const StartCounter counter(gate, job.env, reports);
   std::int64_t start_ns = 0;
@@ -205,7 +215,9 @@ Strings ExecuteGate(const RunRequest& request, const Place& place, const CardSou
     hold->Export(job.env);
     std::ranges::copy(hold->locks(), std::back_inserter(job.locks));
     result.key.cards = Describe(hold->cards());
-    if (!turns.empty()) AwaitNextTick(folder);
+    if (!turns.empty()) {
+      AwaitNextTick(folder);
+    }
     start_ns = FileTimeNow(folder);
     result.finished = Supervise(job);
   }

@@ -27,10 +27,12 @@ Ledger::Ledger(const Workspace& workspace, const Snapshot& snapshot, std::vector
   const std::string text = ReadIfPresent(workspace.state() / "ledger");
   const std::vector<std::string_view> fields = Split(text, '\0');
   for (std::size_t i = 0; i + 2 < fields.size(); i += 3) {
-    seen_.insert_or_assign(seen_.end(), std::string(fields[i]), Seen{std::string(fields[i + 1]), std::string(fields[i + 2])});
+    seen_.insert_or_assign(seen_.end(), std::string(fields[i]),
+                           Seen{std::string(fields[i + 1]), std::string(fields[i + 2])});
   }
   FindHidden();
- std::ranges::copy_if(snapshot.tree, std::back_inserter(build_files_), [](const Entry& entry) { return entry.path.ends_with(".sh") || IsBuildFile(entry.path); });
+  std::ranges::copy_if(snapshot.tree, std::back_inserter(build_files_),
+                       [](const Entry& entry) { return entry.path.ends_with(".sh") || IsBuildFile(entry.path); });
 }
 
 std::int64_t Ledger::Stamp(const char* name) const {
@@ -40,13 +42,19 @@ std::int64_t Ledger::Stamp(const char* name) const {
 void Ledger::FindHidden() {
   NameSet renamed;
   for (const auto& [path, seen] : seen_) {
-    if (!snapshot_.files.contains(path)) renamed.insert(Identity(seen.id, seen.stat));
+    if (!snapshot_.files.contains(path)) {
+      renamed.insert(Identity(seen.id, seen.stat));
+    }
   }
   for (const auto& [path, file] : snapshot_.files) {
     Seen& seen = seen_[path];
-    if (seen.id == file.raw_id && seen.stat == file.stat.Text()) continue;
+    if (seen.id == file.raw_id && seen.stat == file.stat.Text()) {
+      continue;
+    }
     const bool hidden = IsHidden(path, seen, renamed);
-    if (hidden) hidden_.push_back(path);
+    if (hidden) {
+      hidden_.push_back(path);
+    }
     seen = {hidden ? "hidden" : file.raw_id, file.stat.Text()};
     changed_ = true;
   }
@@ -62,7 +70,9 @@ bool Ledger::IsHidden(const std::string& path, const Seen& seen, const NameSet& 
     const bool plain = mtime > built_ns_ && mtime == stat.mtime_ns && IsPlainlyWritten(stat);
     return !plain && MadeBetween(mtime, std::max(stat.ctime_ns, built_ns_), true);
   }
-  if (IsPlainlyWritten(stat) || renamed.contains(Identity(file.raw_id, stat.Text()))) return false;
+  if (IsPlainlyWritten(stat) || renamed.contains(Identity(file.raw_id, stat.Text()))) {
+    return false;
+  }
   return MadeBetween(std::max(mtime, ended_ns_) + 1, stat.ctime_ns, false);  // Other content, built by hand?
 }
 
@@ -125,15 +135,21 @@ std::string Ledger::RecipeOf(const Gate& gate) const {
     const bool script = entry.path.ends_with(".sh") && (Has(words, entry.path) || Has(words, "./" + entry.path));
     const std::string folder = fs::path(entry.path).parent_path();
     const bool in_use = folder.empty() || Has(words, folder) || Has(words, entry.path) || entry.path.ends_with(".mk");
-    if (script || (in_use && IsBuildFile(entry.path))) AppendEntry(recipe, entry);
+    if (script || (in_use && IsBuildFile(entry.path))) {
+      AppendEntry(recipe, entry);
+    }
   }
   return Sha256(recipe);
 }
 
 void Ledger::RequireRemade(const Gate& gate, const std::vector<fs::path>& programs) {
-  if (gate.build.empty() || Stat(workspace_.root() / "Cargo.toml")) return;
+  if (gate.build.empty() || Stat(workspace_.root() / "Cargo.toml")) {
+    return;
+  }
   for (const fs::path& program : programs) {
-    if (BuildFolderOf(program)) continue;
+    if (BuildFolderOf(program)) {
+      continue;
+    }
     const std::string key = fmt::format("/{}{}", gate.name, program.native());
     const Seen now{RecipeOf(gate), Stat(program).value_or(FileStat()).Text()};
     Seen& seen = seen_[key];
@@ -142,7 +158,8 @@ void Ledger::RequireRemade(const Gate& gate, const std::vector<fs::path>& progra
       Append(workspace_.state() / "ledger", key + '\0' + now.id + '\0' + now.stat + '\0');  // The last entry counts.
     } else if (seen.id != now.id) {
       const std::string name = Within(workspace_.root(), program).value_or(program);
-      throw NotMeasured(fmt::format("the build changed and did not make {} again; remove it (rm {}), or use --clean", name, ShellQuote(name)));
+      throw NotMeasured(fmt::format("the build changed and did not make {} again; remove it (rm {}), or use --clean",
+                                    name, ShellQuote(name)));
     }
   }
 }

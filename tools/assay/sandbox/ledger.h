@@ -33,17 +33,17 @@ class Ledger {
     std::string id, stat;
   };
   void FindHidden();
- bool IsHidden(const std::string& path, const Seen& seen, const NameSet& renamed);
- std::string RecipeOf(const Gate& gate) const;
+  bool IsHidden(const std::string& path, const Seen& seen, const NameSet& renamed);
+  std::string RecipeOf(const Gate& gate) const;
   bool MadeBetween(std::int64_t from_ns, std::int64_t to_ns, bool copies_too);
   std::int64_t Stamp(const char* name) const;
 
   const Workspace& workspace_;
   const Snapshot& snapshot_;
   std::vector<fs::path> outside_;
- const std::int64_t built_ns_ = Stamp("built");
- const std::int64_t ended_ns_ = std::max(built_ns_, Stamp("ended"));
- Tree build_files_;
+  const std::int64_t built_ns_ = Stamp("built");
+  const std::int64_t ended_ns_ = std::max(built_ns_, Stamp("ended"));
+  Tree build_files_;
   std::map<std::string, Seen> seen_;  // Removed files stay, since their objects do.
   Strings hidden_;
   std::optional<std::vector<std::int64_t>> made_;

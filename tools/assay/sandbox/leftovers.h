@@ -1,5 +1,5 @@
-// What a run leaves in a scratch copy. A test that fails may skip its clean-up, and what it leaves could decide the next
-// run, so new files are removed and rewritten ones are put back.
+// What a run leaves in a scratch copy. A test that fails may skip its clean-up, and what it leaves could decide the
+// next run, so new files are removed and rewritten ones are put back.
 #pragma once
 
 #include "tools/assay/sandbox/scratch.h"
@@ -18,8 +18,8 @@ class Leftovers {
   bool HasFileNamed(std::string_view name) const;
 
   struct Rules {
-    bool ordinary = false;        // The run had no defect to make it misbehave, so what it rewrote is meant to be.
-    bool keep_products = false;   // The command builds, and its products cannot be told from its leftovers.
+    bool ordinary = false;       // The run had no defect to make it misbehave, so what it rewrote is meant to be.
+    bool keep_products = false;  // The command builds, and its products cannot be told from its leftovers.
   };
   enum class Left {
     kNothing,

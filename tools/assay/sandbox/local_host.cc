@@ -1,6 +1,7 @@
 #include "tools/assay/sandbox/local_host.h"
 
 #include <cstdlib>
+
 #include "tools/assay/base/parallel.h"
 #include "tools/assay/sandbox/local_sandbox.h"
 #include "tools/assay/sandbox/readiness.h"
@@ -56,12 +57,15 @@ void LocalHost::InTurn(bool alone, const std::function<void()>& run) {
 
 std::shared_ptr<const CardHold> LocalHost::WaitForCards(const Gate& gate) const {
   const auto remark = [&](const std::string& text) { settings_.remark(gate.name + ": " + text); };
-  return std::make_shared<const CardHold>(gate.needs, "gate " + gate.name, settings_.wait_s.value_or(gate.wait_timeout_s), remark);
+  return std::make_shared<const CardHold>(gate.needs, "gate " + gate.name,
+                                          settings_.wait_s.value_or(gate.wait_timeout_s), remark);
 }
 
 std::shared_ptr<const CardHold> LocalHost::TakeCards(const Gate& gate, bool keep) {
   const bool holds_nothing = gate.needs.gpus == 0 && !gate.needs.exclusive;
-  if (!keep || holds_nothing) return WaitForCards(gate);
+  if (!keep || holds_nothing) {
+    return WaitForCards(gate);
+  }
   const auto turn = std::make_shared<std::unique_lock<std::mutex>>(kept_turn_);
   if (kept_cards_ == nullptr || kept_for_ != &gate) {
     kept_cards_.reset();

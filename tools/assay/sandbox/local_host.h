@@ -3,9 +3,10 @@
 
 #include <mutex>
 #include <shared_mutex>
+
 #include "tools/assay/sandbox/execute.h"
-#include "tools/assay/tree/workspace.h"
 #include "tools/assay/tree/inputs.h"
+#include "tools/assay/tree/workspace.h"
 
 namespace assay {
 

@@ -14,7 +14,9 @@ using Stage = RunResult::Stage;
 RunResult LocalSandbox::Run(const RunRequest& request) {
   RunResult result;
   try {
-    if (Interrupted()) throw NotMeasured("interrupted");
+    if (Interrupted()) {
+      throw NotMeasured("interrupted");
+    }
     result.key = host_.KeyOf(*request.gate);
     while (!Attempt(request, result)) {
     }
@@ -76,21 +78,25 @@ LocalSandbox::FinishedBuild LocalSandbox::RunBuild(const RunRequest& request, Ru
   const Gate& gate = *request.gate;
   FinishedBuild build{.log = request.logs / "build.log"};
   build.kind = checkout_->Build(request, [&](const Place& place) {
-    if (gate.build.empty()) return true;
+    if (gate.build.empty()) {
+      return true;
+    }
     host_.ReleaseCards();
     host_.settings().activity("building: " + gate.build.Text());
     WriteAtomic(build.log, "");
     Job job{gate.build.Argv(), place.root, GateEnv(gate, place), build.log, {gate.build_timeout_s}, place.locks};
- if (request.shared_file) job.env.erase(request.shared_file->variable);  // An assay above this one may have set it.
- const Finished finished = Supervise(job);
+    if (request.shared_file) {
+      job.env.erase(request.shared_file->variable);  // An assay above this one may have set it.
+    }
+    const Finished finished = Supervise(job);
     build.ending = finished.ending;
     result.build_seconds += finished.seconds;
     return build.ending.clean();
   });
   if (build.ending.kind == Ending::Kind::kInterrupted) {
- builds_.clear();
- throw NotMeasured(build.ending.why);
-}
+    builds_.clear();
+    throw NotMeasured(build.ending.why);
+  }
   return build;
 }
 
@@ -110,21 +116,32 @@ bool LocalSandbox::TryBuildBesideOthers(const RunRequest& request) {
 std::vector<Gates> LocalSandbox::BuildTogether(const std::vector<RunRequest>& requests) {
   const std::scoped_lock locks(entry_, files_);
   Gates gates;
-  for (const RunRequest& request : requests) gates.push_back(request.gate);
+  for (const RunRequest& request : requests) {
+    gates.push_back(request.gate);
+  }
   std::vector<Gates> batches = GroupByBuild(gates);
-  const auto builds_as_it_runs = [&](const Gate* gate) { return gate->build.empty() && CommandBuilds(*gate, checkout_->place()); };
-  if (batches.size() < 2 || !checkout_->KeepsSeveralBuilds() || std::ranges::any_of(gates, builds_as_it_runs)) return batches;
+  const auto builds_as_it_runs = [&](const Gate* gate) {
+    return gate->build.empty() && CommandBuilds(*gate, checkout_->place());
+  };
+  if (batches.size() < 2 || !checkout_->KeepsSeveralBuilds() || std::ranges::any_of(gates, builds_as_it_runs)) {
+    return batches;
+  }
 
   ProductOwners owners(host_.workspace(), host_.snapshot(), gates, checkout_->place());
   builds_ = {{"", {.kind = records::Build::kIncremental}}};  // Gates without a build need not wait for one.
   for (const RunRequest& request : requests) {
     const std::string identity = BuildIdentity(*request.gate);
-    if (builds_.contains(identity) || !TryBuildBesideOthers(request)) continue;
+    if (builds_.contains(identity) || !TryBuildBesideOthers(request)) {
+      continue;
+    }
     const bool follows_another = builds_.size() > 2;
-    if (!owners.NoteBuild(identity) || !follows_another) continue;
+    if (!owners.NoteBuild(identity) || !follows_another) {
+      continue;
+    }
     // Only this build is sure to be whole, so its gates go first.
     std::erase_if(builds_, [&](const auto& build) { return build.first != identity; });
-    std::ranges::stable_partition(batches, [&](const Gates& batch) { return BuildIdentity(*batch.front()) == identity; });
+    std::ranges::stable_partition(batches,
+                                  [&](const Gates& batch) { return BuildIdentity(*batch.front()) == identity; });
     owners.Save();
     return batches;
   }
@@ -144,7 +161,9 @@ void LocalSandbox::Measure(const RunRequest& request, const Place& place, RunRes
   }
   lock.unlock();
   result.command_compiles = CommandBuilds(*gate, place);
-  if (gate->build.empty() && !result.command_compiles) result.build = records::Build::kNone;
+  if (gate->build.empty() && !result.command_compiles) {
+    result.build = records::Build::kNone;
+  }
   MeasureAndIdentify(request, place, result);
   lock.lock();
   checked_[gate] = result.command_compiles;
@@ -155,8 +174,11 @@ void LocalSandbox::MeasureAndIdentify(const RunRequest& request, const Place& pl
   const Config& config = host_.workspace().config();
   const Snapshot& snapshot = host_.snapshot();
   // A command that compiles has no programs to speak of before it has run.
-  const std::vector<fs::path> before = result.command_compiles ? std::vector<fs::path>() : BuiltPrograms(gate, place, snapshot);
-  if (!gate.build.empty() || request.earlier_pass) CheckBuildGraph(config, gate, snapshot, place, before);
+  const std::vector<fs::path> before =
+      result.command_compiles ? std::vector<fs::path>() : BuiltPrograms(gate, place, snapshot);
+  if (!gate.build.empty() || request.earlier_pass) {
+    CheckBuildGraph(config, gate, snapshot, place, before);
+  }
   if (request.earlier_pass && StillHolds(*request.earlier_pass, gate, place, result.key)) {
     result.stage = Stage::kReused;
     return;
@@ -168,8 +190,12 @@ void LocalSandbox::MeasureAndIdentify(const RunRequest& request, const Place& pl
   const std::vector<fs::path> after = BuiltPrograms(gate, place, snapshot, started);
   Identify(gate, place, after, result.key);
   const bool replaced = !before.empty() && !Has(result.key.programs, hashed_before.front());
-  if (replaced && !gate.build.empty()) throw NotMeasured("its program was replaced during the run; run again");
-  if (gate.build.empty() || after != before) CheckBuildGraph(config, gate, snapshot, place, after);
+  if (replaced && !gate.build.empty()) {
+    throw NotMeasured("its program was replaced during the run; run again");
+  }
+  if (gate.build.empty() || after != before) {
+    CheckBuildGraph(config, gate, snapshot, place, after);
+  }
 }
 
 Strings LocalSandbox::Execute(const RunRequest& request, const Place& place, RunResult& result) {
@@ -181,16 +207,21 @@ Strings LocalSandbox::Execute(const RunRequest& request, const Place& place, Run
   return started;
 }
 
-void LocalSandbox::Identify(const Gate& gate, const Place& place, const std::vector<fs::path>& programs, RunKey& key) const {
+void LocalSandbox::Identify(const Gate& gate, const Place& place, const std::vector<fs::path>& programs,
+                            RunKey& key) const {
   const fs::path& state = host_.workspace().state();
   key.programs = HashPrograms(programs, place.root, state);
   const std::vector<fs::path> named = programs.empty() ? NamedPrograms(gate, place) : programs;
-  if (!named.empty()) key.executable = CachedSha256(state, named.front());
+  if (!named.empty()) {
+    key.executable = CachedSha256(state, named.front());
+  }
 }
 
 bool LocalSandbox::StillHolds(const EarlierPass& pass, const Gate& gate, const Place& place, RunKey key) const {
   Strings started;
-  for (const std::string& program : pass.programs) started.push_back(place.root / program.substr(program.find(' ') + 1));
+  for (const std::string& program : pass.programs) {
+    started.push_back(place.root / program.substr(program.find(' ') + 1));
+  }
   Identify(gate, place, BuiltPrograms(gate, place, host_.snapshot(), started), key);
   return key.Hash() == pass.key;
 }
@@ -199,7 +230,9 @@ bool LocalSandbox::StillHolds(const EarlierPass& pass, const Gate& gate, const P
 void LocalSandbox::Explain(const RunRequest& request, std::string why, RunResult& result) {
   try {
     const bool was_built = result.stage != Stage::kNotMeasured;
-    if (was_built) checkout_->RequireUnedited(*request.gate, result);
+    if (was_built) {
+      checkout_->RequireUnedited(*request.gate, result);
+    }
   } catch (const NotMeasured& edit) {
     why = edit.what();
   }

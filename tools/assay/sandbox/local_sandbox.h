@@ -16,7 +16,7 @@ class LocalSandbox : public Sandbox {
 
   RunResult Run(const RunRequest& request) override;
   fs::path LogFolder() const override { return fs::path(checkout_->place().turns).replace_extension(".logs"); }
- RunResult Build(const RunRequest& request) override;
+  RunResult Build(const RunRequest& request) override;
   std::vector<Gates> BuildTogether(const std::vector<RunRequest>& requests) override;
 
  private:

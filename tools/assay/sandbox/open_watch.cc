@@ -2,16 +2,21 @@
 
 #include <sys/inotify.h>
 #include <unistd.h>
+
 #include <cstring>
 
 namespace assay {
 
 OpenWatch::OpenWatch(fs::path root) : root_(std::move(root)), events_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)) {
-  if (!events_) throw NotMeasured(fmt::format("cannot watch files: {}", std::strerror(errno)));
+  if (!events_) {
+    throw NotMeasured(fmt::format("cannot watch files: {}", std::strerror(errno)));
+  }
 }
 
 void OpenWatch::Start(const Strings& paths) {
-  for (const auto& item : paths_) inotify_rm_watch(events_.get(), item.first);
+  for (const auto& item : paths_) {
+    inotify_rm_watch(events_.get(), item.first);
+  }
   paths_.clear();
   Opened();
   opened_.clear();
@@ -27,8 +32,12 @@ void OpenWatch::Start(const Strings& paths) {
 
 const NameSet& OpenWatch::Opened() {
   for (inotify_event event{}; read(events_.get(), &event, sizeof(event)) > 0;) {
-    if ((event.mask & IN_OPEN) == 0) continue;
-    for (auto [item, end] = paths_.equal_range(event.wd); item != end; ++item) opened_.insert(item->second);
+    if ((event.mask & IN_OPEN) == 0) {
+      continue;
+    }
+    for (auto [item, end] = paths_.equal_range(event.wd); item != end; ++item) {
+      opened_.insert(item->second);
+    }
   }
   return opened_;
 }

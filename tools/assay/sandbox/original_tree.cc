@@ -78,12 +78,20 @@ void RequireSelfContained(const Workspace& workspace, const Gate& gate, const Pl
 OriginalWatch::OriginalWatch(const Workspace& workspace, const Snapshot& snapshot) : watch_(workspace.root()) {
   const fs::path self = fs::read_symlink("/proc/self/exe");
   Walk(workspace.root(), [&](const std::string& path, const FileStat& stat) {
-    if (IsOwnPath(path) || path == ".git") return false;
-    if (stat.folder()) return !IsLent(workspace, path);
+    if (IsOwnPath(path) || path == ".git") {
+      return false;
+    }
+    if (stat.folder()) {
+      return !IsLent(workspace, path);
+    }
     const fs::path file = workspace.root() / path;
     const bool built = stat.executable() && !snapshot.files.contains(path) && file != self;
-    if (built && IsElf(file)) programs_.push_back(path);
-    if (path.ends_with(".pyc")) bytecode_.push_back(path);
+    if (built && IsElf(file)) {
+      programs_.push_back(path);
+    }
+    if (path.ends_with(".pyc")) {
+      bytecode_.push_back(path);
+    }
     return true;
   });
 }
@@ -94,15 +102,20 @@ void OriginalWatch::Start(const Overlay& overlay) {
     watched.push_back(item.first);
     const fs::path path = item.first;
     const std::string module = path.parent_path() / "__pycache__" / (path.stem().native() + ".");
-    std::ranges::copy_if(bytecode_, std::back_inserter(watched), [&](const std::string& file) { return file.starts_with(module); });
+    std::ranges::copy_if(bytecode_, std::back_inserter(watched),
+                         [&](const std::string& file) { return file.starts_with(module); });
   }
   watch_.Start(watched);
 }
 
 void OriginalWatch::RequireUnused() {
-  if (watch_.Opened().empty()) return;
-  throw NotMeasured(fmt::format("{} was opened in the original tree while the gate ran in a scratch copy; if the gate "
-                    "did that, make its paths relative to the project's root", *watch_.Opened().begin()));
+  if (watch_.Opened().empty()) {
+    return;
+  }
+  throw NotMeasured(
+      fmt::format("{} was opened in the original tree while the gate ran in a scratch copy; if the gate "
+                  "did that, make its paths relative to the project's root",
+                  *watch_.Opened().begin()));
 }
 
 }  // namespace assay

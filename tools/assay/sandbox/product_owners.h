@@ -14,8 +14,8 @@ class ProductOwners {
  public:
   ProductOwners(const Workspace& workspace, const Snapshot& snapshot, const Gates& gates, const Place& place);
 
-  // Call after each build, with its BuildIdentity. Returns whether it changed or removed a file that it was not the last
-  // to write.
+  // Call after each build, with its BuildIdentity. Returns whether it changed or removed a file that it was not the
+  // last to write.
   bool NoteBuild(const std::string& build);
   void Save() const;
 

@@ -160,13 +160,19 @@ std::vector<fs::path> OutsideBuildFolders(const Gates& gates, const Place& place
     const Env env = GateEnv(*gate, place);
     std::ranges::copy(gate->build.Words(env), std::inserter(words, words.end()));
     std::ranges::copy(gate->command.Words(env), std::inserter(words, words.end()));
-    if (const std::string target = Lookup(env, "CARGO_TARGET_DIR"); target.starts_with('/')) folders.emplace(target);
+    if (const std::string target = Lookup(env, "CARGO_TARGET_DIR"); target.starts_with('/')) {
+      folders.emplace(target);
+    }
   }
   for (const std::string& word : words) {
     std::error_code absent;
     const fs::path path = fs::canonical(place.root / word, absent);
-    if (absent || Within(place.root, path)) continue;
-    if (const std::optional<fs::path> folder = BuildFolderOf(path / "")) folders.insert(*folder);
+    if (absent || Within(place.root, path)) {
+      continue;
+    }
+    if (const std::optional<fs::path> folder = BuildFolderOf(path / "")) {
+      folders.insert(*folder);
+    }
   }
   return {folders.begin(), folders.end()};
 }

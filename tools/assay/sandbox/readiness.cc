@@ -30,12 +30,16 @@ Strings HashOutsideFiles(const Workspace& workspace, const Gate& gate) {
 
 void RequireHashableInputs(const Config& config, const Snapshot& snapshot, const Gate& gate) {
   for (const auto& [entry, problem] : snapshot.problems) {
-    if (Inputs(config, gate).Has(entry)) throw NotMeasured(problem);
+    if (Inputs(config, gate).Has(entry)) {
+      throw NotMeasured(problem);
+    }
   }
 }
 
 CardDescription ExpectedCards(const Gate& gate) {
-  if (gate.needs.gpus.value_or(0) == 0) return {};
+  if (gate.needs.gpus.value_or(0) == 0) {
+    return {};
+  }
   std::vector<Card> eligible = MachineCards().Eligible(gate.needs);
   eligible.resize(*gate.needs.gpus);
   return Describe(eligible);

@@ -1,6 +1,5 @@
 #include "tools/assay/sandbox/sandbox.h"
 
-
 namespace assay {
 
 void RunResult::MarkNotMeasured(std::string_view why) {
@@ -11,9 +10,13 @@ void RunResult::MarkNotMeasured(std::string_view why) {
 }
 
 std::string BuildIdentity(const Gate& gate) {
-  if (gate.build.empty()) return "";
+  if (gate.build.empty()) {
+    return "";
+  }
   std::string identity = gate.build.Text();
-  for (const auto& [name, value] : gate.env) identity += fmt::format("{}{}={}", '\0', name, value);
+  for (const auto& [name, value] : gate.env) {
+    identity += fmt::format("{}{}={}", '\0', name, value);
+  }
   return identity;
 }
 
@@ -22,7 +25,9 @@ std::vector<Gates> GroupByBuild(const Gates& gates) {
   std::map<std::string, std::size_t> indices;
   for (const Gate* gate : gates) {
     const auto [index, is_new] = indices.try_emplace(BuildIdentity(*gate), groups.size());
-    if (is_new) groups.emplace_back();
+    if (is_new) {
+      groups.emplace_back();
+    }
     groups[index->second].push_back(gate);
   }
   return groups;

@@ -1,13 +1,14 @@
 // The one way to build and run a gate.
 //
 // `assay run`, mutants, `prove` and `nightly` are policies: they make requests and read results, and start no process
-// themselves. Every safeguard on what ran therefore lies behind this interface, and holds for all of them. Unit tests put
-// a fake in its place (testing/fake_host.h).
+// themselves. Every safeguard on what ran therefore lies behind this interface, and holds for all of them. Unit tests
+// put a fake in its place (testing/fake_host.h).
 #pragma once
 
 #include <memory>
-#include "tools/assay/process/supervisor.h"
+
 #include "records/harness_kinds.h"
+#include "tools/assay/process/supervisor.h"
 #include "tools/assay/runners/judge.h"
 #include "tools/assay/store/run_key.h"
 #include "tools/assay/tree/overlay.h"
@@ -59,7 +60,7 @@ struct RunResult {
   bool may_be_stale = false;      // A clean build could give another result.
 
   fs::path root;  // Of the files that it ran on.
- fs::path log;
+  fs::path log;
   std::int64_t log_bytes = 0;
   Strings handed;           // The records that the gate handed in, each with a `gate` field.
   Strings created;          // New files of the user's tree that git does not ignore.
@@ -67,8 +68,8 @@ struct RunResult {
 
   bool passed() const { return stage == Stage::kRan && judgement.verdict == Verdict::kPass; }
   // Whether the command may have failed without our seeing it.
- bool lost() const { return finished && finished->ending.lost && judgement.verdict != Verdict::kFail; }
- double seconds() const { return finished ? finished->seconds : 0; }
+  bool lost() const { return finished && finished->ending.lost && judgement.verdict != Verdict::kFail; }
+  double seconds() const { return finished ? finished->seconds : 0; }
   // Withdraws whatever the run showed.
   void MarkNotMeasured(std::string_view why);
 };
@@ -81,8 +82,8 @@ class Sandbox {
   // Builds the gate from the snapshot plus the overlay, unless the last build was of just that, and runs it.
   virtual RunResult Run(const RunRequest& request) = 0;
   // A folder for logs that no other sandbox uses meanwhile.
- virtual fs::path LogFolder() const = 0;
-// Only the first half of Run.
+  virtual fs::path LogFolder() const = 0;
+  // Only the first half of Run.
   virtual RunResult Build(const RunRequest& request) = 0;
   // Builds ahead for all these requests, and returns their gates in batches, in the order in which to run them. The
   // gates of a batch may run at the same time. There is one batch unless one build spoils what another has made.

@@ -1,12 +1,13 @@
 #include "tools/assay/sandbox/scratch.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+
 #include <algorithm>
 
 #include "tools/assay/base/glob.h"
 #include "tools/assay/tree/build_files.h"
 #include "tools/assay/tree/hash_cache.h"
-#include <fcntl.h>
-#include <sys/stat.h>
 
 namespace assay {
 namespace {
@@ -83,10 +84,14 @@ void Scratch::RemoveBuilt(const Overlay& overlay) {
 // Returns whether there was anything to remove.
 bool Scratch::RemoveUnwanted(const Overlay& overlay) {
   const auto remove_if_unwanted = [&](const auto& item) {
-    if (Wanted(item.first, overlay)) return false;
+    if (Wanted(item.first, overlay)) {
+      return false;
+    }
     const fs::path file = root_ / item.first;
     const bool behind_a_link = fs::weakly_canonical(file.parent_path()) != file.parent_path();
-    if (!behind_a_link) fs::remove_all(file);
+    if (!behind_a_link) {
+      fs::remove_all(file);
+    }
     return true;
   };
   return std::erase_if(placed_, remove_if_unwanted) > 0;
@@ -101,7 +106,9 @@ Place Scratch::place() const {
 
 void Scratch::Touch(const std::string& path) {
   const fs::path file = root_ / path;
-  if (utimensat(AT_FDCWD, file.c_str(), nullptr, AT_SYMLINK_NOFOLLOW) != 0) ThrowErrno("touch", file);
+  if (utimensat(AT_FDCWD, file.c_str(), nullptr, AT_SYMLINK_NOFOLLOW) != 0) {
+    ThrowErrno("touch", file);
+  }
   placed_.at(path).stat = Lstat(file).value().Text();
 }
 
@@ -168,15 +175,16 @@ void Scratch::CopyOriginal(const std::string& path, const DiskFile& file, const 
   throw NotMeasured(fmt::format("{} was edited while it was being copied; run again", path));
 }
 
-void Scratch::Put(const std::string& path, const std::string& key,
-                    const std::function<void(const fs::path&)>& write) {
+void Scratch::Put(const std::string& path, const std::string& key, const std::function<void(const fs::path&)>& write) {
   const std::string to = root_.native() + "/" + path;
   Placed& placed = placed_[path];
   if (placed.key == key && placed.stat == Lstat(to).value_or(FileStat()).Text()) {
     return;
   }
-  if (written_.empty()) AwaitNextTick(root_.parent_path());
- written_.push_back(path);
+  if (written_.empty()) {
+    AwaitNextTick(root_.parent_path());
+  }
+  written_.push_back(path);
   MakeRoom(path);
   write(to);
   placed = {key, Lstat(to).value().Text()};
@@ -186,20 +194,28 @@ void Scratch::PutFiles(const Overlay& overlay) {
   for (const auto& item : snapshot_.files) {
     const std::string& path = item.first;
     const bool overlaid = overlay.contains(path);
-    if (overlaid && pristine_.contains(path)) continue;
+    if (overlaid && pristine_.contains(path)) {
+      continue;
+    }
     Put(path, KeyOf(item.second), [&](const fs::path& to) { CopyOriginal(path, item.second, to); });
-    if (overlaid) pristine_[path] = ReadOverlayFile(root_ / path).value();
+    if (overlaid) {
+      pristine_[path] = ReadOverlayFile(root_ / path).value();
+    }
   }
   for (const auto& item : overlay) {
-    if (!item.second) continue;
+    if (!item.second) {
+      continue;
+    }
     Put(item.first, fmt::format("{:o} {}", item.second->mode, Sha256(item.second->bytes)),
-          [&](const fs::path& to) { WriteOverlayFile(to, Rebased(item.first, *item.second)); });
+        [&](const fs::path& to) { WriteOverlayFile(to, Rebased(item.first, *item.second)); });
   }
 }
 
 void Scratch::LinkShared() const {
   for (const std::string& path : workspace_.config().mutants.share) {
-    if (Lstat(root_ / path) || !Stat(workspace_.root() / path)) continue;
+    if (Lstat(root_ / path) || !Stat(workspace_.root() / path)) {
+      continue;
+    }
     MakeRoom(path);
     fs::create_symlink(workspace_.root() / path, root_ / path);
   }
@@ -219,10 +235,14 @@ Scratch::Synced Scratch::Sync(const Overlay& overlay) {
   const bool removed = RemoveUnwanted(overlay);
   LinkShared();
   // A repository of its own, so that git in a gate does not find the user's.
-  if (!Stat(root_ / ".git/HEAD")) Git(root_).Run({"init", "--quiet", "--template="});
+  if (!Stat(root_ / ".git/HEAD")) {
+    Git(root_).Run({"init", "--quiet", "--template="});
+  }
   // A record that lags behind costs the next process a copy of the last overlay's files, and misleads nobody.
   const bool changed = removed || !written_.empty();
-  if (changed && (overlay.empty() || emptied)) SavePlaced();
+  if (changed && (overlay.empty() || emptied)) {
+    SavePlaced();
+  }
   return {emptied, written_};
 }
 

@@ -5,9 +5,9 @@
 #pragma once
 
 #include "tools/assay/process/file_lock.h"
+#include "tools/assay/sandbox/execute.h"
 #include "tools/assay/tree/overlay.h"
 #include "tools/assay/tree/workspace.h"
-#include "tools/assay/sandbox/execute.h"
 
 namespace assay {
 
@@ -46,8 +46,8 @@ class Scratch {
   bool Wanted(const std::string& path, const Overlay& overlay) const;
   void RemoveBuilt(const Overlay& overlay);
   bool RemoveUnwanted(const Overlay& overlay);
- void PutFiles(const Overlay& overlay);
- void LinkShared() const;
+  void PutFiles(const Overlay& overlay);
+  void LinkShared() const;
   void Put(const std::string& path, const std::string& key, const std::function<void(const fs::path&)>& write);
   void CopyOriginal(const std::string& path, const DiskFile& file, const fs::path& to) const;
   void SavePlaced() const;
@@ -61,7 +61,7 @@ class Scratch {
   std::optional<FileLock> lock_;
   std::map<std::string, Placed> placed_;
   std::map<std::string, OverlayFile> pristine_;  // Of overlaid files, so that the user may go on editing theirs.
-  Strings written_;  // By the Sync that is going on.
+  Strings written_;                              // By the Sync that is going on.
 };
 
 }  // namespace assay

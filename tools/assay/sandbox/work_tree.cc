@@ -1,10 +1,11 @@
 // The user's own tree as a checkout. Its build folders may have been written by anyone, and its files may be edited at
 // any moment, so a ledger checks the first and a watch the second.
+#include <mutex>
+
 #include "tools/assay/sandbox/checkout.h"
 #include "tools/assay/sandbox/ledger.h"
 #include "tools/assay/sandbox/programs.h"
 #include "tools/assay/tree/disturbance.h"
-#include <mutex>
 
 namespace assay {
 namespace {
@@ -18,8 +19,9 @@ class WorkTree : public Checkout {
 
   ~WorkTree() override {
     try {
-      
-      if (ledger_) Ledger::NoteEnded(workspace_);
+      if (ledger_) {
+        Ledger::NoteEnded(workspace_);
+      }
     } catch (const Refused&) {  // Without this note, the next run errs towards not_measured.
     }
   }
@@ -29,7 +31,9 @@ class WorkTree : public Checkout {
 
   records::Build Build(const RunRequest& request, const BuildStep& build) override {
     const Gate& gate = *request.gate;
-    if (gate.build.empty()) return records::Build::kIncremental;
+    if (gate.build.empty()) {
+      return records::Build::kIncremental;
+    }
     const std::scoped_lock lock(mutex_);
     const FileLock build_lock = LockBuilds(gate);
     Ledger& ledger = OpenLedger();
@@ -44,7 +48,9 @@ class WorkTree : public Checkout {
   bool Run(const RunRequest& request, RunResult& result, const RunStep& run) override {
     RequireCurrentProducts(*request.gate);
     run(place_);
-    if (result.stage != RunResult::Stage::kReused) RequireUnedited(*request.gate, result);
+    if (result.stage != RunResult::Stage::kReused) {
+      RequireUnedited(*request.gate, result);
+    }
     return true;
   }
 
@@ -61,14 +67,18 @@ class WorkTree : public Checkout {
   }
 
   Ledger& OpenLedger() {
-    if (!ledger_) ledger_.emplace(workspace_, snapshot_, OutsideBuildFolders(gates_, place_));
+    if (!ledger_) {
+      ledger_.emplace(workspace_, snapshot_, OutsideBuildFolders(gates_, place_));
+    }
     return *ledger_;
   }
 
   // For a gate that runs what some build has made, assay's or another.
   void RequireCurrentProducts(const Gate& gate) {
     const std::vector<fs::path> programs = BuiltPrograms(gate, place_, snapshot_);
-    if (programs.empty() && !IsCompiled(gate, place_)) return;
+    if (programs.empty() && !IsCompiled(gate, place_)) {
+      return;
+    }
     const std::scoped_lock lock(mutex_);
     if (!ledger_) {
       const FileLock build_lock = LockBuilds(gate);
@@ -90,7 +100,8 @@ class WorkTree : public Checkout {
 
 }  // namespace
 
-std::unique_ptr<Checkout> OpenWorkTree(const Workspace& workspace, const Snapshot& snapshot, const SandboxOptions& options, const Progress& waiting) {
+std::unique_ptr<Checkout> OpenWorkTree(const Workspace& workspace, const Snapshot& snapshot,
+                                       const SandboxOptions& options, const Progress& waiting) {
   return std::make_unique<WorkTree>(workspace, snapshot, options.gates, waiting);
 }
 

@@ -18,10 +18,10 @@ std::string DigestOfGates(const Config& config, const Tree& tree, const Strings&
   return all.Hex();
 }
 
-
 std::optional<GeneratedCampaign> LatestCampaign(const Workspace& workspace, const Tree& tree) {
   const std::optional<GeneratedCampaign> campaign = Store(workspace.state()).LatestCampaign();
-  const bool current = campaign && campaign->summary.digest == DigestOfGates(workspace.config(), tree, campaign->summary.gates);
+  const bool current =
+      campaign && campaign->summary.digest == DigestOfGates(workspace.config(), tree, campaign->summary.gates);
   return current ? campaign : std::nullopt;
 }
 

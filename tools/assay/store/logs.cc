@@ -12,7 +12,9 @@ fs::path NextLogFolder(const fs::path& state, const std::string& gate) {
     const std::string pid = old[i].substr(old[i].find('-') + 1);
     const bool in_use = Stat(fs::path("/proc") / pid).has_value();
     std::error_code ignored;
-    if (!in_use) fs::remove_all(folder / old[i], ignored);
+    if (!in_use) {
+      fs::remove_all(folder / old[i], ignored);
+    }
   }
   return folder / fmt::format("{}-{}", NowMicroseconds(), getpid());
 }

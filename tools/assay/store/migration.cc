@@ -1,14 +1,13 @@
 #include "tools/assay/store/migration.h"
 
+#include <ranges>
+
 #include "tools/assay/process/file_lock.h"
 #include "tools/assay/store/run_key.h"
 #include "tools/assay/store/store.h"
-#include <ranges>
 
 namespace assay {
 namespace {
-
-
 
 Strings LinesOf(const fs::path& file, char separator = '\n') {
   const std::string text = ReadIfPresent(file);
@@ -19,7 +18,9 @@ Strings LinesOf(const fs::path& file, char separator = '\n') {
 std::vector<fs::path> FilesIn(const fs::path& folder, std::string_view extension) {
   std::vector<fs::path> files;
   for (const std::string& name : ListFolder(folder)) {
-    if (name.ends_with(extension)) files.push_back(folder / name);
+    if (name.ends_with(extension)) {
+      files.push_back(folder / name);
+    }
   }
   return files;
 }
@@ -28,7 +29,12 @@ std::vector<fs::path> FilesIn(const fs::path& folder, std::string_view extension
 void AddKey(std::string& record) {
   try {
     auto result = records::Read<records::GateResult>(record);
-    result.key = RunKey{result.digest, result.files, {result.card, result.compute, result.driver}, result.programs, result.executable_sha256}.Hash();
+    result.key = RunKey{result.digest,
+                        result.files,
+                        {result.card, result.compute, result.driver},
+                        result.programs,
+                        result.executable_sha256}
+                     .Hash();
     record = records::Write(result);
   } catch (const Refused&) {
   }
@@ -40,7 +46,9 @@ void MoveGates(const fs::path& state) {
     for (const fs::path& file : FilesIn(state / "results" / gate, ".jsonl")) {
       const std::string name = file.stem();
       Strings records = LinesOf(file);
-      if (!records.empty()) AddKey(records.front());
+      if (!records.empty()) {
+        AddKey(records.front());
+      }
       Shelf(state, ShelfKind::kGate, gate).Add(name.substr(name.find('-') + 1), records);
       fs::remove(file);
     }
@@ -78,7 +86,7 @@ void MoveGeneratedMutants(const fs::path& state) {
 void MoveProofs(const fs::path& state) {
   for (const fs::path& file : FilesIn(state / "fail-first", ".json")) {
     Shelf(state, ShelfKind::kProof, file.stem()).Add(file.stem(), LinesOf(file));
- fs::remove(file);
+    fs::remove(file);
   }
 }
 
@@ -105,7 +113,9 @@ void MigrateResults(const fs::path& state) {
   const Strings old = {"results", "generated/results", "generated/latest.jsonl", "probes", "tests"};
   const auto present = [&](const std::string& name) { return Stat(state / name).has_value(); };
   const bool logs_may_hold_results = !present("store") && (present("mutants") || present("fail-first"));
-  if (!logs_may_hold_results && std::ranges::none_of(old, present)) return;
+  if (!logs_may_hold_results && std::ranges::none_of(old, present)) {
+    return;
+  }
   FileLock lock(state / "migration.lock");
   lock.Lock("moving stored results", 600, [](const std::string&) {});
   fs::create_directories(state / "results");  // It is removed last, so it shows a move that was cut off.
@@ -116,8 +126,10 @@ void MigrateResults(const fs::path& state) {
   MoveProbes(state);
   MoveTests(state);
   fs::create_directories(state / "store");
-  
-  for (const std::string& name : std::views::reverse(old)) fs::remove_all(state / name);
+
+  for (const std::string& name : std::views::reverse(old)) {
+    fs::remove_all(state / name);
+  }
 }
 
 }  // namespace assay

@@ -6,7 +6,8 @@ namespace assay {
 
 std::string RunKey::Hash() const {
   Hasher hasher;
-  for (const std::string& part : {digest, Join(files, "\n"), cards.card, cards.compute, cards.driver, Join(programs, "\n"), executable, change}) {
+  for (const std::string& part :
+       {digest, Join(files, "\n"), cards.card, cards.compute, cards.driver, Join(programs, "\n"), executable, change}) {
     hasher.Add(part + '\0');
   }
   return hasher.Hex();

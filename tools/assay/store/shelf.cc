@@ -1,8 +1,8 @@
 #include "tools/assay/store/shelf.h"
 
 #include <array>
-#include <random>
 #include <charconv>
+#include <random>
 #include <ranges>
 
 namespace assay {
@@ -20,7 +20,9 @@ fs::path FolderOf(const fs::path& state, ShelfKind kind) {
 std::optional<Shelf::Item> ParseName(const fs::path& folder, std::string_view name) {
   const bool finished = name.ends_with(kFinished);
   const std::vector<std::string_view> parts = Split(name, '-');
-  if ((!finished && !name.ends_with(kStarted)) || parts.size() != 3) return std::nullopt;
+  if ((!finished && !name.ends_with(kStarted)) || parts.size() != 3) {
+    return std::nullopt;
+  }
   std::int64_t order = 0;
   std::from_chars(name.data(), name.data() + name.size(), order);
   return Shelf::Item{order, std::string(parts[1]), folder / name, finished};
@@ -34,14 +36,17 @@ Strings Shelf::Item::Records() const {
   return {lines.begin(), lines.end()};
 }
 
-Shelf::Shelf(const fs::path& state, ShelfKind kind, const std::string& subject) : folder_(FolderOf(state, kind) / subject) {}
+Shelf::Shelf(const fs::path& state, ShelfKind kind, const std::string& subject)
+    : folder_(FolderOf(state, kind) / subject) {}
 
 Strings Shelf::Subjects(const fs::path& state, ShelfKind kind) { return ListFolder(FolderOf(state, kind)); }
 
 std::vector<Shelf::Item> Shelf::Items() const {
   std::vector<Item> items;
   for (const std::string& name : ListFolder(folder_)) {
-    if (std::optional<Item> item = ParseName(folder_, name)) items.push_back(std::move(*item));
+    if (std::optional<Item> item = ParseName(folder_, name)) {
+      items.push_back(std::move(*item));
+    }
   }
   return items;
 }
@@ -56,7 +61,9 @@ void Shelf::Add(const std::string& content, const Strings& records) const { Inse
 
 void Shelf::Insert(std::int64_t order, const std::string& content, const Strings& records) const {
   std::string text;
-  for (const std::string& record : records) text += record + "\n";
+  for (const std::string& record : records) {
+    text += record + "\n";
+  }
   WriteAtomic(NewFile(order, content, kFinished), text);
 }
 
@@ -68,13 +75,17 @@ StartMark Shelf::MarkStart(const std::string& content) const {
 
 void Shelf::KeepLatest(std::size_t count) const {
   const std::vector<Item> items = Items();
-  for (std::size_t i = 0; i + count < items.size(); ++i) fs::remove(items[i].file);
+  for (std::size_t i = 0; i + count < items.size(); ++i) {
+    fs::remove(items[i].file);
+  }
 }
 
 std::int64_t Shelf::NextOrder() const {
   const Strings names = ListFolder(folder_);
   for (const std::string& name : std::views::reverse(names)) {
-    if (const std::optional<Item> last = ParseName(folder_, name)) return std::max(NowMicroseconds(), last->order + 1);
+    if (const std::optional<Item> last = ParseName(folder_, name)) {
+      return std::max(NowMicroseconds(), last->order + 1);
+    }
   }
   return NowMicroseconds();
 }

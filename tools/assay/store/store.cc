@@ -1,9 +1,10 @@
 #include "tools/assay/store/store.h"
 
 #include <ranges>
+
 #include "tools/assay/base/hash.h"
-#include "tools/assay/store/migration.h"
 #include "tools/assay/evidence/evidence.h"
+#include "tools/assay/store/migration.h"
 
 namespace assay {
 namespace {
@@ -16,7 +17,8 @@ using records::Outcome;
 constexpr std::size_t kKeptTrees = 100;
 constexpr std::size_t kKeptOfAGeneratedMutant = 8;
 
-constexpr const char* kLost = "a run began and stored no result: it was killed, ran out of disk space, or is still going";
+constexpr const char* kLost =
+    "a run began and stored no result: it was killed, ran out of disk space, or is still going";
 
 template <class R>
 R Parse(const Shelf::Item& item, const Strings& records, std::size_t line = 0) {
@@ -41,8 +43,15 @@ Verdict VerdictIn(const FailFirst& result) { return result.verdict; }
 Verdict VerdictIn(const MutantResult& result) { return VerdictOf(result.outcome); }
 
 GateResult LostAfter(const GateResult& last) {
-  return {.gate = last.gate, .reason = kLost, .runner = last.runner, .command = last.command, .digest = last.digest,
-          .definition = last.definition, .tree = last.tree, .narrowed = last.narrowed, .lost = true};
+  return {.gate = last.gate,
+          .reason = kLost,
+          .runner = last.runner,
+          .command = last.command,
+          .digest = last.digest,
+          .definition = last.definition,
+          .tree = last.tree,
+          .narrowed = last.narrowed,
+          .lost = true};
 }
 
 FailFirst LostAfter(const FailFirst& last) {
@@ -86,7 +95,8 @@ void ImportTo(const Shelf& shelf, const std::string& content, R result, Strings 
   }
   result.reused = false;
   handed.insert(handed.begin(), records::Write(result));
-  const auto next = std::ranges::find_if(here, [&](const Stored<R>& stored) { return stored.result.finished_us >= result.finished_us; });
+  const auto next = std::ranges::find_if(
+      here, [&](const Stored<R>& stored) { return stored.result.finished_us >= result.finished_us; });
   if (next == here.end()) {
     shelf.Add(content, handed);
   } else if (next->result.finished_us != result.finished_us || VerdictIn(next->result) != VerdictIn(result)) {
@@ -108,7 +118,9 @@ StartMark Store::MarkStart(const GateResult& planned) const {
   return Shelf(state_, ShelfKind::kGate, planned.gate).MarkStart(planned.digest);
 }
 
-StartMark Store::MarkStart(const MutantResult& planned) const { return ShelfOf(state_, planned).MarkStart(ContentOf(planned)); }
+StartMark Store::MarkStart(const MutantResult& planned) const {
+  return ShelfOf(state_, planned).MarkStart(ContentOf(planned));
+}
 
 StartMark Store::MarkStart(const FailFirst& planned) const {
   return Shelf(state_, ShelfKind::kProof, planned.digest).MarkStart(planned.digest);
@@ -123,7 +135,9 @@ void Store::Add(const GateRun& run) const {
 void Store::Add(const MutantResult& result) const {
   const Shelf shelf = ShelfOf(state_, result);
   shelf.Add(ContentOf(result), {records::Write(result)});
-  if (!result.file.empty()) shelf.KeepLatest(kKeptOfAGeneratedMutant);
+  if (!result.file.empty()) {
+    shelf.KeepLatest(kKeptOfAGeneratedMutant);
+  }
 }
 
 void Store::Add(const FailFirst& result) const {
@@ -132,7 +146,9 @@ void Store::Add(const FailFirst& result) const {
 
 void Store::Add(const GeneratedCampaign& campaign) const {
   Strings records = {records::Write(campaign.summary)};
-  for (const MutantResult& survivor : campaign.survivors) records.push_back(records::Write(survivor));
+  for (const MutantResult& survivor : campaign.survivors) {
+    records.push_back(records::Write(survivor));
+  }
   const Shelf shelf(state_, ShelfKind::kCampaign, kOnly);
   shelf.Add(kOnly, records);
   shelf.KeepLatest(1);
@@ -153,13 +169,17 @@ void Store::Import(const GateRun& run) const {
   ImportTo(Shelf(state_, ShelfKind::kGate, run.result.gate), run.result.digest, run.result, run.handed);
 }
 
-void Store::Import(const MutantResult& result) const { ImportTo(ShelfOf(state_, result), ContentOf(result), result, {}); }
+void Store::Import(const MutantResult& result) const {
+  ImportTo(ShelfOf(state_, result), ContentOf(result), result, {});
+}
 
 std::optional<std::string> Store::LatestDigest(const std::string& gate, const Strings& digests) const {
   std::optional<std::string> latest;
   for (const Shelf::Item& item : Shelf(state_, ShelfKind::kGate, gate).Items()) {
     const bool wanted = digests.empty() || Has(digests, item.content);
-    if (wanted && item.finished) latest = item.content;
+    if (wanted && item.finished) {
+      latest = item.content;
+    }
   }
   return latest;
 }
@@ -174,34 +194,48 @@ std::vector<GateRun> Store::Runs(const std::string& gate, const std::string& dig
 
 std::optional<MutantResult> Store::FindMutant(const MutantResult& planned) const {
   const auto all = ReadInOrder<MutantResult>(ShelfOf(state_, planned), ContentOf(planned));
-  if (all.empty()) return std::nullopt;
+  if (all.empty()) {
+    return std::nullopt;
+  }
   std::map<std::string, const MutantResult*> by_card;
   for (const auto& stored : all) {
-    if (stored.result.outcome == Outcome::kNotMeasured) continue;
+    if (stored.result.outcome == Outcome::kNotMeasured) {
+      continue;
+    }
     by_card.erase("");  // A mutant that did not build has no card, and any later measurement answers it.
     by_card[stored.result.card] = &stored.result;
   }
-  if (by_card.empty()) return all.back().result;
-  const auto weight = [](const MutantResult* result) { return std::pair(VerdictIn(*result) == Verdict::kFail, result->finished_us); };
+  if (by_card.empty()) {
+    return all.back().result;
+  }
+  const auto weight = [](const MutantResult* result) {
+    return std::pair(VerdictIn(*result) == Verdict::kFail, result->finished_us);
+  };
   return *std::ranges::max(std::views::values(by_card), {}, weight);
 }
 
-std::optional<MutantResult> Store::FindMutant(const std::string& digest, const std::string& mutant, const std::string& patch) const {
+std::optional<MutantResult> Store::FindMutant(const std::string& digest, const std::string& mutant,
+                                              const std::string& patch) const {
   return FindMutant({.mutant = mutant, .digest = digest, .patch = patch});
 }
 
 std::optional<FailFirst> Store::FindFailFirst(const std::string& digest) const {
   std::optional<FailFirst> latest;
   for (const auto& stored : ReadInOrder<FailFirst>(Shelf(state_, ShelfKind::kProof, digest), digest)) {
-    const bool would_replace_a_measurement = stored.result.verdict == Verdict::kNotMeasured && latest && latest->verdict != Verdict::kNotMeasured;
-    if (!would_replace_a_measurement) latest = stored.result;
+    const bool would_replace_a_measurement =
+        stored.result.verdict == Verdict::kNotMeasured && latest && latest->verdict != Verdict::kNotMeasured;
+    if (!would_replace_a_measurement) {
+      latest = stored.result;
+    }
   }
   return latest;
 }
 
 std::optional<GeneratedCampaign> Store::LatestCampaign() const {
   const std::vector<Shelf::Item> items = Shelf(state_, ShelfKind::kCampaign, kOnly).Items();
-  if (items.empty()) return std::nullopt;
+  if (items.empty()) {
+    return std::nullopt;
+  }
   const Strings records = items.back().Records();
   GeneratedCampaign campaign{Parse<records::GeneratedSummary>(items.back(), records)};
   for (std::size_t line = 1; line < records.size(); ++line) {
@@ -219,7 +253,9 @@ Strings Store::Probes(const std::string& tree) const {
   Strings records;
   for (const std::string& name : Shelf::Subjects(state_, ShelfKind::kProbe)) {
     const std::vector<Shelf::Item> items = Shelf(state_, ShelfKind::kProbe, name).ItemsOf(tree);
-    if (!items.empty()) std::ranges::copy(items.back().Records(), std::back_inserter(records));
+    if (!items.empty()) {
+      std::ranges::copy(items.back().Records(), std::back_inserter(records));
+    }
   }
   return records;
 }
@@ -228,7 +264,9 @@ std::string Store::AddTree(const Tree& tree) const {
   const std::string text = SerializeTree(tree);
   const std::string id = Sha256(text);
   const fs::path folder = state_ / "trees";
-  if (Stat(folder / id)) return id;
+  if (Stat(folder / id)) {
+    return id;
+  }
   const Strings old = ListFolder(folder);
   if (old.size() >= kKeptTrees) {
     const auto written = [&](const std::string& name) { return Stat(folder / name).value_or(FileStat()).mtime_ns; };

@@ -61,10 +61,11 @@ class Store {
   // not_measured, and the passes before it are not.
   std::vector<GateRun> Runs(const std::string& gate, const std::string& digest) const;
 
-  // The latest measured result on each model of card, and of those one that is not a kill if there is any. A result that
-  // measured nothing is returned only when there is no other.
+  // The latest measured result on each model of card, and of those one that is not a kill if there is any. A result
+  // that measured nothing is returned only when there is no other.
   std::optional<records::MutantResult> FindMutant(const records::MutantResult& planned) const;
-  std::optional<records::MutantResult> FindMutant(const std::string& digest, const std::string& mutant, const std::string& patch) const;
+  std::optional<records::MutantResult> FindMutant(const std::string& digest, const std::string& mutant,
+                                                  const std::string& patch) const;
   std::optional<records::FailFirst> FindFailFirst(const std::string& digest) const;
   std::optional<GeneratedCampaign> LatestCampaign() const;
   TestHistory TestsOf(const std::string& gate) const;

@@ -55,14 +55,19 @@ std::optional<std::string> Git::MergeBase(const std::string& a, const std::strin
 std::optional<std::string> Git::ForkPoint(const std::string& revision) const {
   Strings arguments = {"merge-base", Commit(revision), "HEAD"};
   const bool merging = Try({"rev-parse", "--verify", "--quiet", "MERGE_HEAD"}).code == 0;
-  if (merging) arguments.emplace_back("MERGE_HEAD");  // Its changes are in the working tree already.
+  if (merging) {
+    arguments.emplace_back("MERGE_HEAD");  // Its changes are in the working tree already.
+  }
   const Captured found = Try(arguments);
   return found.code == 0 ? std::optional<std::string>(Trim(found.out)) : std::nullopt;
 }
 
 std::string Git::RequireForkPoint(const std::string& revision) const {
-  if (const std::optional<std::string> fork = ForkPoint(revision)) return *fork;
-  throw NotMeasured(fmt::format("{} and HEAD have no common commit here, so the change is not known; fetch more history", Printable(revision)));
+  if (const std::optional<std::string> fork = ForkPoint(revision)) {
+    return *fork;
+  }
+  throw NotMeasured(fmt::format(
+      "{} and HEAD have no common commit here, so the change is not known; fetch more history", Printable(revision)));
 }
 
 Tree Git::TreeOf(const std::string& commit) const {

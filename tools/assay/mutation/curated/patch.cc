@@ -28,7 +28,9 @@ void AddNames(std::string_view list, Strings& names) {
 // `key` is that of the line before, which an indented line continues.
 void ReadHeaderLine(std::string_view line, int number, std::string& key, Patch& patch) {
   std::string_view value = Trim(line);
-  if (value.empty() || value.starts_with('#')) return;
+  if (value.empty() || value.starts_with('#')) {
+    return;
+  }
   if (key.empty() || !Contains(" \t", line.substr(0, 1))) {
     key = Trim(value.substr(0, value.find(':')));
     value = Trim(value.substr(std::min(value.find(':'), value.size() - 1) + 1));
@@ -57,15 +59,21 @@ Patch ParsePatch(const Entry& entry, std::string_view text) {
   Patch patch{fs::path(entry.path).stem(), entry.path, entry.id};
   int number = 0;
   try {
-    if (patch.name.starts_with('.')) throw Refused("a mutant's name must not start with a dot");
+    if (patch.name.starts_with('.')) {
+      throw Refused("a mutant's name must not start with a dot");
+    }
     std::string key;
     while (!text.empty() && !StartsDiff(text)) {
       const std::string_view line = text.substr(0, text.find('\n'));
       text.remove_prefix(std::min(line.size() + 1, text.size()));
       ReadHeaderLine(line, ++number, key, patch);
     }
-    if (patch.defect.empty() || patch.gate.empty()) throw Refused("a mutant starts with a `Defect:` line and a `Gate:` line");
-    if (text.empty()) throw Refused("no diff follows the header");
+    if (patch.defect.empty() || patch.gate.empty()) {
+      throw Refused("a mutant starts with a `Defect:` line and a `Gate:` line");
+    }
+    if (text.empty()) {
+      throw Refused("no diff follows the header");
+    }
   } catch (const Refused& error) {
     throw Refused(Printable(fmt::format("{}:{}: {}", entry.path, std::max(number, 1), error.what())));
   }

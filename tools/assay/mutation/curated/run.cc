@@ -1,10 +1,11 @@
 #include "tools/assay/mutation/curated/run.h"
 
+#include <deque>
+#include <ranges>
+
 #include "tools/assay/base/parallel.h"
 #include "tools/assay/mutation/worker.h"
 #include "tools/assay/tree/inputs.h"
-#include <deque>
-#include <ranges>
 
 namespace assay {
 namespace {
@@ -22,7 +23,8 @@ struct Task {
 
 class CuratedRun {
  public:
-  CuratedRun(Campaign& campaign, const std::optional<OldTests>& old_tests) : campaign_(campaign), old_tests_(old_tests) {}
+  CuratedRun(Campaign& campaign, const std::optional<OldTests>& old_tests)
+      : campaign_(campaign), old_tests_(old_tests) {}
 
   void Run(const std::vector<CuratedMutant>& mutants) {
     Digests digests(context_.config, context_.snapshot.tree);
@@ -34,14 +36,18 @@ class CuratedRun {
     std::ranges::stable_sort(tasks, {}, &Task::gate);  // A worker keeps one gate's baseline at a time.
     std::vector<Task*> open;
     for (Task& task : tasks) {
-      if (!SettleWithoutRunning(task)) open.push_back(&task);
+      if (!SettleWithoutRunning(task)) {
+        open.push_back(&task);
+      }
     }
     OnWorkers(open, &CuratedRun::Test);
     SaveTestHistories(tasks);
 
     open.clear();
     for (Task& task : tasks) {
-      if (WantsOldTests(task)) open.push_back(&task);
+      if (WantsOldTests(task)) {
+        open.push_back(&task);
+      }
     }
     OnWorkers(open, &CuratedRun::TestWithOldTests);
   }
@@ -51,19 +57,31 @@ class CuratedRun {
     const Patch& patch = mutant.patch;
     const Gate& gate = context_.config.GateNamed(patch.gate);
     digests.inputs().CheckPatterns(gate);
-    return {&mutant, &gate, {.mutant = patch.name, .gate = gate.name, .defect = patch.defect, .digest = digests.Of(gate), .patch = patch.id}};
+    return {&mutant,
+            &gate,
+            {.mutant = patch.name,
+             .gate = gate.name,
+             .defect = patch.defect,
+             .digest = digests.Of(gate),
+             .patch = patch.id}};
   }
 
   void OnWorkers(const std::vector<Task*>& tasks, void (CuratedRun::*step)(Task&, CopyWorker&)) {
     const int count = std::min(campaign_.jobs(), static_cast<int>(tasks.size()));
-    while (std::ssize(workers_) < count) workers_.emplace_back(context_, campaign_.tester(), static_cast<int>(workers_.size()), files_to_change_);
+    while (std::ssize(workers_) < count) {
+      workers_.emplace_back(context_, campaign_.tester(), static_cast<int>(workers_.size()), files_to_change_);
+    }
     ParallelFor(tasks.size(), count, [&](std::size_t i, int worker) { (this->*step)(*tasks[i], workers_[worker]); });
   }
 
   bool SettleWithoutRunning(Task& task) {
     const CuratedMutant& mutant = *task.mutant;
-    if (!mutant.unreadable.empty()) return Settle(task, {.reason = mutant.unreadable});
-    if (!mutant.applied.problem.empty()) return Settle(task, {Outcome::kNotApplied, mutant.applied.problem});
+    if (!mutant.unreadable.empty()) {
+      return Settle(task, {.reason = mutant.unreadable});
+    }
+    if (!mutant.applied.problem.empty()) {
+      return Settle(task, {Outcome::kNotApplied, mutant.applied.problem});
+    }
     try {
       const RunKey key = context_.host.KeyOf(*task.gate);
       task.result.files = key.files;
@@ -72,7 +90,9 @@ class CuratedRun {
       return Settle(task, {.reason = Printable(error.what())});
     }
     const std::optional<MutantResult> stored = campaign_.Reusable(task.result);
-    if (!stored) return false;
+    if (!stored) {
+      return false;
+    }
     task.result = *stored;
     ReportUnlessOldTestsFollow(task);
     return true;
@@ -92,7 +112,8 @@ class CuratedRun {
     const RunResult& baseline = worker.Baseline(*task.gate);
     result.baseline = Name(VerdictOfBaseline(*task.gate, baseline));
     if (!baseline.passed()) {
-      Settle(task, {.reason = "the gate does not pass without the mutant: " + WhyBaselineFailed(*task.gate, baseline), .last = baseline});
+      Settle(task, {.reason = "the gate does not pass without the mutant: " + WhyBaselineFailed(*task.gate, baseline),
+                    .last = baseline});
       return;
     }
     NotePassing(*task.gate, baseline);
@@ -106,7 +127,9 @@ class CuratedRun {
     result.key = campaign_.KeyOf(trial.last.key, result.patch);  // It may have got other cards than were expected.
     HoldToPatch(task.mutant->patch, result);
     campaign_.Save(result);
-    if (!trial.last.lost()) mark.Remove();
+    if (!trial.last.lost()) {
+      mark.Remove();
+    }
     ReportUnlessOldTestsFollow(task);
   }
 
@@ -116,23 +139,32 @@ class CuratedRun {
       result.outcome = Outcome::kWrongReason;
       result.reason = Printable(fmt::format("{} did not fail; {}", Some(unkilled), result.reason));
     }
-    if (result.outcome == Outcome::kSurvived) result.reason = "the gate passed with the defect in";
+    if (result.outcome == Outcome::kSurvived) {
+      result.reason = "the gate passed with the defect in";
+    }
     const std::size_t hunk = patch.diff.find("\n@@");
-    if (result.outcome != Outcome::kKilled && hunk != std::string::npos) result.change = Cut(patch.diff.substr(hunk + 1), kMaxChangeBytes);
+    if (result.outcome != Outcome::kKilled && hunk != std::string::npos) {
+      result.change = Cut(patch.diff.substr(hunk + 1), kMaxChangeBytes);
+    }
   }
 
   bool WantsOldTests(const Task& task) const {
-    if (!old_tests_ || !WasTried(task.result.outcome)) return false;
+    if (!old_tests_ || !WasTried(task.result.outcome)) {
+      return false;
+    }
     return task.result.old_tests != old_tests_->commit || task.result.old_tests_outcome == Name(Outcome::kNotMeasured);
   }
 
   void ReportUnlessOldTestsFollow(const Task& task) {
-    if (!WantsOldTests(task)) campaign_.Report(task.result);
+    if (!WantsOldTests(task)) {
+      campaign_.Report(task.result);
+    }
   }
 
   void TestWithOldTests(Task& task, CopyWorker& worker) {
     const Overlay& change = task.mutant->applied.overlay;
-    const bool changes_a_test = std::ranges::any_of(change, [&](const auto& item) { return old_tests_->files.contains(item.first); });
+    const bool changes_a_test =
+        std::ranges::any_of(change, [&](const auto& item) { return old_tests_->files.contains(item.first); });
     Outcome outcome = Outcome::kNotMeasured;
     if (!changes_a_test && worker.Baseline(*task.gate, old_tests_->files).passed()) {
       context_.activity("old tests against " + task.result.mutant);
@@ -146,7 +178,9 @@ class CuratedRun {
 
   void NotePassing(const Gate& gate, const RunResult& baseline) {
     const std::scoped_lock lock(mutex_);
-    if (passing_.contains(&gate)) return;
+    if (passing_.contains(&gate)) {
+      return;
+    }
     TestHistory history = context_.store.TestsOf(gate.name);
     history.passing = baseline.judgement.passed_tests;
     context_.store.Add(gate.name, history);
@@ -155,11 +189,15 @@ class CuratedRun {
 
   void SaveTestHistories(const std::vector<Task>& tasks) const {
     std::map<std::string, NameSet> killers;
-    for (const Task& task : tasks) killers[task.gate->name].insert(task.result.killed_by.begin(), task.result.killed_by.end());
+    for (const Task& task : tasks) {
+      killers[task.gate->name].insert(task.result.killed_by.begin(), task.result.killed_by.end());
+    }
     for (auto& [gate, tests] : killers) {
       TestHistory history = context_.store.TestsOf(gate);
       tests.insert(history.killers.begin(), history.killers.end());
-      if (tests.size() == history.killers.size()) continue;
+      if (tests.size() == history.killers.size()) {
+        continue;
+      }
       history.killers.assign(tests.begin(), tests.end());
       context_.store.Add(gate, history);
     }
@@ -176,7 +214,8 @@ class CuratedRun {
 
 }  // namespace
 
-std::vector<CuratedMutant> ApplyPatches(const fs::path& root, const Snapshot& snapshot, const std::vector<Patch>& patches) {
+std::vector<CuratedMutant> ApplyPatches(const fs::path& root, const Snapshot& snapshot,
+                                        const std::vector<Patch>& patches) {
   std::vector<CuratedMutant> mutants;
   for (const Patch& patch : patches) {
     CuratedMutant& mutant = mutants.emplace_back(CuratedMutant{patch});
@@ -194,13 +233,16 @@ OldTests OldTestsOf(const Workspace& workspace, const Snapshot& snapshot, const 
   return {commit, OverlayOfCommit(workspace.git(), commit, snapshot.tree, TestFiles(workspace.config()))};
 }
 
-void RunCurated(Campaign& campaign, const std::vector<CuratedMutant>& mutants, const std::optional<OldTests>& old_tests) {
+void RunCurated(Campaign& campaign, const std::vector<CuratedMutant>& mutants,
+                const std::optional<OldTests>& old_tests) {
   CuratedRun(campaign, old_tests).Run(mutants);
 }
 
 std::optional<records::UnprovenTests> Unproven(const Store& store, const std::string& gate) {
   const TestHistory history = store.TestsOf(gate);
-  if (history.passing.empty()) return std::nullopt;
+  if (history.passing.empty()) {
+    return std::nullopt;
+  }
   records::UnprovenTests unproven{.gate = gate, .of = std::ssize(history.passing)};
   std::ranges::set_difference(history.passing, history.killers, std::back_inserter(unproven.tests));
   return unproven;

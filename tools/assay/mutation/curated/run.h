@@ -18,10 +18,12 @@ struct OldTests {
   Overlay files;
 };
 
-std::vector<CuratedMutant> ApplyPatches(const fs::path& root, const Snapshot& snapshot, const std::vector<Patch>& patches);
+std::vector<CuratedMutant> ApplyPatches(const fs::path& root, const Snapshot& snapshot,
+                                        const std::vector<Patch>& patches);
 OldTests OldTestsOf(const Workspace& workspace, const Snapshot& snapshot, const std::string& revision);
 
-void RunCurated(Campaign& campaign, const std::vector<CuratedMutant>& mutants, const std::optional<OldTests>& old_tests = {});
+void RunCurated(Campaign& campaign, const std::vector<CuratedMutant>& mutants,
+                const std::optional<OldTests>& old_tests = {});
 
 // The tests of the gate's latest baseline that no mutant here has ever made fail. Nothing before its first baseline.
 std::optional<records::UnprovenTests> Unproven(const Store& store, const std::string& gate);
