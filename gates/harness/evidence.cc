@@ -226,6 +226,18 @@ TEST_F(Evidence, APassFromAClockThatIsAheadAnswersNoOtherBlocksFailure) {
   EXPECT_THAT(Body(), Not(HasSubstr("| pass |")));
 }
 
+TEST_F(Evidence, ARunThatStoredNoResultHidesThePassOfAnEarlierBlock) {
+  Gate(Plain("test -z \"${HANG-}\" || { touch $OUTSIDE/started; sleep 600; }; echo ok"));
+  Commit();
+  MakeEvidence();
+  Must("cp $OUTSIDE/body $OUTSIDE/first; HANG=1 assay run & await test -e $OUTSIDE/started; kill -KILL $!; ! wait $!");
+  Must("assay evidence --update $OUTSIDE/body");
+  EXPECT_THAT(Body(), Not(HasSubstr("| pass |")));
+  EXPECT_THAT(Said(Verify("$OUTSIDE/first")), Is("not_measured"));
+  Must("assay run; assay evidence --update $OUTSIDE/body");
+  EXPECT_THAT(Said(Verify("$OUTSIDE/first")), Is("fresh"));
+}
+
 TEST_F(Evidence, UpdateKeepsEveryBlockThatItCannotJudge) {
   MakeEvidence();
   const std::string block = Body();

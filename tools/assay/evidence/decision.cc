@@ -59,11 +59,25 @@ Results EarlierFailures(const Results& oldest_first, const Results& deciding) {
 }
 
 Decision DecideInOrder(const Results& oldest_first) {
-  Decision decision{.deciding = LatestOnEachModel(oldest_first)};
-  if (decision.deciding.empty() && !oldest_first.empty()) {
-    decision.deciding.push_back(oldest_first.back());
+  Decision decision;
+  Results counting;
+  for (auto at = oldest_first.rbegin(); at != oldest_first.rend(); ++at) {
+    const GateResult* result = *at;
+    const bool hidden = decision.lost != nullptr && result->verdict == Verdict::kPass;
+    if (!hidden) {
+      counting.push_back(result);
+    }
+    if (decision.lost == nullptr && result->lost) {
+      decision.lost = result;
+    }
   }
-  decision.earlier_failures = EarlierFailures(oldest_first, decision.deciding);
+  std::ranges::reverse(counting);
+
+  decision.deciding = LatestOnEachModel(counting);
+  if (decision.deciding.empty() && !counting.empty()) {
+    decision.deciding.push_back(counting.back());
+  }
+  decision.earlier_failures = EarlierFailures(counting, decision.deciding);
   return decision;
 }
 
@@ -78,7 +92,7 @@ Decision DecideAcrossBlocks(Results results, const BlockOf& block_of, std::int64
   std::set<RunId> failures;
   std::map<std::size_t, std::set<RunId>> failures_in;
   for (const GateResult* result : results) {
-    if (result->verdict == Verdict::kFail) {
+    if (result->verdict == Verdict::kFail || result->lost) {
       failures.insert(IdOf(result));
       failures_in[block_of(result)].insert(IdOf(result));
     }

@@ -19,6 +19,9 @@ using MutantResults = std::vector<const MutantResult*>;
 struct Decision {
   Results deciding;          // The latest measured result on each model of card, or else the latest result.
   Results earlier_failures;  // Those that a later result answers, the oldest first.
+
+  // The latest run that stored no result. It may have failed, so no older pass counts.
+  const GateResult* lost = nullptr;
 };
 
 // Among results of one gate from one checkout, whose times are in the order in which they were written.

@@ -61,6 +61,16 @@ TEST(Decide, EqualTimesFavourTheFailure) {
   EXPECT_THAT(DecideMutant({&survivor, &kill}, kNow), ElementsAre(&survivor));
 }
 
+TEST(Decide, ALostRunHidesThePassesBeforeIt) {
+  const GateResult failure = On("H100", Verdict::kFail, 1);
+  const GateResult pass = On("H100", Verdict::kPass, 2);
+  const GateResult lost{.finished_us = 3, .lost = true};
+  const GateResult later = On("H200", Verdict::kPass, 4);
+  EXPECT_THAT(OfBlocks({&pass}, {&lost}).deciding, ElementsAre(&lost));
+  EXPECT_THAT(OfBlocks({&failure, &pass}, {&lost}).deciding, ElementsAre(&failure));
+  EXPECT_THAT(OfBlocks({&pass}, {&lost, &later}).deciding, ElementsAre(&later));
+}
+
 TEST(Decide, AKillAnswersOnlyAnEarlierSurvivorOnTheSameModel) {
   const MutantResult survivor = On("H100", Outcome::kSurvived, 1);
   const MutantResult elsewhere = On("H200", Outcome::kKilled, 2);

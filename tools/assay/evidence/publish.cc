@@ -41,7 +41,8 @@ GateResult WithoutText(const GateResult& result) {
           .compute = Compute(result.compute),
           .lease = result.lease,
           .reused = result.reused,
-          .started = result.started};
+          .started = result.started,
+          .lost = result.lost};
 }
 
 // `verify` knows a mutant by its patch's id, so it needs no name.
@@ -68,6 +69,10 @@ class Publisher {
     }
     if (!failures.empty()) {
       into.back().reason = Text(failures.back()->reason);
+    }
+    if (decision.lost != nullptr && std::ranges::count(decision.deciding, decision.lost) == 0) {
+      into.push_back(WithoutText(*decision.lost));
+      into.back().card.clear();
     }
     for (const GateResult* result : decision.deciding) {
       into.push_back(Row(*result));

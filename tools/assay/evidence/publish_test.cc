@@ -56,6 +56,7 @@ Evidence Wordy(const std::string& after_each_word) {
     for (const Verdict verdict : {last == Verdict::kNotMeasured ? last : Verdict::kFail, last, last}) {
       GateResult result{
           .gate = gate, .verdict = verdict, .skipped = 12, .finished_us = ++time, .card = "H100", .compute = "9.0"};
+      result.lost = verdict == Verdict::kNotMeasured && time % 2 == 0;
       evidence.results.push_back(filler.Filled(result));
     }
     evidence.proofs.push_back(filler.Filled(records::FailFirst{.gate = gate}));
@@ -111,13 +112,13 @@ TEST(Publishable, NoFieldKeepsASecretOrAHomeFolder) {
 TEST(Publishable, KeepsEveryVerdictAtTheLeastDetail) {
   const Evidence evidence = {
       .results = {{.gate = "g", .verdict = Verdict::kFail, .finished_us = 1, .card = "H100"},
-
+                  {.gate = "g", .finished_us = 2, .lost = true},
                   {.gate = "g", .verdict = Verdict::kPass, .finished_us = 3, .card = "H200"}},
       .mutants = {{.mutant = "m", .outcome = Outcome::kSurvived, .gate = "g", .digest = "d1", .patch = "a1"}},
       .measurements = Strings(3, R"({"kind":"k","version":1})")};
   const Evidence published = Publishable(evidence, kLeast, Redactor(Env()));
   EXPECT_EQ(published.mutants.at(0).patch, "a1");
-  for (const char* part : {"1 pass, 1 fail", "0 of 1 killed", "`left_out` `records=3`"}) {
+  for (const char* part : {"1 pass, 1 fail", "0 of 1 killed", "stored no result", "`left_out` `records=3`"}) {
     EXPECT_THAT(RenderTable(published, ""), HasSubstr(part));
   }
 }

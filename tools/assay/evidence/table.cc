@@ -110,6 +110,9 @@ class GateTable {
       notes_.push_back(fmt::format("{} failed earlier on the same inputs: {}", Whole(gate),
                                    Whole(decision.earlier_failures.back()->reason)));
     }
+    if (decision.lost != nullptr) {
+      notes_.push_back(Whole(gate) + " had a run that stored no result, so no pass from before that run counts");
+    }
   }
 
   void AddNotes(const GateResult& result) {

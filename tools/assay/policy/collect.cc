@@ -77,7 +77,7 @@ class Collector {
     const Decision decision = Decide(results);
     for (const GateRun& run : runs) {
       const bool decides = std::ranges::count(decision.deciding, &run.result) > 0;
-      if (decides || run.result.verdict == Verdict::kFail) {
+      if (decides || run.result.verdict == Verdict::kFail || &run.result == decision.lost) {
         evidence.results.push_back(run.result);
       }
       if (decides) {

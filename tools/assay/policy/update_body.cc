@@ -31,7 +31,9 @@ class CurrentInputs {
     }
   }
 
-  bool Match(const GateResult& result) { return Match(result.gate, result.digest, result.verdict == Verdict::kFail); }
+  bool Match(const GateResult& result) {
+    return Match(result.gate, result.digest, result.verdict == Verdict::kFail || result.lost);
+  }
 
   bool Match(const MutantResult& mutant) {
     return blob_ids_.contains(mutant.patch) &&
@@ -97,18 +99,22 @@ class NewBlock {
   }
 
  private:
-  static bool IsMeasured(const GateResult& result) { return result.verdict != Verdict::kNotMeasured; }
+  static bool IsMeasured(const GateResult& result) { return result.verdict != Verdict::kNotMeasured || result.lost; }
   static bool IsMeasured(const MutantResult& mutant) { return mutant.outcome != Outcome::kNotMeasured; }
   static bool IsMeasured(const records::FailFirst& proof) { return proof.verdict != Verdict::kNotMeasured; }
 
-  // A failure must be in the new block too, even one that a later pass answers. A pass must no longer decide.
+  // A failure must be in the new block too, even one that a later pass answers. A run that seemed lost may since have
+  // ended. A pass must no longer decide.
   bool Covers(const GateResult& old) {
     Results results = results_[old.digest];
-    if (old.verdict != Verdict::kPass) {
+    if (old.verdict == Verdict::kFail) {
       return std::ranges::any_of(results, [&](const GateResult* result) {
-        const bool same =
-            result->finished_us == old.finished_us && result->verdict == old.verdict && result->card == old.card;
-        return same;
+        return result->verdict == Verdict::kFail && result->finished_us == old.finished_us && result->card == old.card;
+      });
+    }
+    if (old.lost) {
+      return std::ranges::any_of(results, [&](const GateResult* result) {
+        return IsMeasured(*result) && result->finished_us >= old.finished_us;
       });
     }
     results.insert(results.begin(), &old);
