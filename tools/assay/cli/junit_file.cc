@@ -2,16 +2,6 @@
 
 namespace assay {
 
-void JunitFile::Void() const {
-  if (!file_) {
-    return;
-  }
-  const std::optional<FileStat> old = Stat(*file_);
-  if (old && old->regular() && ReadStart(*file_, 5) == "<?xml" && IsOwnWriting(ReadStart(*file_, 200))) {
-    Write({{"assay", "start", Verdict::kNotMeasured, "assay ended before it ran anything; see its output"}});
-  }
-}
-
 void JunitFile::Exclude(const Workspace& workspace) const {
   if (!file_) {
     return;

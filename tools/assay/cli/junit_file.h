@@ -10,9 +10,6 @@ class JunitFile {
  public:
   void Declare(Options& options) { options.Optional("--junit", "FILE", file_, "Write JUnit XML too"); }
 
-  // Call first: a refusal must not leave the last run's file.
-  void Void() const;
-
   // Call before the snapshot, so that the file is no input.
   void Exclude(const Workspace& workspace) const;
 

@@ -69,8 +69,4 @@ Strings TreeWatch::Created() {
   return created;
 }
 
-Disturbance DisturbanceSince(const Workspace& workspace, const Snapshot& before) {
-  return {TreeWatch(workspace, before).Edited(), NewFiles(workspace, before).Look()};
-}
-
 }  // namespace assay

@@ -40,10 +40,10 @@ class TreeWatch {
 
 struct Disturbance {
   Tree edited;
-  Strings created;
 };
 
-// One look at the whole tree, which notes nothing.
-Disturbance DisturbanceSince(const Workspace& workspace, const Snapshot& before);
+inline Disturbance DisturbanceSince(const Workspace& workspace, const Snapshot& before) {
+  return {TreeWatch(workspace, before).Edited()};
+}
 
 }  // namespace assay

@@ -21,16 +21,6 @@ std::vector<Strings> DeclaredInputs(const Config& config) {
   return lists;
 }
 
-void RefuseIdlePatterns(const Config& config, const Gate& gate,
-                        const std::function<bool(const std::string& pattern)>& takes_a_file) {
-  for (const std::string& pattern : gate.inputs.value_or(Strings())) {
-    if (!pattern.starts_with('!') && !takes_a_file(pattern)) {
-      throw Refused(fmt::format("{}:{}: the inputs pattern '{}' of gate '{}' matches no file that git would add",
-                                config.name, gate.inputs_line, Printable(pattern), gate.name));
-    }
-  }
-}
-
 }  // namespace
 
 Inputs::Inputs(const Config& config, const Gate& gate)
@@ -100,10 +90,14 @@ std::vector<const Entry*> InputIndex::Of(const Gate& gate) const {
 }
 
 void InputIndex::CheckPatterns(const Gate& gate) const {
-  RefuseIdlePatterns(config_, gate, [this](const std::string& pattern) {
+  for (const std::string& pattern : gate.inputs.value_or(Strings())) {
     const Globs globs({pattern});
-    return std::ranges::any_of(Candidates(Strings{pattern}), [&](const Entry* entry) { return Takes(globs, *entry); });
-  });
+    const auto is_taken = [&](const Entry* entry) { return Takes(globs, *entry); };
+    if (!pattern.starts_with('!') && std::ranges::none_of(Candidates(Strings{pattern}), is_taken)) {
+      throw Refused(fmt::format("{}:{}: the inputs pattern '{}' of gate '{}' matches no file that git would add",
+                                config_.name, gate.inputs_line, Printable(pattern), gate.name));
+    }
+  }
 }
 
 std::string DefinitionHash(const Gate& gate) {
@@ -125,13 +119,6 @@ std::string Digests::Of(const Gate& gate) {
     files = Sha256(listing);
   }
   return Sha256(fmt::format("assay digest 1\n{}\n{}\n", DefinitionHash(gate), files));
-}
-
-void CheckInputPatterns(const Config& config, const Gate& gate, const Tree& tree) {
-  RefuseIdlePatterns(config, gate, [&](const std::string& pattern) {
-    const Globs globs({pattern});
-    return std::ranges::any_of(tree, [&](const Entry& entry) { return Takes(globs, entry); });
-  });
 }
 
 std::vector<const Gate*> ChangedSince(const Git& git, const std::string& revision, const Config& config,

@@ -72,9 +72,6 @@ class Digests {
   std::map<std::optional<Strings>, std::string> by_patterns_;
 };
 
-// InputIndex::CheckPatterns for one gate. It may read the whole tree, so use the index in a loop over gates.
-void CheckInputPatterns(const Config& config, const Gate& gate, const Tree& tree);
-
 // The gates whose definition or inputs are not those of a commit, or cannot be told to be.
 std::vector<const Gate*> ChangedSince(const Git& git, const std::string& revision, const Config& config,
                                       const Snapshot& snapshot, std::vector<const Gate*> gates);
