@@ -39,6 +39,7 @@ struct MutantSource {
   std::int64_t sites = 0, in_macros = 0;
   std::string problem;
   std::vector<std::int64_t> unread;
+  std::int64_t files = 0;
 
   FieldList Fields() {
     return {{"file", &file, "The path from the project's root."},
@@ -47,7 +48,8 @@ struct MutantSource {
             {"in_macros", &in_macros, "Operators that were skipped because their text is in a macro's body."},
             {"problem", &problem, "The parser's first error, after which sites may be missing."},
             {"unread", &unread, "Lines of code that the parser skipped, or whose sites an error may have hidden.",
-             kOptional}};
+             kOptional},
+            {"files", &files, "In a plan: how many files it has. 0 when that is not known.", kOptional}};
   }
 };
 

@@ -46,6 +46,20 @@ TEST_F(Builds, EachGateSeesItsOwnBuildWhenTwoWriteTheSameFile) {
   EXPECT_THAT(Run("assay run -j2"), Exits(0, "2 pass"));
 }
 
+TEST_F(Builds, AFileThatTwoBuildsOnceWroteAlikeBelongsToNeither) {
+  Must("echo same >a.in; echo same >b.in");
+  TwoGates("cp NAME.in build/made", "cmp NAME.in build/made; echo ok");
+  Write("assay.toml", Read("assay.toml") + "[gate.c]\n" + Plain("echo ok"));
+  Must("assay run -j2 b c; echo other >b.in");
+  EXPECT_THAT(Run("assay run -j2"), Exits(0, "3 pass"));
+}
+
+TEST_F(Builds, CommandsThatCompileTakeTurnsAcrossBuilds) {
+  Write("Makefile", "test:\n\tmkdir build/busy && sleep 0.2 && rmdir build/busy && echo ok\n");
+  TwoGates("true", "make test");
+  EXPECT_THAT(Run("assay run -j2"), Exits(0, "2 pass"));
+}
+
 TEST_F(Builds, SurvivorsCostNoBuildFromNothing) {
   CountingSample();
   Must("echo 1 >notes; echo 1 >other");
@@ -75,7 +89,8 @@ TEST_F(Builds, AKeptCopyLearnsFromOneCleanBuildWhatItsBuildMisses) {
   WriteMutant(*this, "first", "echo >>src/add.c");
   WriteMutant(*this, "missed", "printf -- -DOFFSET=1 >flags");
   EXPECT_EQ(Outcomes(Run("assay mutate --json first")), "first=survived");
-  EXPECT_EQ(Outcomes(Run("assay mutate --json missed")), "missed=killed");
+  for (int campaign = 0; campaign < 2; ++campaign)
+    EXPECT_EQ(Outcomes(Run("assay mutate --json --fresh missed")), "missed=killed");
 }
 
 }  // namespace

@@ -105,6 +105,12 @@ TEST_F(Runs, AGateThatStopsPassingKillsNothing) {
   }
 }
 
+TEST_F(Runs, ABuildThatStopsWorkingExcusesNoMutant) {
+  Program("c", "int f(int a) { return 0 * a; }\n", kCallsF, "build/t; touch $OUTSIDE/full; echo ok");
+  Replace("assay.toml", "'ninja'", "'test ! -e $OUTSIDE/full; ninja'");
+  EXPECT_EQ(Fate(Generate("--rebuild --operator arithmetic"), "0 / a"), "not_measured");
+}
+
 TEST_F(Runs, AGateThatTurnsSlowTimesNothingOut) {
   Program("c", "int f(int a) {\n  a = a - 2;\n  return a * 1;\n}\n", kCallsF,
           R"(build/t || touch "$OUTSIDE/slow"; test ! -e "$OUTSIDE/slow" || sleep 30; echo ok)", "min_timeout = 0.5");

@@ -182,6 +182,15 @@ TEST_F(Sites, ASampleDependsOnItsSeedAlone) {
   EXPECT_EQ(WithCode::Sites("--sample 99"), all);
 }
 
+TEST_F(Sites, APlanThatLacksAFileIsRefused) {
+  Write("src/b.h", "inline int g(int a) { return a + 2; }\n");
+  Of("#include \"b.h\"\nint f(int a) { return g(a) + 1; }\n");
+  Must("assay mutate --generate --plan $OUTSIDE/one src/a.cc; assay mutate --generate --plan $OUTSIDE/both");
+  EXPECT_THAT(Generate("--run-plan $OUTSIDE/one src/a.cc src/b.h"), Exits(2, "has nothing of src/b.h"));
+  Must("sed -i /b.h/d $OUTSIDE/both");
+  EXPECT_THAT(Generate("--run-plan $OUTSIDE/both"), Exits(2, "has 1 file, and announces 2"));
+}
+
 TEST_F(Sites, APlanIsReadAsPeopleSaveItAndRefusedWhenItIsOfOtherSources) {
   const Strings all = Of("int f(int a) { return a + 1; }\n");
   Must("assay mutate --generate --plan plan");

@@ -37,6 +37,15 @@ TEST_F(Kills, AnOutageIsNoKillAndSatisfiesNoRequirement) {
   }
 }
 
+TEST_F(Kills, AGateThatTripsOverItsOwnLastRunKillsNothing) {
+  WriteMutant(*this, "m", "echo 11 >v");
+  Gate(Plain("mkdir $OUTSIDE/row || { rmdir $OUTSIDE/row; false; }; echo ok"));
+  EXPECT_EQ(Mutate(), "m=not_measured");
+  Write("Makefile", "test:\n\tmkdir out && echo ok\n");
+  Gate(Plain("make test"));
+  EXPECT_EQ(Mutate(), "m=survived");
+}
+
 // The first run of each mutant waits for the other's, so that both want the lock at once.
 TEST_F(Kills, TwoWorkersThatClashKillNothing) {
   Gate(Plain("test $(<v) != 1 || { echo ok; exit; }; got=1; mkdir $OUTSIDE/port || got=0\n"
@@ -97,6 +106,14 @@ TEST_F(MovedBase, WithoutACommonCommitNothingIsTakenForUnchanged) {
 }
 
 using Lost = InProject;
+
+TEST_F(Lost, AFailedBuildIsStoredBeforeTheNextBuildStarts) {
+  Gate("build = 'test -z \"${BREAK-}\"'\n" + Plain("echo ok") + "[gate.h]\n" +
+       "build = 'test -z \"${BREAK-}\" || { touch $OUTSIDE/started; sleep 100; }'\n" + Plain("echo ok"));
+  Must("assay run");
+  Run("BREAK=1 assay run -j2 & await test -e $OUTSIDE/started; kill -KILL $!; wait");
+  EXPECT_THAT(Run("assay evidence"), Exits(0, "| `g` | **fail** |"));
+}
 
 TEST_F(Lost, AKilledRunHidesTheEarlierPassUntilTheGateRunsAgain) {
   Gate(Plain("test -z \"${HANG-}\" || { touch $OUTSIDE/started; sleep 100; }; echo ok"));

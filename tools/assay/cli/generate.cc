@@ -165,6 +165,9 @@ void GenerateFlags::RefuseMixedFlags(const Common& common) const {
   if (export_ && (choice_.ids.empty() || common.gates.size() != 1)) {
     throw Refused("--export takes --id and one --gate");
   }
+  if (plan_to_write_ && (list_ || export_)) {
+    throw Refused("--plan does not go with --list or --export");
+  }
   if (common.gates.empty()) {
     throw Refused("there is no gate to try mutants against");
   }

@@ -21,13 +21,13 @@ std::string Proof(std::deque<RunResult> script) {
 }
 
 TEST(ProvePolicy, ARepeatedFailureOnTheOldCodeIsAProofWithTheWholeRunsCounts) {
-  EXPECT_EQ(Proof({Passed({"a", "b"}), Failed({"a"}, {"b"}), Passed({"a"}), Failed({"a"})}),
+  EXPECT_EQ(Proof({Passed({"a", "b"}), Failed({"a"}, {"b"}), Passed({"a"}), Passed({"a"}), Failed({"a"})}),
             "pass: before: 1 failed, 1 passed; after: 2 passed");
 }
 
 TEST(ProvePolicy, AChanceFailureOnTheOldCodeIsNoProof) {
   const RunResult pass = Passed({"a"});
-  EXPECT_EQ(Proof({pass, Failed({"a"}), pass, pass, pass, pass, pass}),
+  EXPECT_EQ(Proof({pass, Failed({"a"}), pass, pass, pass, pass, pass, pass, pass}),
             "fail: before: 0 failed, 1 passed; after: 1 passed; the tests pass without the change");
 }
 
@@ -37,7 +37,7 @@ TEST(ProvePolicy, AnOutageIsNoProof) {
 
 TEST(ProvePolicy, BothSidesMustRunTheTest) {
   EXPECT_THAT(Proof({Passed({"a", "new"}), Passed({"a"})}), HasSubstr("new did not run on the old code"));
-  EXPECT_THAT(Proof({Passed({"a"}), Failed({"old"}), Passed(), Passed({"a"}), Failed({"old"})}),
+  EXPECT_THAT(Proof({Passed({"a"}), Failed({"old"}), Passed(), Passed({"a"}), Passed({"a"}), Failed({"old"})}),
               HasSubstr("old did not run on the new code"));
   EXPECT_THAT(Proof({Failed()}), HasSubstr("fail: the gate does not pass with the change"));
 }

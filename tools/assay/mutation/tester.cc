@@ -6,6 +6,8 @@ namespace {
 using records::Outcome;
 using Stage = RunResult::Stage;
 
+constexpr const char* kWholeGate = "";  // Among the names of tests.
+
 Limits LimitsFrom(const MutantSettings& settings, const RunResult& baseline) {
   constexpr std::int64_t kGiB = std::int64_t{1} << 30;
   const Finished& run = baseline.finished.value();
@@ -130,7 +132,7 @@ class MutantTester::Check {
     RunRequest without = experiment_.without;
     RunRequest with = experiment_.with;
     without.filter.tests = with.filter.tests = failed;
-    if (!Passes(Run(without, "without"), failed)) {
+    if (!Passes(RunControl(without), failed)) {
       return std::nullopt;
     }
     const RunResult again = RunAlone(with, "again");
@@ -138,19 +140,35 @@ class MutantTester::Check {
     return repeats ? std::optional(again) : std::nullopt;
   }
 
-  // Sets `steady_` to false when it takes more than one try.
-  RunResult RunWithoutTheChange() {
+  // A test that fails on what its last pass left, and then cleans up, would alternate just as the change does. So each
+  // test must once pass twice in a row.
+  RunResult RunControl(const RunRequest& request) {
+    const Strings& tests = request.filter.tests;
+    const RunResult run = Run(request, "without");
+    if (!Passes(run, tests) || tester_.PassesTwice(gate_, tests)) {
+      return run;
+    }
+    const RunResult second = Run(request, "without");
+    if (Passes(second, tests)) {
+      tester_.NotePassesTwice(gate_, tests);
+    }
+    return second;
+  }
+
+  // If it takes more than one try, the runs with the change get the same help.
+  RunResult RunWithoutTheChange(RunRequest& with) {
     RunRequest request = experiment_.without;
-    RunResult run = Run(request, "without");
+    RunResult run = RunControl(request);
     steady_ = Passes(run, request.filter.tests);
+    request.alone = true;
     if (!steady_ && MayHaveClashed(run)) {
-      run = RunAlone(request, "without");
+      run = RunControl(request);
     }
     if (Passes(run, request.filter.tests) || !run.may_be_stale) {
       return run;
     }
-    request.clean_build = true;
-    return RunAlone(request, "without");
+    request.clean_build = with.clean_build = true;
+    return RunControl(request);
   }
 
   bool FailAlike(const RunResult& a, const RunResult& b) const {
@@ -159,18 +177,19 @@ class MutantTester::Check {
   }
 
   Trial RepeatEverything() {
-    const RunResult control = RunWithoutTheChange();
+    RunRequest with = experiment_.with;
+    const RunResult control = RunWithoutTheChange(with);
     if (!Passes(control, experiment_.without.filter.tests)) {
       const char* what = control.judgement.verdict == Verdict::kFail ? "no longer passes" : "was not measured";
       return GiveUp(control, fmt::format("{} {} without a mutant: {}", gate_.name, what, control.judgement.reason));
     }
-    const RunResult again = RunAlone(experiment_.with, "again");
+    const RunResult again = RunAlone(with, "again");
     if (steady_ && FailAlike(trial_.first, again)) {
       return Conclude(again, FailedInBoth(trial_.first, again));
     }
 
     // The runs disagree, so the next one must side with the last.
-    const RunResult third = RunAlone(experiment_.with, "again");
+    const RunResult third = RunAlone(with, "again");
     if (IsCaught(Of(again)) && IsCaught(Of(third))) {
       return FailAlike(again, third) ? Conclude(third, FailedInBoth(again, third)) : Conclude(third);
     }
@@ -248,6 +267,20 @@ Trial MutantTester::Test(Sandbox& sandbox, const Experiment& experiment) {
 bool MutantTester::MustRunAlone(const Gate& gate) {
   const std::scoped_lock lock(mutex_);
   return clashing_.contains(&gate);
+}
+
+bool MutantTester::PassesTwice(const Gate& gate, const Strings& tests) {
+  const std::scoped_lock lock(mutex_);
+  const NameSet& known = pass_twice_[&gate];
+  return known.contains(kWholeGate) || (!tests.empty() && std::ranges::includes(known, tests));
+}
+
+void MutantTester::NotePassesTwice(const Gate& gate, const Strings& tests) {
+  const std::scoped_lock lock(mutex_);
+  pass_twice_[&gate].insert(tests.begin(), tests.end());
+  if (tests.empty()) {
+    pass_twice_[&gate].insert(kWholeGate);
+  }
 }
 
 void MutantTester::NoteClash(const Gate& gate) {

@@ -54,11 +54,14 @@ class MutantTester {
 
   bool MustRunAlone(const Gate& gate);
   void NoteClash(const Gate& gate);
+  bool PassesTwice(const Gate& gate, const Strings& tests);
+  void NotePassesTwice(const Gate& gate, const Strings& tests);
 
   const Context& context_;
   const bool several_workers_;
   std::mutex mutex_;
   std::map<const Gate*, Limits> limits_;
+  std::map<const Gate*, NameSet> pass_twice_;
   std::set<const Gate*> clashing_;  // They have failed beside other runs and passed alone.
 };
 

@@ -18,6 +18,8 @@ struct Tried {
     MutantTester tester(host.context(), workers);
     CopyWorker worker(host.context(), tester, 0, {});
     worker.Baseline(*host.gates().front());
+    host.script = {Failed(), Passed(), Passed(), Failed()};  // The first kill also shows that the gate passes twice.
+    worker.Test({{"a.c", OverlayFile()}}, "logs");
     host.requests.clear();
     host.script = std::move(script);
     trial = worker.Test({{"a.c", OverlayFile()}}, "logs");
@@ -91,7 +93,8 @@ TEST(Tester, AControlThatMayHaveClashedOrBeStaleIsTriedAgain) {
   RunResult stale = Failed();
   stale.may_be_stale = true;
   const Tried rebuilt(kPlain, {Failed(), stale, Passed(), Failed(), Failed()});
-  EXPECT_EQ(rebuilt.host.Runs().at(2), "without alone clean");
+  EXPECT_THAT(rebuilt.host.Runs(),
+              ElementsAre("with", "without", "without alone clean", "with alone clean", "with alone clean"));
   EXPECT_EQ(rebuilt.outcome(), "killed");
 }
 
@@ -100,6 +103,15 @@ TEST(Tester, ATimeoutIsCheckedUnderLimitsThatAllowForLoad) {
   EXPECT_EQ(tried.outcome(), "timeout");
   EXPECT_EQ(tried.host.requests.front().limits.seconds, 10);
   EXPECT_EQ(tried.host.requests.back().limits.seconds, 20);
+}
+
+TEST(Tester, AGateThatFailsEverySecondRunKillsNothing) {
+  FakeHost host(kGtest);
+  host.respond = [&](const RunRequest&) { return host.requests.size() % 2 == 1 ? Passed({"T.A"}) : Failed({"T.A"}); };
+  MutantTester tester(host.context(), 1);
+  CopyWorker worker(host.context(), tester, 0, {});
+  worker.Baseline(*host.gates().front());
+  EXPECT_EQ(Name(worker.Test({{"a.c", OverlayFile()}}, "logs").outcome), "not_measured");
 }
 
 TEST(Tester, AGateThatClashesInItsBaselineRunsAloneFromThenOn) {

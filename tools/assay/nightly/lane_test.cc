@@ -20,7 +20,7 @@ TEST(Lane, RunsItsGatesAndThenTheirMutantsAndReusesNothing) {
       items.push_back(fmt::format("{}: {}", ItemOf(item.result), Name(VerdictOf(item.result))));
     });
     EXPECT_THAT(items, testing::ElementsAre("gate g: pass", "mutant m: pass"));
-    EXPECT_THAT(host.Runs(), testing::ElementsAre("without", "without", "with", "without", "with alone"));
+    EXPECT_THAT(host.Runs(), testing::ElementsAre("without", "without", "with", "without", "without", "with alone"));
   }
 }
 

@@ -55,6 +55,8 @@ struct Runner {
   void (*confine)(const fs::path& root, bool in_use, Env& env) = nullptr;
   // Shell patterns for the reports that the command asks for by itself.
   Strings (*reports_asked_for)(const Command& command, const Env& env) = nullptr;
+  // For a runner that builds: whether this `build` leaves its command nothing to compile.
+  bool (*builds_ahead)(const Command& build) = nullptr;
   std::vector<int> not_measured_exits;
   bool has_report = true;
   bool reads_pass_line = false;    // It has no tests of its own, and announces none.

@@ -134,6 +134,11 @@ bool Select(const TestFilter& filter, Command& command, Env& /*env*/) {
   return true;
 }
 
+bool BuildsAhead(const Command& build) {
+  const Strings words = build.Words({});
+  return Has(words, "--no-run") || Has(words, "--tests") || Has(words, "--all-targets");
+}
+
 void Confine(const fs::path& root, bool in_use, Env& env) {
   env.erase("CARGO_TARGET_DIR");
   env.erase("CARGO_BUILD_TARGET_DIR");
@@ -151,6 +156,7 @@ Runner CargoRunner() {
       .steer = [](Env& env, const fs::path&) { env["RUST_TEST_NOCAPTURE"] = "1"; },
       .select = Select,
       .confine = Confine,
+      .builds_ahead = BuildsAhead,
       .has_report = false,
       .builds = true};
 }

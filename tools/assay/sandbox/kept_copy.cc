@@ -30,6 +30,16 @@ class KeptCopy : public Checkout {
     leftovers_.Note();
   }
 
+  // What was built may still hold the last overlay, and the next process would not know to distrust its build.
+  ~KeptCopy() override {
+    try {
+      if (build_was_doubted_) {
+        scratch_.RequireCleanBuild();
+      }
+    } catch (const Refused&) {  // The disk is full, and the next baseline will say so.
+    }
+  }
+
   const Place& place() const override { return place_; }
 
   bool Holds(const RunRequest& request) override {
@@ -50,8 +60,11 @@ class KeptCopy : public Checkout {
     if (request.clean_build || NeedsCleanStart(*request.gate)) {
       scratch_.RequireCleanBuild();
     }
+    if (request.clean_build && !request.overlay->empty()) {
+      build_was_doubted_ = true;
+    }
     while (!BuildOnce(request, build)) {
-      scratch_.RequireCleanBuild();
+      DoubtBuild();
     }
     leftovers_.Note();
     built_ = request.overlay;
@@ -108,11 +121,16 @@ class KeptCopy : public Checkout {
     if (started || empty_) {
       return false;
     }
-    const bool built_ahead = !gate.build.empty() && FindRunner(gate.rules.runner).builds;
-    if (CommandBuilds(gate, place_) && !built_ahead) {
+    if (CommandBuildsUnaided(gate, place_)) {
       return true;
     }
     return !was_ever_clean_ && !TracksHeaders(gate);
+  }
+
+  void DoubtBuild() {
+    scratch_.RequireCleanBuild();
+    built_ = nullptr;
+    build_was_doubted_ = true;
   }
 
   // Returns false when the build has missed a change.
@@ -184,8 +202,7 @@ class KeptCopy : public Checkout {
       return true;
     }
     if (!passed_.contains(&gate) && !PassSawTheOverlay(request, traits)) {
-      scratch_.RequireCleanBuild();
-      built_ = nullptr;
+      DoubtBuild();
       return false;
     }
     passed_.insert(&gate);
@@ -232,6 +249,7 @@ class KeptCopy : public Checkout {
   std::map<const Gate*, Traits> traits_;
   bool empty_ = false;  // Nothing has been built since the copy was emptied.
   bool was_ever_clean_ = false;
+  bool build_was_doubted_ = false;
   std::atomic<bool> disturbed_ = false;  // A run may have written something that has not been undone.
 
   // Of the latest build.

@@ -14,9 +14,6 @@ using Stage = RunResult::Stage;
 RunResult LocalSandbox::Run(const RunRequest& request) {
   RunResult result;
   try {
-    if (Interrupted()) {
-      throw NotMeasured("interrupted");
-    }
     result.key = host_.KeyOf(*request.gate);
     while (!Attempt(request, result)) {
     }
@@ -43,6 +40,9 @@ RunResult LocalSandbox::Build(const RunRequest& request) {
 // Returns false when the checkout wants another try.
 bool LocalSandbox::Attempt(const RunRequest& request, RunResult& result) {
   std::unique_lock entry(entry_);
+  if (Interrupted() && !HasFailedBuild(*request.gate)) {
+    throw NotMeasured("interrupted");
+  }
   EnsureBuilt(request, result);
   if (result.stage == Stage::kBuildFailed) {
     checkout_->RequireUnedited(*request.gate, result);
@@ -113,40 +113,58 @@ bool LocalSandbox::TryBuildBesideOthers(const RunRequest& request) {
   }
 }
 
-std::vector<Gates> LocalSandbox::BuildTogether(const std::vector<RunRequest>& requests) {
-  const std::scoped_lock locks(entry_, files_);
+bool LocalSandbox::HasFailedBuild(const Gate& gate) const {
+  const auto build = builds_.find(BuildIdentity(gate));
+  return build != builds_.end() && !build->second.ending.clean();
+}
+
+// What a command compiles while other gates run cannot be checked for clashes.
+bool LocalSandbox::CanOverlap(const Gates& group) const {
+  return std::ranges::none_of(group, [&](const Gate* gate) { return CommandBuildsUnaided(*gate, checkout_->place()); });
+}
+
+std::vector<Gates> LocalSandbox::BuildTogether(const std::vector<RunRequest>& requests, const GateCallback& unbuilt) {
   Gates gates;
+  std::map<const Gate*, const RunRequest*> request_of;
   for (const RunRequest& request : requests) {
     gates.push_back(request.gate);
+    request_of[request.gate] = &request;
   }
-  std::vector<Gates> batches = GroupByBuild(gates);
-  const auto builds_as_it_runs = [&](const Gate* gate) {
-    return gate->build.empty() && CommandBuilds(*gate, checkout_->place());
-  };
-  if (batches.size() < 2 || !checkout_->KeepsSeveralBuilds() || std::ranges::any_of(gates, builds_as_it_runs)) {
-    return batches;
+  std::vector<Gates> groups = GroupByBuild(gates);
+  if (groups.size() < 2 || !checkout_->KeepsSeveralBuilds()) {
+    return groups;
   }
 
   ProductOwners owners(host_.workspace(), host_.snapshot(), gates, checkout_->place());
   builds_ = {{"", {.kind = records::Build::kIncremental}}};  // Gates without a build need not wait for one.
-  for (const RunRequest& request : requests) {
-    const std::string identity = BuildIdentity(*request.gate);
-    if (builds_.contains(identity) || !TryBuildBesideOthers(request)) {
+  Gates together;
+  for (Gates& group : groups) {
+    if (!CanOverlap(group)) {
       continue;
     }
-    const bool follows_another = builds_.size() > 2;
-    if (!owners.NoteBuild(identity) || !follows_another) {
-      continue;
+    const Gates members = std::exchange(group, {});
+    const Gate& first = *members.front();
+    const auto try_build = [&](const Gate* gate) { return TryBuildBesideOthers(*request_of.at(gate)); };
+    const bool built = !first.build.empty() && std::ranges::any_of(members, try_build);
+    if (built && owners.NoteBuild(first) && !together.empty()) {
+      // Only this build is sure to be whole, so its gates go first, and the other builds take turns.
+      builds_ = {{BuildIdentity(first), builds_.at(BuildIdentity(first))}};
+      const std::vector<Gates> spoiled = GroupByBuild(std::exchange(together, members));
+      groups.insert(groups.begin(), spoiled.begin(), spoiled.end());
+      break;
     }
-    // Only this build is sure to be whole, so its gates go first.
-    std::erase_if(builds_, [&](const auto& build) { return build.first != identity; });
-    std::ranges::stable_partition(batches,
-                                  [&](const Gates& batch) { return BuildIdentity(*batch.front()) == identity; });
-    owners.Save();
-    return batches;
+    if (HasFailedBuild(first)) {
+      for (const Gate* gate : members) {
+        unbuilt(*gate);
+      }
+    } else {
+      together.insert(together.end(), members.begin(), members.end());
+    }
   }
   owners.Save();
-  return {gates};
+  groups.insert(groups.begin(), together);
+  std::erase(groups, Gates());
+  return groups;
 }
 
 // A gate's programs are checked against the build's own data in its first run here.

@@ -17,7 +17,7 @@ class LocalSandbox : public Sandbox {
   RunResult Run(const RunRequest& request) override;
   fs::path LogFolder() const override { return fs::path(checkout_->place().turns).replace_extension(".logs"); }
   RunResult Build(const RunRequest& request) override;
-  std::vector<Gates> BuildTogether(const std::vector<RunRequest>& requests) override;
+  std::vector<Gates> BuildTogether(const std::vector<RunRequest>& requests, const GateCallback& unbuilt) override;
 
  private:
   struct FinishedBuild {
@@ -29,6 +29,8 @@ class LocalSandbox : public Sandbox {
   bool Attempt(const RunRequest& request, RunResult& result);
   void EnsureBuilt(const RunRequest& request, RunResult& result);
   FinishedBuild RunBuild(const RunRequest& request, RunResult& result);
+  bool HasFailedBuild(const Gate& gate) const;
+  bool CanOverlap(const Gates& group) const;
   bool TryBuildBesideOthers(const RunRequest& request);
   void Measure(const RunRequest& request, const Place& place, RunResult& result);
   void MeasureAndIdentify(const RunRequest& request, const Place& place, RunResult& result);

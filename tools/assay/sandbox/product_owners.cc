@@ -30,12 +30,16 @@ Strings NamedPaths(const Gate& gate, const Place& place) {
   return words;
 }
 
-Strings InstallFolders(const Env& env) {
-  Strings folders;
+// Installing adds or replaces an entry of one of these, and so changes its time.
+NameSet InstallFolders(const Env& env) {
+  NameSet folders;
   const std::string path = Lookup(env, "PATH");
   for (const std::string_view bin : Split(path, ':')) {
+    if (!bin.starts_with('/')) {
+      continue;
+    }
     for (const char* pattern : {"bin", "lib", "lib/python*/*-packages"}) {
-      std::ranges::copy(Expand(fs::path(bin).parent_path(), pattern), std::back_inserter(folders));
+      std::ranges::copy(Expand(fs::path(bin).parent_path(), pattern), std::inserter(folders, folders.end()));
     }
   }
   return folders;
@@ -45,15 +49,16 @@ Strings InstallFolders(const Env& env) {
 
 ProductOwners::ProductOwners(const Workspace& workspace, const Snapshot& snapshot, const Gates& gates,
                              const Place& place)
-    : workspace_(workspace), snapshot_(snapshot), gates_(gates), place_(place) {
-  Strings named = InstallFolders(place.env);
+    : workspace_(workspace), snapshot_(snapshot), place_(place), install_folders_(InstallFolders(place.env)) {
+  std::ranges::copy(OutsideBuildFolders(gates, place), std::inserter(build_folders_, build_folders_.end()));
+  Strings named;
   for (const Gate* gate : gates) {
     std::ranges::copy(NamedPaths(*gate, place), std::back_inserter(named));
   }
   for (const std::string& word : named) {
     const fs::path path = (place.root / word).lexically_normal();
     if (!Within(place.root, path) && !Within("/dev", path)) {
-      outside_.insert(path);
+      named_.insert(path);
     }
   }
   const std::string text = ReadIfPresent(workspace.state() / "products");
@@ -65,25 +70,41 @@ ProductOwners::ProductOwners(const Workspace& workspace, const Snapshot& snapsho
   last_ = List();
 }
 
-ProductOwners::Listing ProductOwners::List() const {
-  Listing listing;
-  const auto add_files_below = [&](const fs::path& folder) {
-    Walk(folder, [&](const std::string& path, const FileStat& stat) {
-      if (IsOwnPath(path) || path == ".git") {
-        return false;
-      }
-      const bool source = folder == place_.root && snapshot_.files.contains(path);
-      if (!stat.folder() && !source) {
-        listing[folder / path] = stat.Text();
-      }
-      return true;
+// A folder is read again only when its time has changed, so a large tree costs little after the first listing.
+void ProductOwners::AddProductsBelow(const fs::path& folder, std::int64_t now_ns, Listing& listing) {
+  const FileStat stat = Lstat(folder).value_or(FileStat());
+  Folder& known = folders_[folder];
+  if (known.stat != stat) {
+    known = {WithinTick(stat, now_ns) ? FileStat() : stat, ListFolder(folder)};
+    std::erase_if(known.names, [&](const std::string& name) {
+      const std::optional<std::string> path = Within(place_.root, folder.native() + "/" + name);
+      return name == ".git" || (path && (IsOwnPath(*path) || snapshot_.files.contains(*path)));
     });
-  };
-  add_files_below(place_.root);
-  for (const fs::path& folder : OutsideBuildFolders(gates_, place_)) {
-    add_files_below(folder);
   }
-  for (const fs::path& path : outside_) {
+  for (const std::string& name : known.names) {
+    const std::string path = folder.native() + "/" + name;
+    const std::optional<FileStat> entry = Lstat(path);
+    if (entry && entry->folder()) {
+      AddProductsBelow(path, now_ns, listing);
+    } else if (entry) {
+      listing[path] = entry->Text();
+    }
+  }
+}
+
+ProductOwners::Listing ProductOwners::List() {
+  Listing listing;
+  const std::int64_t now_ns = FileTimeNow(workspace_.state());
+  AddProductsBelow(place_.root, now_ns, listing);
+  for (const fs::path& folder : build_folders_) {
+    AddProductsBelow(folder, now_ns, listing);
+  }
+  for (const std::string& folder : install_folders_) {
+    if (!Within(place_.root, folder)) {
+      listing[folder] = Stat(folder).value_or(FileStat()).Text();
+    }
+  }
+  for (const fs::path& path : named_) {
     if (const std::optional<FileStat> stat = Stat(path); stat && stat->regular()) {
       listing[path] = stat->Text();
     }
@@ -100,8 +121,9 @@ bool ProductOwners::IsOwnedBy(const std::string& build, const std::string& path,
   return product != products_.end() && product->second.stat == stat && product->second.build == build;
 }
 
-bool ProductOwners::NoteBuild(const std::string& build) {
-  const std::string id = Sha256(build).substr(0, 16);
+bool ProductOwners::NoteBuild(const Gate& gate) {
+  const std::string id = Sha256(BuildIdentity(gate)).substr(0, 16);
+  std::ranges::copy(OutsideBuildFolders({&gate}, place_), std::inserter(build_folders_, build_folders_.end()));
   const Listing before = std::exchange(last_, List());
   bool spoiled = std::ranges::any_of(
       before, [&](const auto& item) { return !last_.contains(item.first) && !IsOwnedBy(id, item.first, item.second); });
@@ -116,7 +138,7 @@ bool ProductOwners::NoteBuild(const std::string& build) {
     Product& product = products_[path];
     const bool same_bytes = !added && product.stat == old->second && !hash.empty() && hash == product.hash;
     spoiled = spoiled || (!own && !same_bytes);
-    product = {same_bytes ? product.build : id, stat, hash};
+    product = {same_bytes && !own ? "" : id, stat, hash};
   }
   return spoiled;
 }

@@ -149,6 +149,11 @@ bool CommandBuilds(const Gate& gate, const Place& place) {
                              [](const std::string& word) { return Has(kTools, fs::path(word).filename().native()); });
 }
 
+bool CommandBuildsUnaided(const Gate& gate, const Place& place) {
+  const auto builds_ahead = FindRunner(gate.rules.runner).builds_ahead;
+  return CommandBuilds(gate, place) && !(builds_ahead != nullptr && builds_ahead(gate.build));
+}
+
 bool IsCompiled(const Gate& gate, const Place& place) {
   return !gate.build.empty() || FindRunner(gate.rules.runner).uses_build_folder || CommandBuilds(gate, place);
 }

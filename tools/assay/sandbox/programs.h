@@ -22,6 +22,9 @@ Strings HashPrograms(const std::vector<fs::path>& programs, const fs::path& root
 // Whether the gate's command itself compiles.
 bool CommandBuilds(const Gate& gate, const Place& place);
 
+// The same, unless the gate's build is known to have done that work for it.
+bool CommandBuildsUnaided(const Gate& gate, const Place& place);
+
 // Whether the gate's build, command or runner shows that what it runs comes out of a build.
 bool IsCompiled(const Gate& gate, const Place& place);
 

@@ -16,6 +16,7 @@
 namespace assay {
 
 using Gates = std::vector<const Gate*>;
+using GateCallback = std::function<void(const Gate&)>;
 
 // A file that the gate's processes may read and change while they run.
 struct SharedFile {
@@ -85,9 +86,10 @@ class Sandbox {
   virtual fs::path LogFolder() const = 0;
   // Only the first half of Run.
   virtual RunResult Build(const RunRequest& request) = 0;
-  // Builds ahead for all these requests, and returns their gates in batches, in the order in which to run them. The
-  // gates of a batch may run at the same time. There is one batch unless one build spoils what another has made.
-  virtual std::vector<Gates> BuildTogether(const std::vector<RunRequest>& requests) = 0;
+  // Builds ahead for these requests, before any is run, and returns their gates in batches, in the order in which to
+  // run them. The gates of a batch may run at the same time. A gate whose build fails is in no batch: `unbuilt` is
+  // called with it at once, and its Run then gives that failure.
+  virtual std::vector<Gates> BuildTogether(const std::vector<RunRequest>& requests, const GateCallback& unbuilt) = 0;
 };
 
 struct SandboxOptions {

@@ -52,7 +52,7 @@ class FakeHost::FakeSandbox : public Sandbox {
   RunResult Build(const RunRequest& /*request*/) override { return {.stage = RunResult::Stage::kBuilt}; }
   fs::path LogFolder() const override { return host_.state_.path() / "logs"; }
 
-  std::vector<Gates> BuildTogether(const std::vector<RunRequest>& all) override {
+  std::vector<Gates> BuildTogether(const std::vector<RunRequest>& all, const GateCallback& /*unbuilt*/) override {
     Gates gates;
     for (const RunRequest& request : all) {
       gates.push_back(request.gate);

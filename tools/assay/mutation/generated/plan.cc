@@ -42,9 +42,10 @@ std::string Plan::Text() const {
   for (const auto& [path, file] : files) {
     records::MutantSource record = file.record;
     record.sites = std::ssize(lines[path]);
+    record.files = std::ssize(files);
     text += records::Write(record) + "\n" + Join(lines[path], "");
   }
-  return text.empty() ? "\n" : text;  // An empty file is a plan that is yet to be written.
+  return text.empty() ? "\n" : text;  // An empty file is refused, as a plan that was lost.
 }
 
 Strings FilesToMutate(const Workspace& workspace, const Snapshot& snapshot, const Strings& paths) {
@@ -104,6 +105,10 @@ Plan ParsePlan(std::string_view listing, const std::string& name, const Workspac
     }
   }
   for (const auto& [path, file] : plan.files) {
+    if (file.record.files > std::ssize(plan.files)) {
+      throw Refused(Printable(fmt::format("{} has {}, and announces {}; it was cut short or edited", name,
+                                          Count(std::ssize(plan.files), "file"), file.record.files)));
+    }
     if (std::ssize(ids[path]) == file.record.sites) {
       continue;
     }

@@ -58,7 +58,7 @@ TEST_F(Generated, AKillIsCheckedWithTheSwitchOffAndIsThenReused) {
   EXPECT_EQ(result.gate, "h");
   EXPECT_EQ(result.build_seconds, 0);
   EXPECT_TRUE(Try().reused);
-  EXPECT_THAT(chosen_slots, ElementsAre(kCountAll, kCountAll, kFirstSlot, kAllOff, kFirstSlot));
+  EXPECT_THAT(chosen_slots, ElementsAre(kCountAll, kCountAll, kFirstSlot, kAllOff, kAllOff, kFirstSlot));
 }
 
 TEST_F(Generated, ASurvivorHasPassedEveryGateThatReachesIt) {

@@ -67,6 +67,9 @@ class Selector {
       return {paths.begin(), paths.end()};
     }
     const Strings files = FilesOfInterest(FilesToMutate(workspace_, context_.snapshot, choice_.paths));
+    if (!choice_.since) {
+      RequirePathsInPlan();
+    }
     for (const std::string& file : std::views::keys(changed_)) {
       if (!plan_.files.contains(file)) {
         throw Refused(
@@ -74,6 +77,16 @@ class Selector {
       }
     }
     return files;
+  }
+
+  void RequirePathsInPlan() const {
+    for (const std::string& path : choice_.paths) {
+      const Strings files = FilesToMutate(workspace_, context_.snapshot, {path});
+      if (std::ranges::none_of(files, [&](const std::string& file) { return plan_.files.contains(file); })) {
+        throw Refused(Printable(
+            fmt::format("{} has nothing of {}; remove the plan and write it again", *choice_.plan_file, path)));
+      }
+    }
   }
 
   void KeepFiles(const Strings& files) {

@@ -291,6 +291,10 @@ class Stage {
     if (bare.trial.outcome != Outcome::kNotBuilt) {
       return bare;
     }
+    const RunResult control = Build(ground);  // A full disk fails a build too.
+    if (control.stage == RunResult::Stage::kBuildFailed) {
+      return {{.reason = "without a mutant, " + control.judgement.reason, .last = control}};
+    }
     SiteTrial quiet = after(QuietPrologue());
     quiet.trial.build_seconds += bare.trial.build_seconds;
     if (quiet.trial.outcome == Outcome::kNotMeasured) {
