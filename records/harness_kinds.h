@@ -152,6 +152,7 @@ struct MutantResult {
   std::string file;
   std::int64_t line = 0;
   std::string mutator, change, limits, key;
+  bool lost = false;
 
   FieldList Fields() {
     return {{"mutant", &mutant, "The patch's name."},
@@ -180,7 +181,8 @@ struct MutantResult {
             {"operator", &mutator, "The operator that made it.", kOptional},
             {"change", &change, "The lines that it changes, as a short unified diff with no header.", kOptional},
             {"limits", &limits, "For a timeout, the settings that its limits came from.", kOptional},
-            {"key", &key, "SHA-256 of all that must be the same for the result to be reused.", kOptional}};
+            {"key", &key, "SHA-256 of all that must be the same for the result to be reused.", kOptional},
+            {"lost", &lost, "Whether it stands for a run whose result was lost. No earlier kill counts.", kOptional}};
   }
 };
 

@@ -62,7 +62,8 @@ class HistoryCommand : public Subcommand {
     history.flaky().ForEach(
         [&](const records::FlakyGate& flaky, const std::string& card) { ShowFlaky(flaky, card, now_us, console); });
     if (tally.Text().empty()) {
-      throw NotMeasured("no selected lane has a `max_age` to be held to; set one in assay.toml");
+      console.Remark("no selected lane has a `max_age` to be held to; set one in assay.toml");
+      return records::kExitNotMeasured;
     }
     console.Say("lanes: " + tally.Text());
     return ExitCode(tally.verdict());

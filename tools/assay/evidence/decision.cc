@@ -105,7 +105,14 @@ Decision DecideAcrossBlocks(Results results, const BlockOf& block_of, std::int64
 
 MutantResults DecideMutant(MutantResults results, std::int64_t now_us) {
   SortOldestFirst(results, [now_us](const MutantResult* kill) { return kill->finished_us > now_us; });
-  return LatestOnEachModel(results);
+  MutantResults counting;
+  for (const MutantResult* result : results) {
+    if (result->lost) {
+      std::erase_if(counting, [](const MutantResult* earlier) { return VerdictOf(earlier) == Verdict::kPass; });
+    }
+    counting.push_back(result);
+  }
+  return LatestOnEachModel(counting);
 }
 
 Verdict VerdictOf(Outcome outcome) {

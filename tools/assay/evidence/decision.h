@@ -33,7 +33,7 @@ using BlockOf = std::function<std::size_t(const GateResult*)>;
 Decision DecideAcrossBlocks(Results results, const BlockOf& block_of, std::int64_t now_us);
 
 // Among results of one mutant, the latest measured one on each model of card. A kill that is dated after `now_us`
-// answers no survivor.
+// answers no survivor, and a kill before a lost run does not count.
 MutantResults DecideMutant(MutantResults results, std::int64_t now_us);
 
 Verdict VerdictOf(Outcome outcome);

@@ -79,6 +79,9 @@ TEST(Decide, AKillAnswersOnlyAnEarlierSurvivorOnTheSameModel) {
   EXPECT_THAT(DecideMutant({&survivor, &elsewhere}, kNow), ElementsAre(&survivor, &elsewhere));
   EXPECT_THAT(DecideMutant({&answer, &survivor}, kNow), ElementsAre(&answer));
   EXPECT_THAT(DecideMutant({&survivor, &future}, kNow), ElementsAre(&survivor));
+  const MutantResult lost{.finished_us = kNow, .lost = true};
+  EXPECT_THAT(DecideMutant({&lost, &answer}, kNow), ElementsAre());
+  EXPECT_THAT(DecideMutant({&lost, &survivor, &elsewhere}, kNow), ElementsAre(&survivor));
 }
 
 }  // namespace

@@ -55,7 +55,8 @@ MutantResult WithoutText(const MutantResult& mutant) {
           .card = mutant.card,
           .compute = Compute(mutant.compute),
           .finished_us = mutant.finished_us,
-          .reused = mutant.reused};
+          .reused = mutant.reused,
+          .lost = mutant.lost};
 }
 
 class Publisher {

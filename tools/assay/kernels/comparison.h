@@ -9,7 +9,7 @@ namespace assay {
 // By symbol, then architecture. With no base, each kernel is `listed`.
 std::vector<records::KernelStatus> CompareKernels(const std::optional<DeviceCode>& base, const DeviceCode& code);
 
-// "32", or "32 -> 40" where both sides have the figure and it differs. Evidence blocks show this, so it is fixed.
+// "32", or "32 -> 40" where both sides have the figure and it differs.
 std::string FromTo(std::int64_t base, std::int64_t now);
 
 }  // namespace assay

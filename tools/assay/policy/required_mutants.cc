@@ -4,15 +4,6 @@
 
 namespace assay {
 
-void CheckPatchGates(const Config& config, const std::vector<Patch>& patches) {
-  for (const Patch& patch : patches) {
-    if (config.Find(patch.gate) == nullptr) {
-      const std::string why = Unknown("gate", patch.gate, config.GateNames());
-      throw Refused(Printable(fmt::format("{}:{}: {}", patch.path, patch.gate_line, why)));
-    }
-  }
-}
-
 RequiredMutants::RequiredMutants(std::vector<Patch> patches, const Evidence& evidence) {
   for (Patch& patch : patches) {
     patches_[patch.gate].push_back(std::move(patch));

@@ -7,9 +7,6 @@
 
 namespace assay {
 
-// Refuses a patch whose gate the config lacks: it would be required of no gate.
-void CheckPatchGates(const Config& config, const std::vector<Patch>& patches);
-
 class RequiredMutants {
  public:
   // The evidence must outlive this object.

@@ -100,7 +100,7 @@ class NewBlock {
 
  private:
   static bool IsMeasured(const GateResult& result) { return result.verdict != Verdict::kNotMeasured || result.lost; }
-  static bool IsMeasured(const MutantResult& mutant) { return mutant.outcome != Outcome::kNotMeasured; }
+  static bool IsMeasured(const MutantResult& mutant) { return mutant.outcome != Outcome::kNotMeasured || mutant.lost; }
   static bool IsMeasured(const records::FailFirst& proof) { return proof.verdict != Verdict::kNotMeasured; }
 
   // A failure must be in the new block too, even one that a later pass answers. A run that seemed lost may since have
@@ -124,6 +124,9 @@ class NewBlock {
 
   bool Covers(const MutantResult& old) {
     MutantResults results = mutants_[{old.digest, old.patch}];
+    if (old.lost) {
+      return std::ranges::any_of(results, [&](const MutantResult* now) { return now->finished_us >= old.finished_us; });
+    }
     results.insert(results.begin(), &old);
     return std::ranges::count(DecideMutant(results, now_us_), &old) == 0;
   }

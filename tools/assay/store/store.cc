@@ -1,9 +1,7 @@
 #include "tools/assay/store/store.h"
 
-#include <ranges>
-
 #include "tools/assay/base/hash.h"
-#include "tools/assay/evidence/evidence.h"
+#include "tools/assay/evidence/decision.h"
 #include "tools/assay/store/migration.h"
 
 namespace assay {
@@ -59,7 +57,12 @@ FailFirst LostAfter(const FailFirst& last) {
 }
 
 MutantResult LostAfter(const MutantResult& last) {
-  return {.mutant = last.mutant, .gate = last.gate, .reason = kLost, .digest = last.digest, .patch = last.patch};
+  return {.mutant = last.mutant,
+          .gate = last.gate,
+          .reason = kLost,
+          .digest = last.digest,
+          .patch = last.patch,
+          .lost = true};
 }
 
 template <class R>
@@ -197,21 +200,18 @@ std::optional<MutantResult> Store::FindMutant(const MutantResult& planned) const
   if (all.empty()) {
     return std::nullopt;
   }
-  std::map<std::string, const MutantResult*> by_card;
+  MutantResults results;
   for (const auto& stored : all) {
-    if (stored.result.outcome == Outcome::kNotMeasured) {
-      continue;
-    }
-    by_card.erase("");  // A mutant that did not build has no card, and any later measurement answers it.
-    by_card[stored.result.card] = &stored.result;
+    results.push_back(&stored.result);
   }
-  if (by_card.empty()) {
+  const MutantResults deciding = DecideMutant(results, INT64_MAX);  // No date is in doubt: the order is known.
+  if (deciding.empty()) {
     return all.back().result;
   }
   const auto weight = [](const MutantResult* result) {
     return std::pair(VerdictIn(*result) == Verdict::kFail, result->finished_us);
   };
-  return *std::ranges::max(std::views::values(by_card), {}, weight);
+  return *std::ranges::max(deciding, {}, weight);
 }
 
 std::optional<MutantResult> Store::FindMutant(const std::string& digest, const std::string& mutant,

@@ -124,6 +124,15 @@ std::vector<Patch> ReadPatches(const Git& git, const Config& config, const Tree&
   return ByName(std::move(patches));
 }
 
+void CheckPatchGates(const Config& config, const std::vector<Patch>& patches) {
+  for (const Patch& patch : patches) {
+    if (config.Find(patch.gate) == nullptr) {
+      const std::string why = Unknown("gate", patch.gate, config.GateNames());
+      throw Refused(Printable(fmt::format("{}:{}: {}", patch.path, patch.gate_line, why)));
+    }
+  }
+}
+
 Strings Unkilled(const Patch& patch, const Strings& failed) {
   const auto fell = [&](std::string_view name) {
     return name.empty() ||

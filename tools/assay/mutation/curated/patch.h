@@ -24,6 +24,9 @@ bool IsPatch(const Config& config, const Entry& entry);
 std::vector<Patch> ReadPatches(const Workspace& workspace, const Snapshot& snapshot);
 std::vector<Patch> ReadPatches(const Git& git, const Config& config, const Tree& tree);
 
+// Refuses a patch whose gate the config lacks.
+void CheckPatchGates(const Config& config, const std::vector<Patch>& patches);
+
 // The tests of `Kills` that are not among `failed`.
 Strings Unkilled(const Patch& patch, const Strings& failed);
 

@@ -7,12 +7,9 @@ namespace assay {
 
 std::vector<Patch> SelectPatches(const Config& config, std::vector<Patch> patches, const Strings& names,
                                  const Gates& gates) {
+  CheckPatchGates(config, patches);
   NameSet known;
   for (const Patch& patch : patches) {
-    if (config.Find(patch.gate) == nullptr) {
-      throw Refused(Printable(
-          fmt::format("{}:{}: {}", patch.path, patch.gate_line, Unknown("gate", patch.gate, config.GateNames()))));
-    }
     known.insert(patch.name);
   }
   NameSet wanted;
