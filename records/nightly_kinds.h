@@ -126,7 +126,7 @@ struct FlakyGate {
   static constexpr KindName kKind{"flaky_gate", 1, "A gate that both passed and failed on the same inputs."};
   std::string gate, digest, compute;
   std::int64_t passed = 0, failed = 0, last_failed_us = 0;
-  std::string reason;
+  std::string reason, card;
 
   FieldList Fields() {
     return {{"gate", &gate, "The gate's name."},
@@ -135,7 +135,8 @@ struct FlakyGate {
             {"passed", &passed, "Runs that passed."},
             {"failed", &failed, "Runs that failed."},
             {"last_failed_us", &last_failed_us, "When it last failed, in microseconds since 1970 UTC."},
-            {"reason", &reason, "Why it did."}};
+            {"reason", &reason, "Why it did."},
+            {"card", &card, "The model of their cards.", kOptional}};
   }
 };
 

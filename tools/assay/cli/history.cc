@@ -29,9 +29,9 @@ Tally ShowLanes(const std::vector<LaneStatus>& lanes, Console& console) {
   return tally;
 }
 
-void ShowFlaky(const records::FlakyGate& flaky, const std::string& card, std::int64_t now_us, Console& console) {
+void ShowFlaky(const records::FlakyGate& flaky, std::int64_t now_us, Console& console) {
   const std::string where =
-      (card.empty() ? "" : " on " + card) + (flaky.compute.empty() ? "" : " at compute " + flaky.compute);
+      (flaky.card.empty() ? "" : " on " + flaky.card) + (flaky.compute.empty() ? "" : " at compute " + flaky.compute);
   console.Emit(flaky);
   console.Say(fmt::format("flaky: {} passed {} and failed {} on the same inputs{}, last {} ago: {}", flaky.gate,
                           Count(flaky.passed, "time"), Count(flaky.failed, "time"), where,
@@ -59,8 +59,7 @@ class HistoryCommand : public Subcommand {
       console.Remark("note: " + problem);
     }
     const Tally tally = ShowLanes(history.Lanes(), console);
-    history.flaky().ForEach(
-        [&](const records::FlakyGate& flaky, const std::string& card) { ShowFlaky(flaky, card, now_us, console); });
+    history.flaky().ForEach([&](const records::FlakyGate& flaky) { ShowFlaky(flaky, now_us, console); });
     if (tally.Text().empty()) {
       console.Remark("no selected lane has a `max_age` to be held to; set one in assay.toml");
       return records::kExitNotMeasured;

@@ -1,5 +1,6 @@
 #include "tools/assay/mutation/prove.h"
 
+#include <algorithm>
 #include <ranges>
 
 #include "tools/assay/mutation/curated/patch.h"

@@ -1,5 +1,7 @@
 #include "tools/assay/mutation/tester.h"
 
+#include <algorithm>
+
 namespace assay {
 namespace {
 

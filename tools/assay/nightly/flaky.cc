@@ -93,7 +93,7 @@ std::vector<FlakyGates::Counted> FlakyGates::CountBothVerdicts() {
   return flaky;
 }
 
-void FlakyGates::ForEach(const std::function<void(const records::FlakyGate&, const std::string&)>& visit) {
+void FlakyGates::ForEach(const std::function<void(const records::FlakyGate&)>& visit) {
   std::vector<Counted> flaky = CountBothVerdicts();
   std::ranges::stable_sort(flaky, std::greater(), [](const Counted& one) { return one.last_failure.finished_us; });
   for (const Counted& one : flaky) {
@@ -104,8 +104,8 @@ void FlakyGates::ForEach(const std::function<void(const records::FlakyGate&, con
            .passed = one.passed,
            .failed = one.failed,
            .last_failed_us = one.last_failure.finished_us,
-           .reason = failure.reason},
-          failure.card);
+           .reason = failure.reason,
+           .card = failure.card});
   }
 }
 

@@ -16,7 +16,7 @@ class FlakyGates {
   void Add(const records::GateResult& result);
 
   // The one that failed latest comes first.
-  void ForEach(const std::function<void(const records::FlakyGate&, const std::string& card)>& visit);
+  void ForEach(const std::function<void(const records::FlakyGate&)>& visit);
 
  private:
   static constexpr std::int64_t kPassed = -1;

@@ -58,7 +58,7 @@ void StoreProbe(const Workspace& workspace, const Snapshot& before, const std::s
   if (run.records.empty() && run.claim.verdict != Verdict::kFail) {
     return;
   }
-  if (const Tree edited = DisturbanceSince(workspace, before).edited; !edited.empty()) {
+  if (const Tree edited = TreeWatch(workspace, before).Edited(); !edited.empty()) {
     remark(fmt::format("note: {} changed during the run, so it is not kept as evidence", edited[0].path));
     return;
   }

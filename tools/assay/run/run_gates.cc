@@ -1,5 +1,6 @@
 #include "tools/assay/run/run_gates.h"
 
+#include <algorithm>
 #include <mutex>
 #include <ranges>
 

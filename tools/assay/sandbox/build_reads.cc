@@ -1,5 +1,7 @@
 #include "tools/assay/sandbox/build_reads.h"
 
+#include <algorithm>
+
 namespace assay {
 
 void BuildReads::Start(const std::string& build, bool clean, const Overlay& overlay, const Strings& written) {

@@ -1,5 +1,8 @@
 #include "tools/assay/sandbox/c_sources.h"
 
+#include <algorithm>
+#include <map>
+
 namespace assay {
 namespace {
 

@@ -2,6 +2,7 @@
 //
 // It keeps three promises. The build has taken in each change (build_reads.h). No run sees what an earlier one left
 // (leftovers.h). And the gate has used this copy, and not the original above it (original_tree.h).
+#include <algorithm>
 #include <atomic>
 
 #include "tools/assay/sandbox/build_reads.h"

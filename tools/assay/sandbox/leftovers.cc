@@ -1,5 +1,7 @@
 #include "tools/assay/sandbox/leftovers.h"
 
+#include <algorithm>
+
 namespace assay {
 
 Leftovers::Listing Leftovers::List() const {

@@ -1,5 +1,7 @@
 #include "tools/assay/sandbox/local_sandbox.h"
 
+#include <algorithm>
+
 #include "tools/assay/process/interrupt.h"
 #include "tools/assay/sandbox/build_graph.h"
 #include "tools/assay/sandbox/product_owners.h"

@@ -2,6 +2,8 @@
 // as a quick gate does.
 #pragma once
 
+#include <map>
+
 #include "tools/assay/base/files.h"
 
 namespace assay {

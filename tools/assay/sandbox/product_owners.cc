@@ -1,5 +1,7 @@
 #include "tools/assay/sandbox/product_owners.h"
 
+#include <algorithm>
+
 #include "tools/assay/base/glob.h"
 #include "tools/assay/base/hash.h"
 #include "tools/assay/sandbox/programs.h"

@@ -1,5 +1,6 @@
 #include "tools/assay/store/migration.h"
 
+#include <algorithm>
 #include <ranges>
 
 #include "tools/assay/process/file_lock.h"

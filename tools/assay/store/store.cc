@@ -1,5 +1,7 @@
 #include "tools/assay/store/store.h"
 
+#include <algorithm>
+
 #include "tools/assay/base/hash.h"
 #include "tools/assay/evidence/decision.h"
 #include "tools/assay/store/migration.h"

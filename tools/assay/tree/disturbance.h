@@ -38,12 +38,4 @@ class TreeWatch {
   NewFiles new_files_;
 };
 
-struct Disturbance {
-  Tree edited;
-};
-
-inline Disturbance DisturbanceSince(const Workspace& workspace, const Snapshot& before) {
-  return {TreeWatch(workspace, before).Edited()};
-}
-
 }  // namespace assay

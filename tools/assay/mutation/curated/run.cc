@@ -1,5 +1,6 @@
 #include "tools/assay/mutation/curated/run.h"
 
+#include <algorithm>
 #include <deque>
 #include <ranges>
 

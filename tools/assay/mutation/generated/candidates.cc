@@ -1,5 +1,7 @@
 #include "tools/assay/mutation/generated/candidates.h"
 
+#include <algorithm>
+
 namespace assay {
 
 double CandidateOrder::ExpectedSeconds(const Candidate& candidate, const Site& site) {

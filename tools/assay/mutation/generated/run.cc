@@ -1,5 +1,6 @@
 #include "tools/assay/mutation/generated/run.h"
 
+#include <algorithm>
 #include <ranges>
 
 #include "tools/assay/mutation/generated/show.h"

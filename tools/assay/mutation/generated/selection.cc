@@ -1,5 +1,6 @@
 #include "tools/assay/mutation/generated/selection.h"
 
+#include <algorithm>
 #include <ranges>
 
 #include "tools/assay/mutation/generated/list_sites.h"

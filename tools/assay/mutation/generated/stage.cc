@@ -1,5 +1,6 @@
 #include "tools/assay/mutation/generated/stage.h"
 
+#include <algorithm>
 #include <ranges>
 
 #include "tools/assay/base/parallel.h"
