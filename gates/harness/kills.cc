@@ -14,7 +14,7 @@ class Kills : public InProject {
     fs::remove(outside() / "runs");
   }
 
-  std::string Mutate(const std::string& flags = "") const { return Outcomes(Run("assay mutate --json " + flags)); }
+  std::string Mutate(const std::string& flags = "-j1") const { return Outcomes(Run("assay mutate --json " + flags)); }
 };
 
 TEST_F(Kills, OneChanceFailureOrAnOutsideSigkillIsNoKill) {

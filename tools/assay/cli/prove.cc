@@ -1,4 +1,4 @@
-#include "tools/assay/mutation/prove.h"
+#include "tools/assay/mutation/prove/prove.h"
 
 #include "tools/assay/cli/project.h"
 #include "tools/assay/cli/shared.h"

@@ -42,7 +42,7 @@ class GateRunner {
 
   void Plan(const Gates& gates) {
     const Snapshot& snapshot = context_.snapshot;
-    Digests digests(context_.config, snapshot.tree);
+
     const std::string tree = context_.store.AddTree(snapshot.tree);
     Tree untracked;
     for (const std::string& path : snapshot.untracked) {
@@ -50,12 +50,11 @@ class GateRunner {
     }
     const InputIndex untracked_inputs(context_.config, untracked);
     for (const Gate* gate : gates) {
-      digests.inputs().CheckPatterns(*gate);
       Planned& planned = planned_[gate];
       planned.request = {
           .gate = gate, .limits = {gate->timeout_s}, .logs = NextLogFolder(context_.store.state(), gate->name)};
       planned.result = {.gate = gate->name,
-                        .digest = digests.Of(*gate),
+                        .digest = context_.host.DigestOf(*gate),
                         .definition = DefinitionHash(*gate),
                         .tree = tree,
                         .narrowed = gate->inputs.has_value()};

@@ -6,9 +6,8 @@ namespace assay {
 
 Gates GatesChangedSince(const Workspace& workspace, const Context& context, const std::string& revision,
                         const Gates& gates) {
-  const InputIndex inputs(context.config, context.snapshot.tree);
   for (const Gate* gate : gates) {
-    inputs.CheckPatterns(*gate);
+    context.host.DigestOf(*gate);  // It refuses inputs that name nothing, which would never seem changed.
   }
   const std::optional<std::string> fork = workspace.git().ForkPoint(revision);
   if (!fork) {

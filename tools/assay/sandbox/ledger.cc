@@ -1,5 +1,8 @@
 #include "tools/assay/sandbox/ledger.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <set>
 
@@ -14,6 +17,12 @@ namespace {
 constexpr std::int64_t kSavingNs = 50'000'000;
 
 bool IsPlainlyWritten(const FileStat& stat) { return stat.ctime_ns - stat.mtime_ns < kSavingNs; }
+
+void Touch(const fs::path& file) {
+  if (futimens(Open(file, O_WRONLY | O_CREAT).get(), nullptr) != 0) {
+    ThrowErrno("touch", file);
+  }
+}
 
 // Equal for a file before and after a rename.
 std::string Identity(std::string_view id, std::string_view stat) {
@@ -31,8 +40,6 @@ Ledger::Ledger(const Workspace& workspace, const Snapshot& snapshot, std::vector
                            Seen{std::string(fields[i + 1]), std::string(fields[i + 2])});
   }
   FindHidden();
-  std::ranges::copy_if(snapshot.tree, std::back_inserter(build_files_),
-                       [](const Entry& entry) { return entry.path.ends_with(".sh") || IsBuildFile(entry.path); });
 }
 
 std::int64_t Ledger::Stamp(const char* name) const {
@@ -128,10 +135,14 @@ void Ledger::RequireVisible(const Gate& gate) const {
 }
 
 // A hash of the build command and of the build files that it seems to use.
-std::string Ledger::RecipeOf(const Gate& gate) const {
+std::string Ledger::RecipeOf(const Gate& gate) {
+  if (!build_files_) {
+    const auto may_be_used = [](const Entry& entry) { return entry.path.ends_with(".sh") || IsBuildFile(entry.path); };
+    std::ranges::copy_if(snapshot_.tree, std::back_inserter(build_files_.emplace()), may_be_used);
+  }
   std::string recipe = gate.build.Text();
   const Strings words = gate.build.Words({});
-  for (const Entry& entry : build_files_) {
+  for (const Entry& entry : *build_files_) {
     const bool script = entry.path.ends_with(".sh") && (Has(words, entry.path) || Has(words, "./" + entry.path));
     const std::string folder = fs::path(entry.path).parent_path();
     const bool in_use = folder.empty() || Has(words, folder) || Has(words, entry.path) || entry.path.ends_with(".mk");
@@ -165,7 +176,7 @@ void Ledger::RequireRemade(const Gate& gate, const std::vector<fs::path>& progra
 }
 
 void Ledger::NoteBuilt() {
-  WriteAtomic(workspace_.state() / "built", "\n");
+  Touch(workspace_.state() / "built");
   if (!std::exchange(changed_, false)) {
     return;
   }
@@ -176,6 +187,6 @@ void Ledger::NoteBuilt() {
   WriteAtomic(workspace_.state() / "ledger", text);
 }
 
-void Ledger::NoteEnded(const Workspace& workspace) { WriteAtomic(workspace.state() / "ended", "\n"); }
+void Ledger::NoteEnded(const Workspace& workspace) { Touch(workspace.state() / "ended"); }
 
 }  // namespace assay

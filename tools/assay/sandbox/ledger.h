@@ -34,7 +34,7 @@ class Ledger {
   };
   void FindHidden();
   bool IsHidden(const std::string& path, const Seen& seen, const NameSet& renamed);
-  std::string RecipeOf(const Gate& gate) const;
+  std::string RecipeOf(const Gate& gate);
   bool MadeBetween(std::int64_t from_ns, std::int64_t to_ns, bool copies_too);
   std::int64_t Stamp(const char* name) const;
 
@@ -43,7 +43,7 @@ class Ledger {
   std::vector<fs::path> outside_;
   const std::int64_t built_ns_ = Stamp("built");
   const std::int64_t ended_ns_ = std::max(built_ns_, Stamp("ended"));
-  Tree build_files_;
+  std::optional<Tree> build_files_;
   std::map<std::string, Seen> seen_;  // Removed files stay, since their objects do.
   Strings hidden_;
   std::optional<std::vector<std::int64_t>> made_;

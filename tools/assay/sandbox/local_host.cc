@@ -1,5 +1,7 @@
 #include "tools/assay/sandbox/local_host.h"
 
+#include <unistd.h>
+
 #include <cstdlib>
 
 #include "tools/assay/base/parallel.h"
@@ -11,13 +13,22 @@ namespace assay {
 LocalHost::LocalHost(const Workspace& workspace, const Snapshot& snapshot, Settings settings)
     : workspace_(workspace), snapshot_(snapshot), settings_(std::move(settings)) {}
 
+std::string LocalHost::DigestOf(const Gate& gate) {
+  const std::scoped_lock lock(digests_mutex_);
+  std::string& digest = known_digests_[&gate];
+  if (digest.empty()) {
+    digests_.inputs().CheckPatterns(gate);
+    digest = digests_.Of(gate);
+  }
+  return digest;
+}
+
 RunKey LocalHost::KeyOf(const Gate& gate) {
-  RunKey key;
+  RunKey key{.digest = DigestOf(gate)};
   key.cards = ExpectedCards(gate);
   RequireHashableInputs(workspace_.config(), snapshot_, gate);
   key.files = HashOutsideFiles(workspace_, gate);
-  const std::scoped_lock lock(digests_mutex_);
-  key.digest = digests_.Of(gate);
+
   return key;
 }
 
@@ -56,7 +67,10 @@ void LocalHost::InTurn(bool alone, const std::function<void()>& run) {
 }
 
 std::shared_ptr<const CardHold> LocalHost::WaitForCards(const Gate& gate) const {
-  const auto remark = [&](const std::string& text) { settings_.remark(gate.name + ": " + text); };
+  const auto remark = [&](const std::string& text) {
+    const bool own_turns = Contains(text, fmt::format("held by pid {} ", getpid()));  // No news to the user.
+    (own_turns ? settings_.activity : settings_.remark)(gate.name + ": " + text);
+  };
   return std::make_shared<const CardHold>(gate.needs, "gate " + gate.name,
                                           settings_.wait_s.value_or(gate.wait_timeout_s), remark);
 }

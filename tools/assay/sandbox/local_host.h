@@ -18,6 +18,7 @@ class LocalHost : public Host {
   };
   LocalHost(const Workspace& workspace, const Snapshot& snapshot, Settings settings);
 
+  std::string DigestOf(const Gate& gate) override;
   RunKey KeyOf(const Gate& gate) override;
   std::unique_ptr<Sandbox> Open(const SandboxOptions& options) override;
   double Slowdown() const override;
@@ -41,6 +42,7 @@ class LocalHost : public Host {
 
   std::mutex digests_mutex_;
   Digests digests_{workspace_.config(), snapshot_.tree};
+  std::map<const Gate*, std::string> known_digests_;
 
   std::shared_mutex runs_;
   std::mutex queue_;  // Keeps new runs from starving one that waits to be alone.

@@ -110,6 +110,8 @@ class Host {
  public:
   virtual ~Host() = default;
 
+  // The digest of the gate's definition and inputs. Refuses an `inputs` pattern that matches no file.
+  virtual std::string DigestOf(const Gate& gate) = 0;
   // The part of a run's key that is known before building. Throws NotMeasured when the gate cannot run here.
   virtual RunKey KeyOf(const Gate& gate) = 0;
   // Open all the sandboxes of a job before running in any.

@@ -71,11 +71,13 @@ FakeHost::FakeHost(const std::string& toml) : config_(ParseConfig(toml)) {
   }
 }
 
+std::string FakeHost::DigestOf(const Gate& gate) { return Digests(config_, snapshot_.tree).Of(gate); }
+
 RunKey FakeHost::KeyOf(const Gate& gate) {
   if (gate.needs.gpus > 0 && card.empty()) {
     throw NotMeasured("no card");
   }
-  return {.digest = Digests(config_, snapshot_.tree).Of(gate), .cards = {card}};
+  return {.digest = DigestOf(gate), .cards = {card}};
 }
 
 std::unique_ptr<Sandbox> FakeHost::Open(const SandboxOptions& /*options*/) {

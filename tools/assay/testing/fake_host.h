@@ -19,6 +19,7 @@ class FakeHost : public Host {
   // The config is `toml`, and the tree has the files a.c and a_test.c.
   explicit FakeHost(const std::string& toml);
 
+  std::string DigestOf(const Gate& gate) override;
   RunKey KeyOf(const Gate& gate) override;
   std::unique_ptr<Sandbox> Open(const SandboxOptions& options) override;
   double Slowdown() const override { return 2; }

@@ -6,7 +6,6 @@
 
 #include "tools/assay/base/parallel.h"
 #include "tools/assay/mutation/worker.h"
-#include "tools/assay/tree/inputs.h"
 
 namespace assay {
 namespace {
@@ -28,10 +27,9 @@ class CuratedRun {
       : campaign_(campaign), old_tests_(old_tests) {}
 
   void Run(const std::vector<CuratedMutant>& mutants) {
-    Digests digests(context_.config, context_.snapshot.tree);
     std::vector<Task> tasks;
     for (const CuratedMutant& mutant : mutants) {
-      tasks.push_back(Plan(mutant, digests));
+      tasks.push_back(Plan(mutant));
       std::ranges::copy(std::views::keys(mutant.applied.overlay), std::back_inserter(files_to_change_));
     }
     std::ranges::stable_sort(tasks, {}, &Task::gate);  // A worker keeps one gate's baseline at a time.
@@ -54,16 +52,16 @@ class CuratedRun {
   }
 
  private:
-  Task Plan(const CuratedMutant& mutant, Digests& digests) const {
+  Task Plan(const CuratedMutant& mutant) const {
     const Patch& patch = mutant.patch;
     const Gate& gate = context_.config.GateNamed(patch.gate);
-    digests.inputs().CheckPatterns(gate);
+
     return {&mutant,
             &gate,
             {.mutant = patch.name,
              .gate = gate.name,
              .defect = patch.defect,
-             .digest = digests.Of(gate),
+             .digest = context_.host.DigestOf(gate),
              .patch = patch.id}};
   }
 

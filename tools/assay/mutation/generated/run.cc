@@ -31,9 +31,8 @@ class GeneratedRun {
   GeneratedRun(Campaign& campaign, const Plan& plan, const Gates& gates, const GenerateOptions& options)
       : campaign_(campaign), plan_(plan), options_(options) {
     key_.digest = DigestOfGates(context_.config, context_.snapshot.tree, NamesOf(gates));
-    const InputIndex inputs(context_.config, context_.snapshot.tree);
+
     for (const Gate* gate : gates) {
-      inputs.CheckPatterns(*gate);
       Admit(*gate);
     }
   }
@@ -66,10 +65,10 @@ class GeneratedRun {
   // One key covers all the gates.
   void Admit(const Gate& gate) {
     try {
+      const RunKey key = context_.host.KeyOf(gate);
       if (gate.build.empty()) {
         throw NotMeasured("it has no `build`, which generated mutants need apart from its command");
       }
-      const RunKey key = context_.host.KeyOf(gate);
       key_.files.insert(key_.files.end(), key.files.begin(), key.files.end());
       key_.cards.card += fmt::format("{} on {};", gate.name, key.cards.card);
       key_.cards.driver += key.cards.driver;

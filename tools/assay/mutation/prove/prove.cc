@@ -1,4 +1,4 @@
-#include "tools/assay/mutation/prove.h"
+#include "tools/assay/mutation/prove/prove.h"
 
 #include <algorithm>
 #include <ranges>
@@ -143,14 +143,12 @@ std::vector<FailFirst> Prove(const Context& context, const ChangeToProve& change
     std::erase_if(gates, std::not_fn(has_changed_test));
   }
 
-  Digests digests(context.config, context.snapshot.tree);
   std::vector<FailFirst> proofs;
   std::vector<StartMark> marks;
   NameSet pass_on_both_sides;
   for (const Gate* gate : gates) {
-    digests.inputs().CheckPatterns(*gate);
     FailFirst& proof =
-        proofs.emplace_back(FailFirst{.gate = gate->name, .base = change.base, .digest = digests.Of(*gate)});
+        proofs.emplace_back(FailFirst{.gate = gate->name, .base = change.base, .digest = context.host.DigestOf(*gate)});
     marks.push_back(context.store.MarkStart(proof));
     try {
       if (prover.Prove(*gate, proof)) {
