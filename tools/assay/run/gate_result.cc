@@ -1,6 +1,5 @@
 #include "tools/assay/run/gate_result.h"
 
-
 namespace assay {
 
 void Describe(const Judgement& judgement, records::GateResult& result) {
@@ -24,7 +23,9 @@ void Describe(const Gate& gate, const RunResult& run, records::GateResult& resul
   result.files = run.key.files;
   result.created = run.created;
   result.log = run.log;
-  if (!run.finished) return;
+  if (!run.finished) {
+    return;
+  }
   result.exit_code = run.finished->ending.code;
   result.seconds = run.finished->seconds;
   result.lost = run.lost();

@@ -7,10 +7,13 @@ namespace assay {
 
 GateRun RunLoneCommand(const Gate& gate, const Progress& waiting) {
   const TempFolder folder;
-  const auto take_cards = [&](const Gate&) { return std::make_shared<const CardHold>(gate.needs, "gate " + gate.name, gate.wait_timeout_s, waiting); };
+  const auto take_cards = [&](const Gate&) {
+    return std::make_shared<const CardHold>(gate.needs, "gate " + gate.name, gate.wait_timeout_s, waiting);
+  };
   RunResult ran;
   try {
-    ExecuteGate({.gate = &gate, .limits = {gate.timeout_s}, .logs = folder.path()}, {fs::current_path(), folder.path() / "turn"}, take_cards, ran);
+    ExecuteGate({.gate = &gate, .limits = {gate.timeout_s}, .logs = folder.path()},
+                {fs::current_path(), folder.path() / "turn"}, take_cards, ran);
   } catch (const NotMeasured& error) {
     ran.MarkNotMeasured(error.what());
   }

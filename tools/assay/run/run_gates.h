@@ -13,6 +13,7 @@ struct RunOptions {
 
 // Calls `done` once for each gate, one call at a time, after its result is stored. Gates run side by side where their
 // builds allow it, and an exclusive gate runs alone.
-void RunGates(const Context& context, const Gates& gates, const RunOptions& options, const std::function<void(const GateRun&)>& done);
+void RunGates(const Context& context, const Gates& gates, const RunOptions& options,
+              const std::function<void(const GateRun&)>& done);
 
 }  // namespace assay
