@@ -43,7 +43,7 @@ TEST(Decide, APassAnswersOnlyAFailureOnTheSameModelOfCard) {
 
 TEST(Decide, APassFromTheFutureAnswersOnlyTheFailuresOfItsOwnBlock) {
   const GateResult failure = On("H100", Verdict::kFail, kNow - 2);
-  const GateResult copy = failure;
+  const GateResult copy = On("H100", Verdict::kFail, kNow - 2);
   const GateResult past = On("H100", Verdict::kPass, kNow - 1);
   const GateResult future = On("H100", Verdict::kPass, kNow + 1);
   EXPECT_THAT(OfBlocks({&failure}, {&past}).deciding, ElementsAre(&past));
