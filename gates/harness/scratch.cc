@@ -35,8 +35,15 @@ TEST_F(Scratch, AMakefileThatMissesHeadersNeitherHidesNorKeepsAMutant) {
   WriteMutant(*this, "c", "echo >>tests/add_test.c");
   EXPECT_EQ(Outcomes(Run("assay mutate --json -j1")), "a=killed b=killed c=survived");
   Must("assay mutate --fresh a; sed -i 's/BIAS 0/BIAS 2/' src/add.h");
-  EXPECT_EQ(Outcomes(Run("assay mutate --json c")), "c=not_measured");  // The old object would still pass.
   EXPECT_EQ(Outcomes(Run("assay mutate --json a")), "a=not_measured");
+}
+
+TEST_F(Scratch, AnObjectFromAnEarlierCampaignHidesNoChangeOfAHeader) {
+  WriteSample(*this, Builder::kMake);
+  WriteMutant(*this, "a", "echo >>tests/add_test.c");
+  EXPECT_EQ(Outcomes(Run("assay mutate --json")), "a=survived");
+  Must("sed -i 's/BIAS 0/BIAS 2/' src/add.h");
+  EXPECT_EQ(Outcomes(Run("assay mutate --json")), "a=not_measured");
 }
 
 TEST_F(Scratch, WhatAPassingRunLeavesHidesNoMutant) {

@@ -12,7 +12,6 @@ namespace {
 using records::FailFirst;
 using records::GateResult;
 using records::MutantResult;
-using records::Outcome;
 
 constexpr std::size_t kKeptTrees = 100;
 constexpr std::size_t kKeptOfAGeneratedMutant = 8;
