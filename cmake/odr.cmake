@@ -16,7 +16,8 @@ endif()
 
 file(CONFIGURE OUTPUT odr_main.cc CONTENT "int main() {}\n")
 add_executable(odr_check "${PROJECT_BINARY_DIR}/odr_main.cc")
-target_link_options(odr_check PRIVATE ${odr_flags})
+# With LTO, gold does not find libgcc's __cpu_model, which the engine uses to choose its kernels.
+target_link_options(odr_check PRIVATE ${odr_flags} -fuse-ld=bfd)
 get_property(libraries GLOBAL PROPERTY ASSAY_LIBRARIES)
 foreach(library IN LISTS libraries ITEMS assay_records)
   target_compile_options(${library} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${odr_flags}>")
