@@ -33,6 +33,10 @@ struct GateResult {
   bool started = true;
   std::string key;
   bool lost = false;
+  bool in_place = false;
+  std::string unobserved;
+  std::vector<std::string> toolchain, fetched, devices, ignored;
+  std::string ran_because;
 
   FieldList Fields() {
     return {
@@ -68,6 +72,13 @@ struct GateResult {
         {"started", &started, "False when the command failed before any test could start.", kOptional},
         {"key", &key, "SHA-256 of all that must be the same for the result to be reused.", kOptional},
         {"lost", &lost, "Whether it stands for a run whose result was lost. No earlier pass counts.", kOptional},
+        {"in_place", &in_place, "Whether `in_place` had it built and run in the user's own tree.", kOptional},
+        {"unobserved", &unobserved, "Why its build or its run was not observed, if one was not.", kOptional},
+        {"toolchain", &toolchain, "Each compiler, CUDA library and Python package used, as 'NAME VERSION'.", kOptional},
+        {"fetched", &fetched, "Each dependency that FetchContent took, as 'NAME REVISION'.", kOptional},
+        {"devices", &devices, "The device files that it opened, apart from terminals and the like.", kOptional},
+        {"ignored", &ignored, "The first 100 source files that it read and git ignores.", kOptional},
+        {"ran_because", &ran_because, "Under --changed, why no earlier pass was reused.", kOptional},
     };
   }
 };

@@ -38,6 +38,8 @@ struct Gate {
   Strings outputs;
   std::string report;
   Env env;
+  bool in_place = false;  // It is built in the user's tree, and not in a copy.
+  bool observe = true, observe_build = true;
 
   // Each key as it was written, in a form that ignores layout, order and comments; `build` is the effective one. Keys
   // that were not written are absent, so a release that adds a key changes no digest.

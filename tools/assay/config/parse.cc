@@ -205,6 +205,9 @@ Gate ReadGate(Value table, Gate gate) {
       {"outputs", [&](Value v) { gate.outputs = ReadGlobs(v); }},
       {"report", [&](Value v) { gate.report = fs::path(v.String()).lexically_normal(); }},
       {"env", [&](Value v) { gate.env = ReadEnv(v); }},
+      {"in_place", [&](Value v) { gate.in_place = v.Bool(); }},
+      {"observe", [&](Value v) { gate.observe = v.Bool(); }},
+      {"observe_build", [&](Value v) { gate.observe_build = v.Bool(); }},
   };
   keys.merge(RuleKeys(gate.rules));
   table.Dispatch(keys);
