@@ -9,6 +9,20 @@ namespace {
 
 const toml::node& Node(const void* node) { return *static_cast<const toml::node*>(node); }
 
+// toml++ counts lines and characters from 1, and after the BOM.
+std::size_t Offset(std::string_view text, const toml::source_position& position) {
+  std::size_t at = text.size() - WithoutBom(text).size();
+  for (toml::source_index line = 1; line < position.line && at < text.size(); ++line) {
+    at = std::min(text.find('\n', at), text.size() - 1) + 1;
+  }
+  for (toml::source_index column = 1; column < position.column && at < text.size(); ++column) {
+    do {
+      ++at;
+    } while (at < text.size() && (text[at] & 0xC0) == 0x80);
+  }
+  return at;
+}
+
 }  // namespace
 
 struct TomlValue::Document {
@@ -42,6 +56,16 @@ TomlValue TomlValue::Child(const void* node, std::string key) const {
 }
 
 int TomlValue::line() const { return std::max(1, static_cast<int>(Node(node_).source().begin.line)); }
+
+std::optional<TomlValue::Place> TomlValue::PlaceOf(const TomlValue& member, std::string_view text) const {
+  const toml::node& node = Node(member.node_);
+  if (node.is_table() && !node.as_table()->is_inline()) {
+    return std::nullopt;
+  }
+  const toml::key& written = Node(node_).as_table()->find(member.key_)->first;
+  return Place{Offset(text, written.source().begin), Offset(text, node.source().begin),
+               Offset(text, node.source().end)};
+}
 
 void TomlValue::Refuse(std::string_view message) const {
   throw Refused(fmt::format("{}:{}: {}", document_->file, line(), Printable(message)));

@@ -16,6 +16,13 @@ class TomlValue {
   const std::string& key() const { return key_; }
   int line() const;
 
+  // Where a member lies in `text`, which is what was parsed: the last part of its key, and its value. All are offsets
+  // in bytes. A table has a place only if it is written in braces.
+  struct Place {
+    std::size_t key = 0, begin = 0, end = 0;
+  };
+  std::optional<Place> PlaceOf(const TomlValue& member, std::string_view text) const;
+
   // Throws Refused as "FILE:LINE: message".
   [[noreturn]] void Refuse(std::string_view message) const;
 
