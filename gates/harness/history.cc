@@ -122,6 +122,20 @@ TEST_F(History, FlakyMeansBothVerdictsOnTheSameInputsAndCard) {
   EXPECT_THAT(Ask(), Exits(0, "flaky: g passed 2 times and failed 1 time on the same inputs, last 7 h ago: the cause"));
 }
 
+TEST_F(History, AReusedPassIsNoNewMeasurement) {
+  const GateResult original = At(40, kPass);
+  GateResult reused = original;
+  reused.digest = "d2";
+  reused.reused = true;
+  Night(original);
+  Night(reused);
+  EXPECT_EQ(States(), "overdue");
+  GateResult failure = At(1, kFail);
+  failure.digest = "d2";
+  Night(failure);
+  EXPECT_THAT(Ask("--json").All<records::FlakyGate>(), IsEmpty());
+}
+
 TEST_F(History, ModelsOfCardWithOneComputeCapabilityAreKeptApart) {
   const auto on = [](const char* card, GateResult result, const char* digest = "d1") {
     result.card = card;

@@ -94,11 +94,11 @@ TEST(Block, OldTablesShowOneRowForEachComputeCapability) {
 TEST(Block, TheNewestTableIsFixed) {
   EXPECT_EQ(RenderTable(Sample(), ""), R"(### assay evidence: 1 pass, 1 stale, 1 with no result
 
-| Gate | Verdict | Tests | Card | Driver | Build | Mutants | Command |
-|---|---|---|---|---|---|---|---|
-| `a` (narrowed) | pass, after 1 earlier failure | 2 passed, 1 skipped | `H100` | `580` | none | 1 of 1 killed | `` x \| `y` `` |
-| `b` | **stale**, was not_measured | 0 passed | | | none | | |
-| `c` | no result | | | | | | |
+| Gate | Verdict | Tests | Card | Driver | Build | Date (UTC) | Duration | Mutants | Command |
+|---|---|---|---|---|---|---|---|---|---|
+| `a` (narrowed) | pass, after 1 earlier failure | 2 passed, 1 skipped | `H100` | `580` | none | | | 1 of 1 killed | `` x \| `y` `` |
+| `b` | **stale**, was not_measured | 0 passed | | | none | | | | |
+| `c` | no result | | | | | | | | |
 
 - `b` is stale: `k.cu changed`
 - `a` was allowed to skip `S.t`
@@ -122,6 +122,52 @@ TEST(Block, TheNewestTableIsFixed) {
 </details>
 
 )");
+}
+
+TEST(Block, TheTableGivesEachConditionOnceWithItsGates) {
+  const auto pass = [](const char* gate, const char* card, double seconds, const Strings& toolchain) {
+    return GateResult{.gate = gate,
+                      .verdict = Verdict::kPass,
+                      .passed = 1,
+                      .seconds = seconds,
+                      .finished_us = 1'798'720'496'000'000,
+                      .card = card,
+                      .toolchain = toolchain};
+  };
+  Evidence evidence = {.results = {pass("a", "", 0.254, {"g++ 12.2.0"}),
+                                   pass("b", "A100", 79.4, {"g++ 12.2.0", "torch 2.8.0", "triton 3.4.0"}),
+                                   pass("b", "H100", 1500, {"g++ 12.2.0", "torch 2.9.0"}),
+                                   pass("c", "", 0, {"g++ 12.2.0"})}};
+  evidence.results[0].reused = true;
+  evidence.results[0].fetched = evidence.results[3].fetched = {"fmt 0123abc"};
+  evidence.results[0].unobserved = evidence.results[3].unobserved = "observe = false";
+  evidence.results[3].in_place = true;
+  evidence.results[3].ignored = {"local.h"};
+  EXPECT_EQ(RenderTable(evidence, ""), R"(### assay evidence: 4 pass
+
+| Gate | Verdict | Tests | Card | Driver | Build | Date (UTC) | Duration | Mutants | Command |
+|---|---|---|---|---|---|---|---|---|---|
+| `a` | pass, reused | 1 passed | | | none | 2026-12-31 12:34 | 0.25 s | | |
+| `b` | pass | 1 passed | `A100` | | none | 2026-12-31 12:34 | 79 s | | |
+| `b` | pass | 1 passed | `H100` | | none | 2026-12-31 12:34 | 25 min | | |
+| `c` | pass | 1 passed | | | none | 2026-12-31 12:34 | | | |
+
+- `c` ran in the author's own tree, with `in_place`
+- `a, c` not observed: `observe = false`
+- `c` read files that git ignores: `local.h`
+
+<details><summary>Toolchain</summary>
+
+- Every gate used `g++ 12.2.0`
+- `b on A100` used `torch 2.8.0, triton 3.4.0`
+- `b on H100` used `torch 2.9.0`
+- `a, c` fetched `fmt 0123abc`
+
+</details>
+
+)");
+  evidence.results[0].finished_us = INT64_MAX;
+  EXPECT_EQ(Read(WriteBlock(evidence)), evidence.Payload());
 }
 
 TEST(Block, SurvivesQuotingLineEndsAndProse) {

@@ -4,6 +4,7 @@
 
 #include "records/generated_kinds.h"
 #include "records/trust_kinds.h"
+#include "tools/assay/base/glob.h"
 #include "tools/assay/evidence/measurement.h"
 #include "tools/assay/evidence/sections.h"
 #include "tools/assay/evidence/table.h"
@@ -42,7 +43,21 @@ GateResult WithoutText(const GateResult& result) {
           .lease = result.lease,
           .reused = result.reused,
           .started = result.started,
-          .lost = result.lost};
+          .lost = result.lost,
+          .in_place = result.in_place};
+}
+
+// The tools that decide most about a kernel's results, which are the last to lose their place.
+Strings MostTellingFirst(Strings tools) {
+  static const Strings kOrder = {"nvcc",   "nvc++",      "g++",      "gcc",      "clang",    "clang++", "c++",
+                                 "cc",     "rustc",      "gfortran", "cudart",   "torch",    "triton",  "jax",
+                                 "jaxlib", "tensorflow", "cupy*",    "numba*",   "python",   "cublas",  "cudnn",
+                                 "nccl",   "nvrtc",      "numpy",    "*triton*", "nvidia-*", "cu*",     "pytest"};
+  std::ranges::stable_sort(tools, {}, [](const std::string& tool) {
+    const std::string_view name = std::string_view(tool).substr(0, tool.find(' '));
+    return std::ranges::find_if(kOrder, [name](const std::string& pattern) { return MatchName(pattern, name); });
+  });
+  return tools;
 }
 
 // `verify` knows a mutant by its patch's id, so it needs no name.
@@ -138,6 +153,19 @@ class Publisher {
     return kept;
   }
 
+  // With a mark at the end if any were left out, now or when a block that is being signed was made.
+  Strings Shortened(Strings names, std::size_t most) const {
+    const bool shortened = std::erase(names, kMoreNames) > 0 || names.size() > most;
+    names = First(std::move(names), most);
+    for (std::string& name : names) {
+      name = Text(name, kNameBytes);
+    }
+    if (shortened) {
+      names.emplace_back(kMoreNames);
+    }
+    return names;
+  }
+
   // The table has one list for all gates.
   Strings Untracked(const Strings& paths) {
     Strings kept;
@@ -159,6 +187,10 @@ class Publisher {
     row.driver = Text(result.driver, kWordBytes);
     row.files = Names(result.files, detail_.names);
     row.untracked = Untracked(result.untracked);
+    row.unobserved = Text(result.unobserved, 2 * kNameBytes);
+    row.toolchain = Shortened(MostTellingFirst(result.toolchain), 2 * detail_.names);
+    row.fetched = Shortened(result.fetched, 2 * detail_.names);
+    row.ignored = Shortened(result.ignored, std::min(detail_.names, kMostTestsInALine));
     if (result.verdict != Verdict::kPass) {
       row.reason = Text(result.reason);
       row.failed_tests = Names(result.failed_tests, detail_.names);

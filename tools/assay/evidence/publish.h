@@ -11,7 +11,7 @@ namespace assay {
 // How much a block has room for.
 struct Detail {
   std::size_t paths = 4000;  // In the listings of all trees.
-  std::size_t names = 10;    // In a list of tests or files.
+  std::size_t names = 10;    // In a list of tests or files. A list of tools has twice as many.
   std::size_t text_bytes = 600;
   std::size_t measurements = 200;
   std::size_t mutant_rows = 40;

@@ -123,6 +123,20 @@ TEST(Publishable, KeepsEveryVerdictAtTheLeastDetail) {
   }
 }
 
+TEST(Publishable, ALongToolchainKeepsItsCompilersAndFrameworks) {
+  GateResult result{.gate = "g", .verdict = Verdict::kPass, .in_place = true, .unobserved = "no seccomp"};
+  for (int i = 0; i < 300; ++i) {
+    result.toolchain.push_back(fmt::format("a{} 1.0", i));
+  }
+  result.toolchain.insert(result.toolchain.end(), {"nvcc 13.0.88", "python 3.12", "torch 2.9.0"});
+  const Evidence published = Publishable({.results = {result}}, Detail(), Redactor(Env()));
+  EXPECT_THAT(RenderTable(published, ""), HasSubstr("used `nvcc 13.0.88, torch 2.9.0, python 3.12, a0 1.0, "));
+  EXPECT_THAT(RenderTable(published, ""), HasSubstr("a16 1.0, ...`"));
+  EXPECT_EQ(Publishable(published, Detail(), Redactor(Env())).Payload(), published.Payload());
+  EXPECT_THAT(RenderTable(Publishable(published, kLeast, Redactor(Env())), ""),
+              testing::AllOf(HasSubstr("`in_place`"), HasSubstr("not observed"), Not(HasSubstr("torch"))));
+}
+
 TEST(Publishable, TheTableCountsAllowedSkipsThatItDoesNotName) {
   const Evidence evidence = {
       .results = {{.gate = "g", .verdict = Verdict::kPass, .skipped = 125, .skipped_tests = Strings(100, "t")}}};

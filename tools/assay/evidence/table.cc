@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tools/assay/evidence/conditions.h"
 #include "tools/assay/evidence/markdown.h"
 #include "tools/assay/evidence/measurement.h"
 #include "tools/assay/evidence/sections.h"
@@ -49,6 +50,9 @@ std::string VerdictCell(const GateResult& result, bool stale, std::int64_t earli
   } else if (result.verdict != Verdict::kPass) {
     cell = "**" + cell + "**";
   }
+  if (result.reused) {
+    cell += ", reused";
+  }
   return earlier_failures == 0 ? cell : cell + ", after " + Count(earlier_failures, "earlier failure");
 }
 
@@ -73,7 +77,7 @@ class GateTable {
     }
     for (const std::string& gate : lapsed_) {
       if (!by_gate.contains(gate)) {
-        rows_.push_back({Whole(gate), "no result", "", "", "", "", Kills(gate), ""});
+        rows_.push_back({Whole(gate), "no result", "", "", "", "", "", "", Kills(gate), ""});
         ++counts_["with no result"];
       }
     }
@@ -87,8 +91,10 @@ class GateTable {
       }
     }
     Strings notes = notes_;
+    std::ranges::copy(ConditionNotes(results_), std::back_inserter(notes));
     notes.insert(notes.end(), more_notes.begin(), more_notes.end());
-    return fmt::format("### assay evidence: {}\n\n", Join(counts)) + MarkdownTable(rows_) + Bullets(notes);
+    return fmt::format("### assay evidence: {}\n\n", Join(counts)) + MarkdownTable(rows_) + Bullets(notes) +
+           Folded("Toolchain", Bullets(ToolchainItems(results_)));
   }
 
  private:
@@ -102,9 +108,10 @@ class GateTable {
       ++counts_[stale ? "stale" : std::string(Name(result->verdict))];
       rows_.push_back({Whole(gate) + (result->narrowed ? " (narrowed)" : ""),
                        VerdictCell(*result, stale, std::ssize(decision.earlier_failures)), TestCounts(*result),
-                       Whole(result->card), Whole(result->driver), std::string(Name(result->build)), Kills(gate),
-                       Whole(result->command)});
+                       Whole(result->card), Whole(result->driver), std::string(Name(result->build)), DateCell(*result),
+                       DurationCell(*result), Kills(gate), Whole(result->command)});
       AddNotes(*result);
+      results_.push_back(result);
     }
     if (!decision.earlier_failures.empty()) {
       notes_.push_back(fmt::format("{} failed earlier on the same inputs: {}", Whole(gate),
@@ -128,10 +135,12 @@ class GateTable {
     }
   }
 
+  Results results_;  // Those that have a row.
   NameSet lapsed_;
   std::map<std::string, std::pair<int, int>> kills_;
   std::map<std::string, int> counts_;
-  std::vector<Strings> rows_ = {{"Gate", "Verdict", "Tests", "Card", "Driver", "Build", "Mutants", "Command"}};
+  std::vector<Strings> rows_ = {
+      {"Gate", "Verdict", "Tests", "Card", "Driver", "Build", "Date (UTC)", "Duration", "Mutants", "Command"}};
   Strings notes_;
 };
 

@@ -33,7 +33,8 @@ Fd UnnamedFile() {
 }  // namespace
 
 void FlakyGates::Add(const GateResult& result) {
-  if (result.digest.empty() || result.verdict == Verdict::kNotMeasured) {
+  // A reused pass ran earlier, and perhaps on other content than its digest stands for.
+  if (result.reused || result.digest.empty() || result.verdict == Verdict::kNotMeasured) {
     return;
   }
   const bool passed = result.verdict == Verdict::kPass;
@@ -70,7 +71,7 @@ GateResult FlakyGates::DescriptionAt(std::int64_t at) const {
 }
 
 std::vector<FlakyGates::Counted> FlakyGates::CountBothVerdicts() {
-  // One result may be in a shard's file, in its merge, and in a later run that reused it.
+  // One result may be in a shard's file and in its merge.
   const auto identity = [](const Sighting& one) { return std::tuple(one.conditions, one.finished_us, one.failed()); };
   std::ranges::sort(sightings_, {}, identity);
   sightings_.erase(std::ranges::unique(sightings_, {}, identity).begin(), sightings_.end());
