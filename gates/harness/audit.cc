@@ -58,6 +58,27 @@ TEST_F(Audit, FindsALooserConfig) {
   EXPECT_EQ(Of("sed -i /^budgets/d assay.toml"), "1 loosened guard_narrowed budgets");
 }
 
+TEST_F(Audit, FindsASafeguardThatIsTurnedOff) {
+  const auto with = [](const std::string& key) { return "sed -i '/gate.other/a " + key + "' assay.toml"; };
+  EXPECT_EQ(Of(with("in_place = true")), "1 loosened built_in_place other");
+  EXPECT_EQ(Of(with("observe = false")), "1 loosened observation_dropped other");
+  EXPECT_EQ(Of(with("observe_build = false")), "1 loosened observation_dropped other");
+  EXPECT_EQ(Of(with("observe = false"), "PIN(2026-01-05): sudo needs observe off"),
+            "3 pinned observation_dropped other");
+  EXPECT_EQ(Of(with("in_place = false")), "0");
+  EXPECT_EQ(Of("printf '[gate.new]\\nrunner = \"gtest\"\\ncommand = \"v\"\\nin_place = true' >>assay.toml"),
+            "3 needs_review built_in_place new");
+}
+
+TEST_F(Audit, FindsANewSharedPath) {
+  EXPECT_EQ(Of("printf '[mutants]\\nshare = [\"deps/a\"]' >>assay.toml"), "1 loosened path_shared deps/a");
+  Must("git branch -f main");
+  EXPECT_EQ(Of("sed -i s,deps/a,deps, assay.toml"), "1 loosened path_shared deps");
+  EXPECT_EQ(Of("sed -i s,deps/a,deps/ab, assay.toml"), "1 loosened path_shared deps/ab");
+  EXPECT_EQ(Of("sed -i s,deps/a,deps/a/b, assay.toml"), "0");
+  EXPECT_EQ(Of("sed -i /^share/d assay.toml"), "0");
+}
+
 TEST_F(Audit, FindsALaneThatMayGrowOlder) {
   Write("assay.toml", Read("assay.toml") + "[lane.gpu]\ngates = ['g']\nprobes = ['h2d']\nmax_age = '2d'\n");
   Must("git commit -qam lane; git branch -f main");

@@ -89,7 +89,8 @@ Strings OtherChangedKeys(const Gate& before, const Gate& after) {
   for (const auto& item : on_one_side) {
     keys.insert(item.first);
   }
-  return Without({keys.begin(), keys.end()}, {"allow_skip", "min_tests", "require_on", "inputs", "outputs"});
+  return Without({keys.begin(), keys.end()}, {"allow_skip", "min_tests", "require_on", "inputs", "outputs", "in_place",
+                                              "observe", "observe_build"});
 }
 
 void CompareGate(const AuditedChange& change, const Gate& before, const Gate& after, Concerns& concerns) {
@@ -120,6 +121,34 @@ void CompareGate(const AuditedChange& change, const Gate& before, const Gate& af
   if (!keys.empty()) {
     const std::string command = Has(keys, "command") ? ", to: " + after.command.Text() : "";
     add("gate_changed", fmt::format("{} changed{}", Join(keys), command), {}, false);
+  }
+}
+
+// A new gate takes no check away, so there these keys only need review.
+void CompareSafeguards(const Gate* before, const Gate& after, Concerns& concerns) {
+  const Gate defaults;
+  const Gate& old = before != nullptr ? *before : defaults;
+  const auto add = [&](const char* rule, const char* key, const char* detail) {
+    concerns.push_back({rule, after.name, detail, {key}, before != nullptr});
+  };
+  if (after.in_place && !old.in_place) {
+    add("built_in_place", "in_place", "it is built in the author's own tree, where earlier products may decide");
+  }
+  if (!after.observe && old.observe) {
+    add("observation_dropped", "observe", "`observe = false` leaves unchecked what it reads and loads");
+  }
+  if (!after.observe_build && old.observe_build) {
+    add("observation_dropped", "observe_build", "`observe_build = false` leaves unchecked what its build reads");
+  }
+}
+
+// Every build can read a shared path, and no digest covers what is in it.
+void CompareShared(const Strings& before, const Strings& after, Concerns& concerns) {
+  for (const std::string& path : after) {
+    const auto holds_it = [&](const std::string& old) { return (path + "/").starts_with(old + "/"); };
+    if (std::ranges::none_of(before, holds_it)) {
+      concerns.push_back({"path_shared", path, "every build may now read it, though it is no input", {"share"}});
+    }
   }
 }
 
@@ -213,18 +242,19 @@ void AuditConfig(const AuditedChange& change, Concerns& concerns) {
   if (before.gates.empty()) {
     return;
   }
+  for (const Gate& gate : after.gates) {
+    CompareSafeguards(before.Find(gate.name), gate, concerns);
+  }
+  CompareShared(before.mutants.share, after.mutants.share, concerns);
   CompareOutputs(change, concerns);
   CompareGlobs(change, "ignore_widened", "ignore", before.ignore, after.ignore, false, concerns);
   CompareGlobs(change, "guard_narrowed", "tests", before.TestPatterns(), after.TestPatterns(), true, concerns);
   CompareGlobs(change, "guard_narrowed", "budgets", before.audit.budgets, after.audit.budgets, true, concerns);
   CompareGlobs(change, "guard_narrowed", "ratchets", before.audit.ratchets, after.audit.ratchets, true, concerns);
   CompareGlobs(change, "guard_narrowed", "ci", before.audit.ci, after.audit.ci, true, concerns);
-  const auto caps = [](const MutantSettings& m) {
-    return std::tie(m.timeout_factor, m.min_timeout_s, m.memory, m.share);
-  };
+  const auto caps = [](const MutantSettings& m) { return std::tie(m.timeout_factor, m.min_timeout_s, m.memory); };
   if (caps(before.mutants) != caps(after.mutants)) {
-    concerns.push_back(
-        {"mutant_settings_changed", "mutants", "the limits or shared paths of mutants changed", {}, false});
+    concerns.push_back({"mutant_settings_changed", "mutants", "the limits of mutants changed", {}, false});
   }
 }
 
