@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "tools/assay/base/glob.h"
+#include "tools/assay/runners/switches.h"
 
 namespace assay {
 
@@ -60,11 +61,12 @@ bool NamesTest(std::string_view written, std::string_view test) {
 
 void ClearSelectors(Env& env) {
   static const Strings kSelectors = {
-      "GTEST_*",        "TESTBRIDGE_TEST_*",     "TEST_PREMATURE_EXIT_FILE", "XML_OUTPUT_FILE",
-      "PYTEST_ADDOPTS", "CARGO_TARGET_*_RUNNER", "CTEST_PROGRESS_OUTPUT"};
+      "GTEST_*",        "TESTBRIDGE_TEST_*", "TEST_PREMATURE_EXIT_FILE", "XML_OUTPUT_FILE",
+      "PYTEST_ADDOPTS", "PYTEST_PLUGINS",    "CARGO_TARGET_*_RUNNER",    "CTEST_PROGRESS_OUTPUT"};
   std::erase_if(env, [](const auto& variable) {
     return std::ranges::any_of(kSelectors, [&](const std::string& name) { return MatchName(name, variable.first); });
   });
+  ClearSwitches(env);
 }
 
 void RunReader::RequireReportOf(const NameSet& logged) {
