@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <memory>
 
+#include "tools/assay/tree/own_logs.h"
+
 namespace assay {
 namespace {
 
@@ -209,13 +211,14 @@ Strings NewFiles::Admit(const Strings& paths) {
   if (paths.empty()) {
     return {};
   }
-  const Strings redirections = workspace_.Redirections();
   Strings folders;
   for (const std::string& path : paths) {
     if (IsFolder(path)) {
       folders_[path] = Folder();
       folders.push_back(path);
-    } else if (!Has(before_.written, path) && !Has(redirections, path)) {
+    } else if (IsOwnLog(OnDisk(path))) {
+      workspace_.NoteCreated({path});
+    } else if (!Has(before_.written, path)) {
       found_.insert(path);
     }
   }

@@ -11,13 +11,15 @@ namespace {
 constexpr std::string_view kLfsPointer = "version https://git-lfs.github.com/spec/v1";
 
 struct Candidate {
-  Entry indexed;  // With an empty id when it is untracked.
+  Entry indexed;        // With an empty id when it is untracked.
+  bool sparse = false;  // git has been told not to check it out.
   FileStat stat;
   std::string raw_id, id;
   bool unfetched = false;
 
   bool tracked() const { return !indexed.id.empty(); }
-  bool is_content() const { return stat.regular() || stat.link() || (stat.folder() && indexed.submodule()); }
+  bool on_disk() const { return stat.regular() || stat.link() || (stat.folder() && indexed.submodule()); }
+  bool is_content() const { return on_disk() || sparse; }
 };
 
 struct Settings {
@@ -52,23 +54,21 @@ Settings ReadSettings(const Git& git) {
 // Tracked files, and untracked ones that are not ignored, sorted and each once.
 std::vector<Candidate> ListFiles(const Git& git) {
   const std::string out = git.Run({"ls-files", "-z", "-t", "--stage", "--cached", "--others", "--exclude-standard"});
-  Tree entries;
+  std::vector<Candidate> listed;
   for (std::string_view line : Split(out, '\0')) {
     if (!Consume(line, "? ")) {
-      entries.push_back(ParseEntry(line.substr(2)));
+      listed.push_back({ParseEntry(line.substr(2)), line.starts_with('S')});
     } else if (line.ends_with('/')) {
-      entries.push_back({std::string(line.substr(0, line.size() - 1)), kModeSubmodule});
+      listed.push_back({{std::string(line.substr(0, line.size() - 1)), kModeSubmodule}});
     } else {
-      entries.push_back({std::string(line)});
+      listed.push_back({{std::string(line)}});
     }
   }
-  SortTree(entries);
-  entries.erase(std::ranges::unique(entries, {}, &Entry::path).begin(), entries.end());
-  std::vector<Candidate> listed;
-  listed.reserve(entries.size());
-  for (Entry& entry : entries) {
-    listed.push_back({std::move(entry)});
+  const auto path_of = [](const Candidate& file) -> const std::string& { return file.indexed.path; };
+  if (!std::ranges::is_sorted(listed, {}, path_of)) {
+    std::ranges::stable_sort(listed, {}, path_of);
   }
+  listed.erase(std::ranges::unique(listed, {}, path_of).begin(), listed.end());
   return listed;
 }
 
@@ -132,7 +132,7 @@ void HashFiles(const Git& git, const fs::path& state, Algorithm algorithm, HashC
                std::vector<Candidate>& files) {
   std::vector<Candidate*> hashed, to_convert;
   for (Candidate& file : files) {
-    if (file.stat.folder()) {
+    if (file.stat.folder() || !file.on_disk()) {
       continue;
     }
     if (const std::optional<std::string_view> known = cache.Find(file.indexed.path, file.stat)) {
@@ -214,6 +214,7 @@ void KeepContent(const Git& git, const SnapshotOptions& options, std::vector<Can
     const std::string& path = file.indexed.path;
     const bool left_out = IsOwnPath(path) || (options.leave_out && options.leave_out(path, file.tracked()));
     if (left_out || IsBelowAny(links, path)) {
+      file.sparse = false;
       continue;
     }
     file.stat = Lstat(root + path).value_or(FileStat());
@@ -232,6 +233,15 @@ void AddFile(Candidate file, const Settings& settings, Snapshot& snapshot) {
     snapshot.problems.emplace_back(entry,
                                    fmt::format("{} is an unfetched Git LFS pointer; run `git lfs pull`", entry.path));
   }
+}
+
+// It stays in the tree, as it would in a commit.
+void AddSparse(const Entry& entry, Snapshot& snapshot) {
+  snapshot.tree.push_back(entry);
+  snapshot.problems.emplace_back(
+      entry, fmt::format("the sparse checkout leaves out {}; check it out with `git sparse-checkout add` or `disable`, "
+                         "or leave it out of the gate's `inputs`",
+                         entry.path));
 }
 
 }  // namespace
@@ -260,7 +270,9 @@ Snapshot TakeSnapshot(const Git& git, const SnapshotOptions& options) {
     if (!file.tracked() && options.history) {
       snapshot.untracked.push_back(file.indexed.path);
     }
-    if (file.stat.folder()) {
+    if (!file.on_disk()) {
+      AddSparse(file.indexed, snapshot);
+    } else if (file.stat.folder()) {
       AddSubmodule(git, options, file.indexed, snapshot);
     } else {
       AddFile(std::move(file), settings, snapshot);

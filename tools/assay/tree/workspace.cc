@@ -1,8 +1,7 @@
 #include "tools/assay/tree/workspace.h"
 
-#include <set>
-
 #include "tools/assay/tree/manifest.h"
+#include "tools/assay/tree/own_logs.h"
 
 namespace assay {
 namespace {
@@ -132,24 +131,8 @@ void Workspace::NoteCreated(const Strings& paths) const {
 }
 
 Strings Workspace::Redirections() const {
-  std::error_code closed;
-  const auto target = [&](const std::string& link) { return fs::read_symlink(link, closed); };
-  const fs::path out = target("/proc/self/fd/1");
-  std::set<fs::path> targets = {out, target("/proc/self/fd/2")};
-  if (out.native().starts_with("pipe:")) {
-    for (const std::string& pid : ListFolder("/proc")) {
-      const std::string process = "/proc/" + pid;
-      if (std::isdigit(pid.front()) == 0 || target(process + "/fd/0") != out ||
-          ReadStart(process + "/comm", 8) != "tee\n") {
-        continue;
-      }
-      for (const std::string& fd : ListFolder(process + "/fd")) {
-        targets.insert(target(process + "/fd/" + fd));
-      }
-    }
-  }
   Strings paths;
-  for (const fs::path& file : targets) {
+  for (const std::string& file : OwnLogs()) {
     if (const std::optional<std::string> path = Within(root_, file)) {
       paths.push_back(*path);
     }
@@ -165,15 +148,9 @@ Snapshot Workspace::Snap() const {
       written.insert(path);
     }
   }
-  std::optional<Strings> redirections;  // Finding them reads all of /proc, and only an untracked file needs them.
-  const auto is_redirection = [&](const std::string& path) {
-    if (!redirections) {
-      redirections = Redirections();
-    }
-    return Has(*redirections, path);
-  };
   const auto leave_out = [&](const std::string& path, bool tracked) {
-    return written.contains(path) || (!tracked && (config_.outputs.AnyMatches(path) || is_redirection(path)));
+    return written.contains(path) ||
+           (!tracked && (config_.outputs.AnyMatches(path) || IsOwnLog(root_.native() + "/" + path)));
   };
   Snapshot snapshot = TakeSnapshot(git(), {state(), history_, leave_out});
   if (!history_ && Stat(root_ / kManifestName)) {
