@@ -31,6 +31,28 @@ TEST_F(Starter, CudaThatIsOffByDefaultIsAGateOfItsOwn) {
   }
 }
 
+TEST_F(Starter, AGpuGateRunsWithTheWholeTreeAsItsInputs) {
+  EXPECT_THAT(Run("assay run"), Exits(2, "assay init"));
+  EXPECT_THAT(Run("assay init"), Exits(2, "found no CMakeLists.txt"));
+  WriteSample(*this);
+  EXPECT_THAT(Run("assay init"), Exits(2, "exists"));
+  Write("src/kernel.cu", "");
+  EXPECT_EQ(Gates(kInit), "ctest:1");
+  EXPECT_THAT(Read("assay.toml"), AllOf(HasSubstr("assay inputs --write"), Not(HasSubstr("inputs ="))));
+  SetCards(kH100);
+  EXPECT_EQ(Said(RunGate()), "pass");
+}
+
+TEST_F(Starter, OnlyUnignoredProductsOfTheUsersOwnBuildsAreOutputs) {
+  Write("CMakeLists.txt", "");
+  Write("build/CMakeCache.txt", "");
+  EXPECT_THAT(Must(kInit), Not(HasSubstr("outputs")));
+  Must("rm .gitignore");
+  EXPECT_THAT(Must(kInit), HasSubstr("outputs = [\"/build/\"]"));
+  Must("git add -A");
+  EXPECT_THAT(Must(kInit), AllOf(HasSubstr("-B build-assay"), Not(HasSubstr("outputs"))));
+}
+
 TEST_F(Starter, PythonTestsOfAnExampleAreOnlyOffered) {
   Write("examples/python/test_tensor.py", "");
   EXPECT_EQ(Gates(kInit), "pytest:0");

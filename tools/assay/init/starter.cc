@@ -1,7 +1,6 @@
 #include "tools/assay/init/starter.h"
 
 #include <algorithm>
-#include <set>
 
 #include "tools/assay/base/glob.h"
 #include "tools/assay/base/regex.h"
@@ -9,14 +8,10 @@
 namespace assay {
 namespace {
 
-// A TOML list of strings.
-std::string List(const Strings& items) {
-  Strings quoted;
-  for (const std::string& item : items) {
-    quoted.push_back('"' + ReplaceAll(ReplaceAll(Printable(item), "\\", "\\\\"), "\"", "\\\"") + '"');
-  }
-  return "[" + Join(quoted) + "]";
-}
+constexpr const char* kCardKeys =
+    "gpus = 1\n"
+    "# With the whole tree as its inputs, every merge makes this gate's evidence stale. After a run,\n"
+    "# `assay inputs --write` narrows them to what the gate reads.\n";
 
 // A gate that the user may want, under the reason why it is not in force.
 std::string Offered(const std::string& why, const std::string& gate) {
@@ -62,7 +57,7 @@ class Starter {
 
  private:
   // The first gate is taken to be the one that runs the project's CUDA code.
-  void Add(const std::string& gate) { gates_ += gates_.empty() && HasCuda() ? gate + CardKeys() : gate; }
+  void Add(const std::string& gate) { gates_ += gates_.empty() && HasCuda() ? gate + kCardKeys : gate; }
 
   void AddCtest() {
     const std::string folder = Tracks("build/") ? "build-assay" : "build";
@@ -72,7 +67,7 @@ class Starter {
     }
     gates_ += Ctest("ctest", folder, "");
     gates_ += Offered(option + " is off by default, so the gate above runs no CUDA.",
-                      Ctest("ctest_cuda", folder + "-cuda", " -D" + option + "=ON") + CardKeys());
+                      Ctest("ctest_cuda", folder + "-cuda", " -D" + option + "=ON") + kCardKeys);
   }
 
   void AddPytest() {
@@ -92,7 +87,7 @@ class Starter {
   }
 
   std::string Ctest(const std::string& name, const std::string& folder, const std::string& flags) const {
-    const bool ninja = !Stat(workspace_.root() / folder / "CMakeCache.txt") && FindProgram("ninja", CurrentEnv(), ".");
+    const bool ninja = FindProgram("ninja", CurrentEnv(), ".").has_value();
     return Table(name, "ctest",
                  fmt::format("cmake -S . -B {0}{1}{2} && cmake --build {0}", folder, ninja ? " -G Ninja" : "", flags),
                  fmt::format("ctest --test-dir {} --output-on-failure", folder), "/" + folder + "/");
@@ -119,41 +114,21 @@ class Starter {
     return found;
   }
 
-  // Whole folders, so that a new header or golden file in them counts.
-  Strings SuggestedInputs() const {
-    Strings patterns = {"*.c", "*.cc",  "*.cpp", "*.cxx",          "*.cu",    "*.cuh",
-                        "*.h", "*.hpp", "*.rs",  "CMakeLists.txt", "*.cmake", "Cargo.*"};
-    std::ranges::copy(Config().TestPatterns(), std::back_inserter(patterns));
-    std::set<std::string> inputs;
-    for (const std::string& path : Matching(patterns)) {
-      const std::size_t slash = path.find('/');
-      const std::string extension = fs::path(path).extension();
-      const bool source = slash == std::string::npos && !Has({"", ".txt", ".toml", ".lock"}, extension);
-      inputs.insert(source ? "/*" + extension
-                           : LiteralPattern(path.substr(0, slash)) + (slash == std::string::npos ? "" : "/**"));
-    }
-    return {inputs.begin(), inputs.end()};
+  // Whether the user's own builds have left files that git would add.
+  bool HasLeftovers(const std::string& products) const {
+    const std::string listed = workspace_.git().Run({"ls-files", "-z", "--others", "--exclude-standard"});
+    const Globs globs({products});
+    return std::ranges::any_of(Split(listed, '\0'), [&](std::string_view path) { return globs.Matches(path); });
   }
 
   std::string Table(const std::string& name, const std::string& runner, const std::string& build,
-                    const std::string& command, const std::string& output) const {
+                    const std::string& command, const std::string& products) const {
     std::string text = fmt::format("\n[gate.{}]\n", name);
     if (!build.empty()) {
       text += fmt::format("build = \"{}\"\n", build);
     }
     text += fmt::format("command = \"{}\"\nrunner = \"{}\"\n", command, runner);
-    const std::string folder(Trim(output, "/"));
-    const bool ignored = workspace_.git().Try({"check-ignore", "-q", "--no-index", folder + "/a.pyc"}).code == 0;
-    return ignored || Tracks(folder) ? text : text + fmt::format("outputs = {}\n", List({output}));
-  }
-
-  std::string CardKeys() const {
-    return fmt::format(
-        "gpus = 1\n"
-        "# With the whole tree as its inputs, every merge makes this gate's evidence stale. To narrow them, add\n"
-        "# to this line what the tests read when they run, and take away its #:\n"
-        "# inputs = {}\n",
-        List(SuggestedInputs()));
+    return HasLeftovers(products) ? text + fmt::format("outputs = [\"{}\"]\n", products) : text;
   }
 
   const Workspace& workspace_;
