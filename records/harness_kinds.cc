@@ -1,5 +1,6 @@
 #include "records/harness_kinds.h"
 
+#include "records/gate_inputs.h"
 #include "records/generated_kinds.h"
 #include "records/nightly_kinds.h"
 #include "records/trust_kinds.h"
@@ -8,8 +9,9 @@
 namespace records {
 
 std::vector<Kind> HarnessKinds() {
-  std::vector<Kind> kinds = KindsOf<GateResult, GateInfo, EvidenceStatus, EvidenceTree, MutantResult, MutantCheck,
-                                    UnprovenTests, FailFirst, AuditFinding, LabelDecision, Comparison, UnfinishedRun>();
+  std::vector<Kind> kinds =
+      KindsOf<GateResult, GateInfo, GateInputs, EvidenceStatus, EvidenceTree, MutantResult, MutantCheck, UnprovenTests,
+              FailFirst, AuditFinding, LabelDecision, Comparison, UnfinishedRun>();
   for (const std::vector<Kind>& more : {GeneratedKinds(), NightlyKinds(), TrustKinds()})
     kinds.insert(kinds.end(), more.begin(), more.end());
   return kinds;

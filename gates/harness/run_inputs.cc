@@ -113,27 +113,5 @@ TEST_F(Inputs, TheUsersIndexRefsAndFilesAreNeverChanged) {
   EXPECT_THAT(Must("git status --short"), Not(HasSubstr(".assay")));
 }
 
-using Init = InProject;
-
-TEST_F(Init, TakesNoTrackedFileForAnOutput) {
-  WriteSample(*this);
-  Must("rm assay.toml .gitignore; mkdir build; echo >build/test.sh; git add -A; assay init");
-  EXPECT_THAT(Read("assay.toml"), HasSubstr("outputs = [\"/build-assay/\"]"));
-}
-
-TEST_F(Init, WritesAConfigThatRunsAndSuggestsInputsForAGpuGate) {
-  EXPECT_THAT(Run("assay run"), Exits(2, "assay init"));
-  EXPECT_THAT(Run("assay init"), Exits(2, "found no CMakeLists.txt"));
-  WriteSample(*this);
-  EXPECT_THAT(Run("assay init"), Exits(2, "exists"));
-  Must("rm assay.toml .gitignore; echo >src/kernel.cu; assay init; sed -i 's/^# inputs/inputs/' assay.toml");
-  EXPECT_THAT(Read("assay.toml"), HasSubstr(R"(inputs = ["/CMakeLists.txt", "/src/**", "/tests/**"])"));
-  EXPECT_EQ(Run("assay list --json").Only<records::GateInfo>().gpus, 1);
-  SetCards(kH100);
-  const GateResult result = RunGate();
-  EXPECT_EQ(Said(result), "pass");
-  EXPECT_THAT(result.created, IsEmpty());
-}
-
 }  // namespace
 }  // namespace assay::test

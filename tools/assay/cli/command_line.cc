@@ -17,6 +17,7 @@ constexpr Row kSubcommands[] = {
     {"list", MakeList, "Show gates and lanes", "assay list --lane gpu"},
     {"run", MakeRun, "Build and run gates, and give each a verdict",
      "assay run --lane cpu\n  assay run --runner gtest -- build/bin/my_test"},
+    {"inputs", MakeInputs, "Show the inputs that gates are seen to read", "assay inputs --write attention"},
     {"judge", MakeJudge, "Give a verdict on a run that has already happened",
      "assay judge --runner gtest --exit-code 0 --log out.txt --report out.xml"},
     {"mutate", MakeMutate, "Put known defects back, and see whether the gates fail",

@@ -18,9 +18,10 @@ class RunCommand : public Subcommand {
     options.Repeated("gates", "GATE", gates_, "Gates to run; all of them when no gate or lane is named");
     options.Repeated("--lane", "L", lanes_, "The gates of a lane");
     options.Optional("--since", "REV", since_, "Only gates whose inputs have changed since the merge base with REV");
-    options.Flag("--changed", changed_, "Reuse a pass whose inputs, files, programs, card and driver are the same");
+    options.Flag("--changed", changed_, "Reuse a pass when all that its run read is the same");
+    options.Flag("--explain", explain_, "Say why each gate ran");
     shard_.Declare(options);
-    options.Flag("--clean", clean_, "Build from nothing, in a scratch copy");
+    options.Flag("--clean", clean_, "Build from nothing");
     options.Integer("-j,--jobs", "N", jobs_, 1, 1024, "Gates to run at once; one for each processor by default");
     options.Number("--wait", "SECONDS", wait_, 0, 1e7, "How long to wait for a card");
     options.Optional("--out", "FILE", out_, "Write the records to a file too");
@@ -78,10 +79,14 @@ class RunCommand : public Subcommand {
     }
     Tally tally;
     Strings again;
-    NameSet untracked, created;
+    NameSet untracked, created, ignored;
     RunGates(context, gates, {jobs_.value_or(Processors()), changed_, clean_}, [&](const GateRun& run) {
       Emit(run, console);
       ShowResult(run.result, width, console);
+      if (explain_) {
+        Explain(run.result, console);
+      }
+      ignored.insert(run.result.ignored.begin(), run.result.ignored.end());
       tally.Add(Name(run.result.verdict), run.result.verdict);
       if (run.result.verdict != Verdict::kPass) {
         again.push_back(run.result.gate);
@@ -90,6 +95,10 @@ class RunCommand : public Subcommand {
       created.insert(run.result.created.begin(), run.result.created.end());
     });
     RemarkOnUntracked({untracked.begin(), untracked.end()}, console);
+    if (!ignored.empty()) {
+      console.Remark(fmt::format("note: the run read {}, which git ignores, so no other checkout has it.",
+                                 Some({ignored.begin(), ignored.end()}, 10)));
+    }
     if (!created.empty()) {
       console.Remark(
           fmt::format("note: the run created {}. Ignore it, or declare it in `outputs`, or it is an input next time.",
@@ -100,6 +109,14 @@ class RunCommand : public Subcommand {
       console.Say("next: assay run " + Join(again, " "));
     }
     return ExitCode(tally.verdict());
+  }
+
+  void Explain(const records::GateResult& result, Console& console) const {
+    if (!changed_) {
+      console.Say("    ran because --changed was not given");
+    } else if (!result.ran_because.empty()) {
+      console.Say("    ran because " + result.ran_because);
+    }
   }
 
   int RunAlone(Console& console) {
@@ -135,7 +152,7 @@ class RunCommand : public Subcommand {
   std::optional<std::string> since_, out_, report_;
   std::optional<int> jobs_, gpus_;
   std::optional<double> wait_, timeout_;
-  bool changed_ = false, clean_ = false;
+  bool changed_ = false, explain_ = false, clean_ = false;
   Shard shard_;
   JunitFile junit_;
   RuleFlags rules_;

@@ -118,12 +118,18 @@ void ShowResult(const GateResult& result, std::size_t name_width, Console& conso
   if (result.skipped > 0) {
     counts += fmt::format(", {} skipped", result.skipped);
   }
-  const std::string time = result.reused        ? "reused: nothing has changed"
+  const std::string time = result.reused        ? "reused: nothing that it read has changed"
                            : result.seconds > 0 ? fmt::format("{:.2f} s", result.seconds)
                                                 : "";
   const std::string_view verdict = Name(result.verdict);
   console.Row({std::string(verdict), result.gate, counts, time, result.card}, {12, name_width, 10, 8}, verdict,
               result.verdict);
+  if (result.in_place) {
+    console.Say("    built in place");
+  }
+  if (!result.unobserved.empty()) {
+    console.Say("    not observed: " + result.unobserved);
+  }
   if (result.verdict == Verdict::kPass) {
     return;
   }

@@ -18,6 +18,7 @@ class Subcommand {
 std::unique_ptr<Subcommand> MakeInit();
 std::unique_ptr<Subcommand> MakeList();
 std::unique_ptr<Subcommand> MakeRun();
+std::unique_ptr<Subcommand> MakeInputs();
 std::unique_ptr<Subcommand> MakeJudge();
 std::unique_ptr<Subcommand> MakeMutate();
 std::unique_ptr<Subcommand> MakeProve();

@@ -13,8 +13,6 @@ bool WasTried(Outcome outcome) {
 }
 
 std::string Campaign::KeyOf(RunKey gate, const std::string& edit) const {
-  gate.programs.clear();
-  gate.executable.clear();
   gate.change = edit + "\n" + context_.config.mutants.LimitsText();
   return gate.Hash();
 }

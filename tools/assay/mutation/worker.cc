@@ -2,11 +2,9 @@
 
 namespace assay {
 
-CopyWorker::CopyWorker(const Context& context, MutantTester& tester, int index, const Strings& files_to_change)
+CopyWorker::CopyWorker(const Context& context, MutantTester& tester, int index)
     : tester_(tester),
-      sandbox_(context.host.Open({.kind = SandboxOptions::Kind::kKeptCopy,
-                                  .name = std::to_string(index),
-                                  .files_to_change = files_to_change})) {}
+      sandbox_(context.host.Open({.kind = SandboxOptions::Kind::kKeptCopy, .name = std::to_string(index)})) {}
 
 const RunResult& CopyWorker::Baseline(const Gate& gate, const Overlay& ground) {
   if (ground_.gate == &gate && *ground_.overlay == ground) {

@@ -7,7 +7,7 @@ namespace assay {
 
 class CopyWorker {
  public:
-  CopyWorker(const Context& context, MutantTester& tester, int index, const Strings& files_to_change);
+  CopyWorker(const Context& context, MutantTester& tester, int index);
 
   // The gate on the snapshot with `ground` over it. The latest answer is remembered.
   const RunResult& Baseline(const Gate& gate, const Overlay& ground = {});

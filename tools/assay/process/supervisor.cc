@@ -14,6 +14,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "tools/assay/observe/observer.h"
 #include "tools/assay/process/descendants.h"
 #include "tools/assay/process/interrupt.h"
 
@@ -37,8 +38,12 @@ constexpr double kGraceSeconds = 0.5;  // Between SIGTERM and SIGKILL, for a bui
 // allocator's among them, so Run keeps to system calls, allocates nothing, and is left by _exit.
 class Supervisor {
  public:
-  Supervisor(const Job& job, int harness, int log) : job_(job), harness_(harness), log_(log), keep_(job.locks) {
+  Supervisor(const Job& job, int harness, int log, const Observer* observer)
+      : job_(job), observer_(observer), harness_(harness), log_(log), keep_(job.locks) {
     keep_.insert(keep_.end(), {harness_, log_, 2});
+    if (observer != nullptr) {
+      keep_.push_back(observer->child_socket());
+    }
     std::ranges::sort(keep_);
   }
 
@@ -127,6 +132,10 @@ class Supervisor {
       sigemptyset(&none);
       sigprocmask(SIG_SETMASK, &none, nullptr);
       if (chdir(job_.cwd.c_str()) == 0) {
+        if (observer_ != nullptr) {
+          observer_->Attach();
+        }
+
         execvpe(program, arguments.argv(), arguments.envp());
       }
       const int cause = errno;
@@ -207,6 +216,7 @@ class Supervisor {
   }
 
   const Job& job_;
+  const Observer* observer_;
   const int harness_, log_;
   std::vector<int> keep_;  // The descriptors that stay open, in order.
   const bool watched_ = job_.limits.watch_memory || job_.limits.memory_bytes > 0 || job_.limits.processes > 0;
@@ -260,6 +270,26 @@ Ending EndingOf(const Report& report, const Limits& limits) {
   return {Kind::kSignalled, 128 + number, fmt::format("crashed with signal {} ({})", number, strsignal(number))};
 }
 
+// Returns when the supervisor has something to say. Observed processes stand still unless they are served, so that goes
+// on while they end after an interruption.
+void AwaitSupervisor(int supervisor, Observer* observer) {
+  std::array<pollfd, 3> fds = {{{supervisor, POLLIN, 0}, {InterruptFd(), POLLIN, 0}, {-1, POLLIN, 0}}};
+  auto& [report, interrupt, calls] = fds;
+  while (report.revents == 0) {
+    calls.fd = observer != nullptr ? observer->fd() : -1;
+    if (poll(fds.data(), fds.size(), -1) < 0) {
+      continue;
+    }
+    if (interrupt.revents != 0) {
+      shutdown(supervisor, SHUT_WR);  // To the supervisor, the same as our death.
+      interrupt.fd = -1;
+    }
+    if (observer != nullptr && calls.revents != 0) {
+      observer->Serve((calls.revents & POLLIN) != 0);
+    }
+  }
+}
+
 }  // namespace
 
 Finished Supervise(const Job& job) {
@@ -275,7 +305,8 @@ Finished Supervise(const Job& job) {
     ThrowErrno("make", "a socket pair");
   }
   const Fd ours(ends[0]);
-  Supervisor prepared(job, ends[1], log.get());
+  const std::unique_ptr<Observer> observer = job.observe ? std::make_unique<Observer>() : nullptr;
+  Supervisor prepared(job, ends[1], log.get(), observer.get());
   const pid_t supervisor = fork();
   if (supervisor == 0) {
     const Report report = prepared.Run(program.c_str(), arguments);
@@ -287,20 +318,19 @@ Finished Supervise(const Job& job) {
     ThrowErrno("start", job.argv.front());
   }
 
-  std::array<pollfd, 2> fds = {{{ours.get(), POLLIN, 0}, {InterruptFd(), POLLIN, 0}}};
-  while (poll(fds.data(), fds.size(), -1) < 0) {
-  }
-  shutdown(ours.get(), SHUT_WR);  // To the supervisor, the same as our death.
+  AwaitSupervisor(ours.get(), observer.get());
   Report report;
   const bool reported = recv(ours.get(), &report, sizeof(report), MSG_WAITALL) == sizeof(report);
   waitpid(supervisor, nullptr, 0);
+  const auto observed = observer ? std::make_shared<Observation>(observer->Finish()) : nullptr;
+
   if (!reported) {
     return {{Ending::Kind::kInterrupted, -1, "its supervisor was killed; its processes may still run", true}};
   }
   if (report.stop == Stop::kNone && EndedWithUs(report.status)) {
     report.stop = Stop::kAsked;
   }
-  return {EndingOf(report, job.limits), report.seconds, report.peak_bytes, report.peak_processes};
+  return {EndingOf(report, job.limits), report.seconds, report.peak_bytes, report.peak_processes, observed};
 }
 
 }  // namespace assay

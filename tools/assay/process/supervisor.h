@@ -5,10 +5,14 @@
 // passes a limit, or the harness is interrupted or killed, every descendant is ended before the locks are let go.
 #pragma once
 
+#include <memory>
+
 #include "tools/assay/base/ending.h"
 #include "tools/assay/base/process.h"
 
 namespace assay {
+
+struct Observation;
 
 struct Limits {
   double seconds = 0;
@@ -26,6 +30,7 @@ struct Job {
   fs::path log;  // Appended to.
   Limits limits;
   std::vector<int> locks;  // Held until the last descendant has ended. The command does not inherit them.
+  bool observe = false;
 };
 
 struct Finished {
@@ -33,6 +38,7 @@ struct Finished {
   double seconds = 0;
   std::int64_t peak_bytes = 0;
   std::int64_t peak_processes = 0;
+  std::shared_ptr<Observation> observed;  // Set when the job asked for it and was started.
 };
 
 Finished Supervise(const Job& job);

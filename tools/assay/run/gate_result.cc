@@ -23,14 +23,20 @@ void Describe(const Gate& gate, const RunResult& run, records::GateResult& resul
   result.files = run.key.files;
   result.created = run.created;
   result.log = run.log;
+  result.in_place = run.in_place;
+  result.unobserved = Printable(run.used.unobserved);
   if (!run.finished) {
     return;
   }
   result.exit_code = run.finished->ending.code;
   result.seconds = run.finished->seconds;
   result.lost = run.lost();
-  result.programs = run.key.programs;
-  result.executable_sha256 = run.key.executable;
+  result.programs = run.used.programs;
+  result.executable_sha256 = run.used.executable;
+  result.toolchain = run.used.toolchain;
+  result.fetched = run.used.fetched;
+  result.devices = run.used.devices;
+  result.ignored = First(run.used.ignored, 100);
   result.card = run.key.cards.card;
   result.compute = run.key.cards.compute;
   result.driver = run.key.cards.driver;

@@ -5,7 +5,8 @@
 
 namespace assay {
 
-GateRun RunLoneCommand(const Gate& gate, const Progress& waiting) {
+GateRun RunLoneCommand(Gate gate, const Progress& waiting) {
+  gate.observe = false;  // There is no tree to check what it reads against.
   const TempFolder folder;
   const auto take_cards = [&](const Gate&) {
     return std::make_shared<const CardHold>(gate.needs, "gate " + gate.name, gate.wait_timeout_s, waiting);

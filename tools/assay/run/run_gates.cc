@@ -21,8 +21,8 @@ class GateRunner {
 
   void Run(const Gates& gates) {
     Plan(gates);
-    const auto kind = options_.clean ? SandboxOptions::Kind::kCleanCopy : SandboxOptions::Kind::kWorkTree;
-    const std::unique_ptr<Sandbox> sandbox = context_.host.Open({.kind = kind, .gates = gates});
+    const SandboxOptions clean{SandboxOptions::Kind::kClean, "clean"};
+    const std::unique_ptr<Sandbox> sandbox = context_.host.Open(options_.clean ? clean : SandboxOptions());
     for (Gates batch : Batches(*sandbox, gates)) {
       const auto exclusive =
           std::ranges::stable_partition(batch, [](const Gate* gate) { return !gate->needs.exclusive; });
@@ -51,8 +51,10 @@ class GateRunner {
     const InputIndex untracked_inputs(context_.config, untracked);
     for (const Gate* gate : gates) {
       Planned& planned = planned_[gate];
-      planned.request = {
-          .gate = gate, .limits = {gate->timeout_s}, .logs = NextLogFolder(context_.store.state(), gate->name)};
+      planned.request = {.gate = gate,
+                         .limits = {gate->timeout_s},
+                         .logs = NextLogFolder(context_.store.state(), gate->name),
+                         .any_inputs = options_.any_inputs};
       planned.result = {.gate = gate->name,
                         .digest = context_.host.DigestOf(*gate),
                         .definition = DefinitionHash(*gate),
@@ -75,32 +77,70 @@ class GateRunner {
     return sandbox.BuildTogether(requests, [&](const Gate& unbuilt) { RunOne(sandbox, unbuilt); });
   }
 
-  // The latest measured run on the same inputs, if it passed.
-  std::optional<GateRun> LatestPass(const GateResult& planned) const {
-    std::vector<GateRun> runs = context_.store.Runs(planned.gate, planned.digest);
-    std::erase_if(runs, [](const GateRun& run) { return run.result.verdict == Verdict::kNotMeasured; });
-    if (runs.empty() || runs.back().result.verdict != Verdict::kPass) {
-      return std::nullopt;
+  std::optional<GateRun> LatestMeasured(const std::string& gate, const std::string& digest) const {
+    std::vector<GateRun> runs = context_.store.Runs(gate, digest);
+    std::erase_if(runs,
+                  [](const GateRun& run) { return run.result.verdict == Verdict::kNotMeasured && !run.result.lost; });
+    return runs.empty() ? std::nullopt : std::optional(runs.back());
+  }
+
+  // The latest measured run on the same inputs, or else on the latest that the gate ran on.
+  std::optional<GateRun> EarlierRun(const GateResult& planned) const {
+    if (std::optional<GateRun> same = LatestMeasured(planned.gate, planned.digest)) {
+      return same;
     }
-    return runs.back();
+    const std::optional<std::string> digest = context_.store.LatestDigest(planned.gate);
+    return digest ? LatestMeasured(planned.gate, *digest) : std::nullopt;
+  }
+
+  // Returns why there is nothing to reuse, or an empty text.
+  std::string OfferForReuse(const std::optional<GateRun>& earlier, RunRequest& request) const {
+    if (!earlier) {
+      return "it has no earlier pass here";
+    }
+    if (earlier->result.verdict != Verdict::kPass) {
+      return "its last run did not pass";
+    }
+    request.earlier_pass = context_.store.FindKey(earlier->result.gate, earlier->result.key);
+    return request.earlier_pass ? "" : "what its last run read is not on record here";
+  }
+
+  // The pass keeps its own date, and now speaks for this content too.
+  GateRun Reuse(GateRun earlier, const GateResult& planned) const {
+    GateResult& result = earlier.result;
+    const bool is_new_content = result.digest != planned.digest;
+    result.reused = true;
+    result.ran_because.clear();
+    result.created.clear();
+    if (is_new_content) {
+      result.digest = planned.digest;
+      result.definition = planned.definition;
+      result.narrowed = planned.narrowed;
+      result.tree = planned.tree;
+      result.untracked = planned.untracked;
+      context_.store.Add(earlier);
+    }
+    return earlier;
   }
 
   void RunOne(Sandbox& sandbox, const Gate& gate) {
     auto [request, result] = planned_.at(&gate);
-    std::optional<GateRun> earlier = options_.reuse ? LatestPass(result) : std::nullopt;
-    if (earlier) {
-      request.earlier_pass = {earlier->result.key, earlier->result.programs};
-    }
+    const std::optional<GateRun> earlier = options_.reuse ? EarlierRun(result) : std::nullopt;
+    result.ran_because = options_.reuse ? OfferForReuse(earlier, request) : "";
 
     const StartMark mark = context_.store.MarkStart(result);
     const RunResult ran = sandbox.Run(request);
-    if (ran.stage == RunResult::Stage::kReused) {
+    options_.note(gate, ran);
+    if (earlier && ran.stage == RunResult::Stage::kReused) {
+      const GateRun reused = Reuse(*earlier, result);
       mark.Remove();
-      earlier->result.reused = true;
-      return Report(*earlier);
+      return Report(reused);
     }
     Describe(gate, ran, result);
-    result.key = ran.key.Hash();
+    result.key = ran.passed() ? context_.store.AddKey(gate.name, ran.key) : ran.key.Hash();
+    if (request.earlier_pass) {
+      result.ran_because = ran.why_not_reused;
+    }
     const GateRun run{result, ran.handed};
     context_.store.Add(run);
     if (!ran.lost()) {

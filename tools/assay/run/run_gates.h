@@ -9,6 +9,9 @@ struct RunOptions {
   int jobs = 1;
   bool reuse = false;  // --changed
   bool clean = false;
+  bool any_inputs = false;  // As in RunRequest.
+  // Called from any thread, with each gate that ran or was reused.
+  std::function<void(const Gate&, const RunResult&)> note = [](const Gate&, const RunResult&) {};
 };
 
 // Calls `done` once for each gate, one call at a time, after its result is stored. Gates run side by side where their

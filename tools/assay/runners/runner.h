@@ -24,7 +24,6 @@ class RunReader {
 
   Findings findings;
   Strings reports_named;  // Shell patterns for the reports that the log points to.
-  NameSet programs;       // The paths in the commands that the runner says it started.
 
  protected:
   // A gap when there is no report, or when it is of other tests than `logged`.
@@ -87,7 +86,7 @@ std::string DottedName(std::string_view id);
 // Whether a name that a user wrote, in which only `*` is special, stands for this test.
 bool NamesTest(std::string_view written, std::string_view test);
 
-// Removes the inherited variables by which any framework selects, lists or wraps tests.
+// Removes the inherited variables by which any framework selects, lists or wraps tests, or moves them off the card.
 void ClearSelectors(Env& env);
 
 // GoogleTest leaves this file in the reports folder when it exits before its end.

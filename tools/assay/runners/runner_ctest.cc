@@ -171,12 +171,6 @@ class CtestReader : public RunReader {
       }
     } else if (section_start_.Search(line)) {
       section_.name = section_start_.Group(1);
-    } else if (Consume(line, "Command: \"")) {
-      for (const std::string_view word : Split(line, '"')) {
-        if (Contains(word, "/")) {
-          programs.emplace(word);
-        }
-      }
     } else if (line == "Output:") {
       section_.output = std::make_unique<Output>(line_rules_);
     }

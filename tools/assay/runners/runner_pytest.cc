@@ -100,8 +100,6 @@ void Steer(Env& env, const fs::path& reports) {
   std::string& options = env["PYTEST_ADDOPTS"];
   options += fmt::format(" {} -o junit_logging=all -o junit_log_passing_tests=true -rfEX",
                          ShellQuote("--junitxml=" + (reports / "pytest.xml").string()));
-  // Python trusts bytecode by the second and the size of its source, and would leave it among the inputs.
-  env.emplace("PYTHONDONTWRITEBYTECODE", "1");
 }
 
 // A report's names do not say where the file's path ends, so tests are chosen by their function's name.
@@ -119,7 +117,6 @@ bool Select(const TestFilter& filter, Command& /*command*/, Env& env) {
 }
 
 void Confine(const fs::path& root, bool /*in_use*/, Env& env) {
-  env["PYTHONDONTWRITEBYTECODE"] = "1";  // Bytecode is trusted by the second, and mutants come faster.
   if (Stat(root / "conftest.py")) {
     env["PYTEST_ADDOPTS"] = ShellQuote("--confcutdir=" + root.native());
   }

@@ -133,7 +133,9 @@ std::vector<FileLock> TakeTurns(const Gate& gate, const Place& place) {
     if (shared.empty()) {
       continue;
     }
-    turns.emplace_back(fmt::format("{}-{}.lock", place.turns.native(), Sha256(shared).substr(0, 12)))
+    turns
+        .emplace_back(fmt::format("{}/turn-{}.lock", place.stem.parent_path().native(),
+                                  Sha256(place.root.native() + shared).substr(0, 12)))
         .Lock("gate " + gate.name, 1e7, [](const std::string&) {});  // The holder's timeout bounds the wait.
   }
   return turns;
@@ -169,7 +171,7 @@ Job JobOf(const RunRequest& request, const Place& place, const fs::path& folder)
     env[request.shared_file->variable] = folder / kSharedName;
     WriteAtomic(folder / kSharedName, request.shared_file->bytes);
   }
-  return {command.Argv(), place.root, env, folder / kLogName, request.limits, place.locks};
+  return {command.Argv(), place.root, env, folder / kLogName, request.limits, place.locks, gate.observe};
 }
 
 }  // namespace
@@ -196,7 +198,7 @@ Env GateEnv(const Gate& gate, const Place& place) {
   return env;
 }
 
-Strings ExecuteGate(const RunRequest& request, const Place& place, const CardSource& take_cards, RunResult& result) {
+void ExecuteGate(const RunRequest& request, const Place& place, const CardSource& take_cards, RunResult& result) {
   const Gate& gate = *request.gate;
   const fs::path folder = request.logs / "run";
   const fs::path reports = folder / kReportsName;
@@ -238,7 +240,6 @@ Strings ExecuteGate(const RunRequest& request, const Place& place, const CardSou
   result.judgement = judge.Finish(result.finished->ending);
   result.stage = RunResult::Stage::kRan;
   RemoveSecrets(job.env, result);
-  return {judge.reader().programs.begin(), judge.reader().programs.end()};
 }
 
 }  // namespace assay

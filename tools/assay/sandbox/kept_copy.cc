@@ -1,269 +1,358 @@
-// The checkout of mutants and `prove`: a copy that is built incrementally, again and again, with other overlays.
+// A copy of the tree in which only assay builds, and which is kept so that its builds are incremental.
 //
-// It keeps three promises. The build has taken in each change (build_reads.h). No run sees what an earlier one left
-// (leftovers.h). And the gate has used this copy, and not the original above it (original_tree.h).
+// It keeps three promises. Each build ends as one from nothing would (build_memory.h). No run sees what an earlier one
+// left (leftovers.h). And the gate has used this copy, and not the original above it (original_tree.h).
 #include <algorithm>
 #include <atomic>
+#include <ranges>
 
-#include "tools/assay/sandbox/build_reads.h"
-#include "tools/assay/sandbox/c_sources.h"
+#include "tools/assay/base/glob.h"
+#include "tools/assay/sandbox/advice.h"
 #include "tools/assay/sandbox/checkout.h"
+#include "tools/assay/sandbox/command_words.h"
 #include "tools/assay/sandbox/leftovers.h"
 #include "tools/assay/sandbox/original_tree.h"
-#include "tools/assay/sandbox/programs.h"
+#include "tools/assay/sandbox/scratch.h"
+#include "tools/assay/tree/inputs.h"
 
 namespace assay {
 namespace {
 
+using Kind = SandboxOptions::Kind;
+
+// The links to shared paths are no sources, and every product may depend on which there are.
+std::string SharedPaths(const Workspace& workspace) {
+  Strings present = workspace.config().mutants.share;
+  std::erase_if(present, [&](const std::string& path) { return !Stat(workspace.root() / path); });
+  return Join(present);
+}
+
 class KeptCopy : public Checkout {
  public:
   KeptCopy(const Workspace& workspace, const Snapshot& snapshot, const SandboxOptions& options)
-      : workspace_(workspace),
-        snapshot_(snapshot),
-        scratch_(workspace, snapshot, options.name),
-        reads_(scratch_.root(), options.files_to_change),
-        original_(workspace, snapshot) {
-    try {  // Now, since reading the originals later would look to another worker like a gate that uses them.
-      empty_ = scratch_.Sync({}).emptied;
-    } catch (const NotMeasured&) {  // The first build meets the same problem, and reports it.
-      scratch_.RequireCleanBuild();
-    }
-    leftovers_.Note();
+      : workspace_(workspace), snapshot_(snapshot), kind_(options.kind), scratch_(workspace, snapshot, options.name) {
+    must_empty_ = Stat(place_.Beside(".open")).has_value();  // Its last user was killed, and may have left anything.
+    Append(place_.Beside(".open"), "");
   }
 
-  // What was built may still hold the last overlay, and the next process would not know to distrust its build.
   ~KeptCopy() override {
     try {
-      if (build_was_doubted_) {
-        scratch_.RequireCleanBuild();
+      UndoRuns();
+      scratch_.Save();
+      memory_.Save();
+      if (!must_empty_) {
+        fs::remove(place_.Beside(".open"));
       }
-    } catch (const Refused&) {  // The disk is full, and the next baseline will say so.
+    } catch (const std::exception&) {  // The next build is from nothing.
     }
   }
 
   const Place& place() const override { return place_; }
 
-  bool Holds(const RunRequest& request) override {
-    if (disturbed_ || built_ == nullptr) {
-      return false;
+  Locked Lock() override {
+    std::unique_lock lock(mutex_);
+    if (!provided_) {
+      provided_.emplace(memory_.versions().sources());
     }
-    const bool same_files = built_ == request.overlay || *built_ == *request.overlay;
-    return same_files && !NeedsCleanStart(*request.gate);
+    return {std::move(lock), memory_, *provided_};
   }
 
+  bool Holds(const RunRequest& request) override {
+    const std::scoped_lock lock(mutex_);
+    if (running_ == 0) {
+      UndoRuns();
+    }
+    const bool must_undo_first = disturbed_ && kind_ == Kind::kKeptCopy;
+    return !must_undo_first && !must_empty_ && built_.contains(BuildIdOf(*request.gate)) && HasOverlay(request) &&
+           !NeedsCleanStart(*request.gate);
+  }
+
+  void ForgetBuilds() override { built_.clear(); }
+
   records::Build Build(const RunRequest& request, const BuildStep& build) override {
-    if (disturbed_) {
-      UndoRun({});
-    }
-    built_ = nullptr;
-    passed_.clear();
-    shareable_.clear();
-    if (request.clean_build || NeedsCleanStart(*request.gate)) {
-      scratch_.RequireCleanBuild();
-    }
-    if (request.clean_build && !request.overlay->empty()) {
-      build_was_doubted_ = true;
-    }
-    while (!BuildOnce(request, build)) {
-      DoubtBuild();
+    const Gate& gate = *request.gate;
+    const std::scoped_lock lock(mutex_);
+    UndoRuns();
+    Sync(request);
+    const Remedy needed = memory_.Admit(gate);
+    MoveIfApart(needed);
+    const bool is_asked_for = request.clean_build || kind_ == Kind::kClean || NeedsCleanStart(gate);
+    must_empty_ = must_empty_ || is_asked_for || needed != Remedy::kNone;
+    for (int tries = 1; !BuildOnce(gate, build); ++tries) {
+      must_empty_ = must_empty_ || tries > 1;
     }
     leftovers_.Note();
-    built_ = request.overlay;
+    built_.insert(BuildIdOf(gate));
     return clean_ ? records::Build::kClean : records::Build::kIncremental;
   }
 
-  bool CanShare(const Gate& gate) override { return shareable_.contains(&gate); }
+  // Gates that write share a copy as they would the user's tree. Runs of mutants must not see each other's writing.
+  bool CanShare(const Gate& gate) override {
+    const std::scoped_lock lock(mutex_);
+    if (kind_ == Kind::kKeptCopy) {
+      return shareable_.contains(&gate);
+    }
+    return !CommandBuildsUnaided(gate) && (!gate.build.empty() || kind_ == Kind::kClean);
+  }
 
   bool Run(const RunRequest& request, RunResult& result, const RunStep& run) override {
-    if (disturbed_) {
+    const Gate& gate = *request.gate;
+    const bool is_beside_mutants = kind_ == Kind::kKeptCopy && CanShare(gate);
+    if (is_beside_mutants && disturbed_) {
       return false;
     }
-    const bool stands = CanShare(*request.gate) ? RunBesideOthers(run) : RunByItself(request, result, run);
-    const Traits& traits = traits_.at(request.gate);
-    result.may_be_stale = !request.clean_build && (traits.compiles || !traits.tracks_headers);
-    return stands;
+    const Running running(*this);
+    try {
+      RunInPlace(run);
+    } catch (...) {
+      disturbed_ = true;
+      throw;
+    }
+    const std::scoped_lock lock(mutex_);
+    if (!result.finished) {
+      return Accept(gate, memory_.CheckUse(gate, PathsOf(result.key.reads)));
+    }
+    const Observation& observation = *result.finished->observed;
+    const bool wrote = HasWritten(observation);
+    disturbed_ = disturbed_ || wrote;
+    // Nothing is undone while runs share the copy, so every run that another's writing could have disturbed sees it.
+    if (is_beside_mutants && (disturbed_ || (running_ > 1 && !leftovers_.None()))) {
+      disturbed_ = true;
+      return false;
+    }
+    has_run_.insert(&gate);
+    if (!Accept(gate, memory_.NoteRan(gate, observation, result.passed()))) {
+      return false;
+    }
+    RequireOwnFiles(gate, observation);
+    if (kind_ != Kind::kKeptCopy) {
+      RequireUnedited(gate, result);
+      HandOverOutputs(gate, observation);
+    } else if (result.passed() && !wrote) {
+      shareable_.insert(&gate);
+    }
+    return true;
+  }
+
+  void RequireUnedited(const Gate& gate, RunResult& result) override {
+    const std::scoped_lock lock(mutex_);
+    if (kind_ == Kind::kKeptCopy) {
+      return;
+    }
+    Strings suspects(rewritten_by_builds_.begin(), rewritten_by_builds_.end());
+    if (result.finished && result.finished->observed) {
+      std::ranges::copy(RewrittenAmongUsed(*result.finished->observed), std::back_inserter(suspects));
+    }
+    const Inputs inputs(workspace_.config(), gate);
+    std::erase_if(suspects, [&](const std::string& path) { return !inputs.Has(*snapshot_.Holder(path)); });
+    RequireNoneEdited(suspects);
   }
 
  private:
-  // What is known of a gate.
-  struct Traits {
-    bool compiles = false;  // Its command does.
-    bool tracks_headers = true;
-    bool started_clean = false;
-    bool has_run = false;
+  // Leftovers are undone only while there is no run.
+  class Running {
+   public:
+    explicit Running(KeptCopy& copy) : copy_(copy) {
+      const std::scoped_lock lock(copy_.mutex_);
+      ++copy_.running_;
+    }
+    Running(const Running&) = delete;
+    ~Running() {
+      const std::scoped_lock lock(copy_.mutex_);
+      --copy_.running_;
+    }
+
+   private:
+    KeptCopy& copy_;
   };
 
-  Traits& Admit(const Gate& gate) {
-    if (!traits_.contains(&gate)) {
-      RequireSelfContained(workspace_, gate, place_);
-      traits_[&gate] = {CommandBuilds(gate, place_), TracksHeaders(gate)};
-    }
-    return traits_.at(&gate);
+  bool HasOverlay(const RunRequest& request) const {
+    return overlay_ != nullptr && (overlay_ == request.overlay || *overlay_ == *request.overlay);
   }
 
-  // Ninja, CMake and cargo know which headers an object was made from. Hand-written Makefiles may not.
-  bool TracksHeaders(const Gate& gate) const {
-    const std::vector<fs::path> programs = BuiltPrograms(gate, place_, snapshot_);
-    const bool builds_nothing = programs.empty() && !IsCompiled(gate, place_);
-    if (builds_nothing || FindRunner(gate.rules.runner).builds) {
-      return true;
-    }
-    if (programs.empty()) {
-      return leftovers_.HasFileNamed(".ninja_deps") || leftovers_.HasFileNamed("CMakeCache.txt");
-    }
-    return std::ranges::all_of(programs, [](const fs::path& program) { return BuildFolderOf(program).has_value(); });
-  }
-
-  // What an earlier campaign built without tracking headers cannot be trusted. And a command that compiles must do so
-  // in its first run, or the limits that come from that run would leave no time for compiling.
-  bool NeedsCleanStart(const Gate& gate) const {
-    const auto known = traits_.find(&gate);
-    const bool started = known != traits_.end() && (known->second.started_clean || known->second.has_run);
-    if (started || empty_) {
-      return false;
-    }
-    if (CommandBuildsUnaided(gate, place_)) {
-      return true;
-    }
-    return !was_ever_clean_ && !TracksHeaders(gate);
-  }
-
-  void DoubtBuild() {
-    scratch_.RequireCleanBuild();
-    built_ = nullptr;
-    build_was_doubted_ = true;
-  }
-
-  // Returns false when the build has missed a change.
-  bool BuildOnce(const RunRequest& request, const BuildStep& build) {
-    const Gate& gate = *request.gate;
-    const Scratch::Synced synced = scratch_.Sync(*request.overlay);
-    empty_ = empty_ || synced.emptied;
-    Traits& traits = Admit(gate);
-    clean_ = std::exchange(empty_, false);
-    if (clean_) {
-      was_ever_clean_ = traits.started_clean = true;
-    }
-    if (!traits.tracks_headers) {
-      TouchIncluders(synced.written);
-    }
-    reads_.Start(traits.compiles ? gate.command.Text() : BuildIdentity(gate), clean_, *request.overlay, synced.written);
-    original_.Start(*request.overlay);
-    if (!build(place_) || traits.compiles) {
-      return true;
-    }
-    reads_.EndBuild();
-    return !reads_.MissedAChange();
-  }
-
-  void TouchIncluders(const Strings& written) {
-    if (std::ranges::none_of(written, IsHeader)) {
+  void Sync(const RunRequest& request) {
+    if (HasOverlay(request)) {
       return;
     }
-    Strings code;
-    for (const auto& item : snapshot_.files) {
-      if (IsCode(item.first) && scratch_.IsSource(item.first)) {
-        code.push_back(item.first);
-      }
-    }
-    for (const std::string& path : ChangedAndIncluders(place_.root, code, {written.begin(), written.end()})) {
-      scratch_.Touch(path);
+    overlay_ = nullptr;
+    built_.clear();
+    shareable_.clear();
+    rewritten_by_builds_.clear();
+    retries_.clear();
+    scratch_.Sync(*request.overlay);
+    DropOldBytecode(place_);
+    provided_.reset();
+    memory_.SetSources(std::make_shared<const Sources>(place_.root, snapshot_, request.overlay));
+    overlay_ = request.overlay;
+  }
+
+  // A command that compiles must do so in its baseline, or the limits that come from that would leave no time for it.
+  bool NeedsCleanStart(const Gate& gate) const {
+    return kind_ == Kind::kKeptCopy && !clean_ && !has_run_.contains(&gate) && CommandBuildsUnaided(gate);
+  }
+
+  void MoveIfApart(Remedy remedy) {
+    if (remedy == Remedy::kBuildApart && kind_ == Kind::kRun) {
+      built_.clear();
+      throw Misplaced(true);
     }
   }
 
-  void RunWithOwnTemporaryFolder(const RunStep& run) const {
+  // Returns whether its result stands.
+  bool BuildOnce(const Gate& gate, const BuildStep& build) {
+    clean_ = must_empty_;
+    if (clean_) {
+      built_.clear();
+      scratch_.RemoveBuilt();
+      EmptyCaches(place_);
+      memory_.ForgetOurs();
+      must_empty_ = false;
+      memory_.Admit(gate);
+    }
+    const BuildMemory::Discarded discarded = memory_.DiscardStale();
+    scratch_.Touch(discarded.to_touch);
+    if (discarded.any) {
+      built_.clear();
+    }
+    if (gate.build.empty()) {
+      return true;
+    }
+    memory_.NoteBuildStarted(gate);
+    const Finished finished = build(place_);
+    const Observation& observation = *finished.observed;
+    const Remedy remedy = memory_.NoteBuilt(gate, observation, finished.ending.clean());
+    MoveIfApart(remedy);
+    if (kind_ != Kind::kKeptCopy) {
+      rewritten_by_builds_.merge(RewrittenAmongUsed(observation));
+    }
+    RequireOwnFiles(gate, observation);
+    if (remedy == Remedy::kNone || clean_ || finished.ending.kind == Ending::Kind::kInterrupted) {
+      return true;
+    }
+    must_empty_ = remedy == Remedy::kBuildFromNothing;
+    return false;
+  }
+
+  // Returns whether the run stands. One that follows a build from nothing always does.
+  bool Accept(const Gate& gate, Remedy remedy) {
+    MoveIfApart(remedy);
+    if (remedy == Remedy::kNone || (clean_ && retries_[&gate] > 0) || retries_[&gate] >= 2) {
+      return true;
+    }
+    must_empty_ = ++retries_[&gate] > 1 || remedy == Remedy::kBuildFromNothing;
+    built_.clear();
+    return false;
+  }
+
+  void RequireOwnFiles(const Gate& gate, const Observation& observation) const {
+    const Sources& sources = memory_.versions().sources();
+    if (const std::string product = ForeignProduct(workspace_, gate, sources, observation); !product.empty()) {
+      throw NotMeasured(WhyNotVouchedFor(gate, product));
+    }
+    SourcesReadInOriginal(workspace_, sources, observation);
+  }
+
+  void RunInPlace(const RunStep& run) const {
+    if (kind_ != Kind::kKeptCopy) {
+      return run(place_);
+    }
     const TempFolder temporary;
     Place place = place_;
     place.env["TMPDIR"] = temporary.path();
     run(place);
   }
 
-  // Nothing is undone while runs share the copy, so every run that another's writing could have disturbed sees it.
-  bool RunBesideOthers(const RunStep& run) {
-    RunWithOwnTemporaryFolder(run);
-    if (leftovers_.None()) {
-      return true;
+  bool HasWritten(const Observation& observation) const {
+    if (!observation.complete()) {
+      return !leftovers_.None();
     }
-    disturbed_ = true;
-    return false;
+    return std::ranges::any_of(observation.files, [&](const SeenFile& file) {
+      return file.written() && Within(place_.root, file.path).has_value();
+    });
   }
 
-  bool RunByItself(const RunRequest& request, RunResult& result, const RunStep& run) {
-    const Gate& gate = *request.gate;
-    Traits& traits = Admit(gate);
-    disturbed_ = true;  // In case the step throws.
-    RunWithOwnTemporaryFolder(run);
-    const bool first_run = !std::exchange(traits.has_run, true);
-    if (first_run) {
-      traits.tracks_headers = TracksHeaders(gate);
+  NameSet RewrittenAmongUsed(const Observation& observation) const {
+    NameSet rewritten;
+    const auto check = [&](const std::string& path) {
+      if (snapshot_.files.contains(path) && scratch_.IsRewritten(path)) {
+        rewritten.insert(path);
+      }
+    };
+    if (!observation.complete()) {
+      std::ranges::for_each(std::views::keys(snapshot_.files), check);
     }
-    const bool wrote =
-        UndoRun({.ordinary = first_run || (clean_ && traits.compiles), .keep_products = traits.compiles});
-    if (!result.passed()) {
-      return true;
+    for (const SeenFile& file : observation.files) {
+      if (file.written() || (file.uses & Use::kContent) != 0) {
+        check(memory_.versions().sources().Shorten(file.path));
+      }
     }
-    if (!passed_.contains(&gate) && !PassSawTheOverlay(request, traits)) {
-      DoubtBuild();
-      return false;
-    }
-    passed_.insert(&gate);
-    if (!wrote) {
-      shareable_.insert(&gate);
-    }
-    return true;
+    return rewritten;
   }
 
-  // A pass may only mean that the change never reached what ran. False when a clean build must settle that.
-  bool PassSawTheOverlay(const RunRequest& request, const Traits& traits) {
-    if (!request.overlay->empty()) {
-      original_.RequireUnused();
+  // The report and the `outputs` that the command wrote are what the user will look for in their own tree.
+  void HandOverOutputs(const Gate& gate, const Observation& observation) const {
+    Strings patterns = gate.outputs;
+    if (!gate.report.empty() && !gate.report.starts_with('/')) {
+      patterns.push_back("/" + gate.report);
     }
-    if (traits.compiles && passed_.empty()) {
-      reads_.EndBuild();
+    const Globs declared(patterns);
+    const auto hand_over = [&](const std::string& path) {
+      const bool is_output = !IsOutside(path) && declared.Matches(path) && !snapshot_.files.contains(path);
+      if (is_output && !memory_.IsBuilt(path) && Lstat(place_.root / path).value_or(FileStat()).regular()) {
+        fs::create_directories((workspace_.root() / path).parent_path());
+        fs::copy_file(place_.root / path, workspace_.root() / path, fs::copy_options::overwrite_existing);
+      }
+    };
+    if (!observation.complete() && !patterns.empty()) {
+      std::ranges::for_each(leftovers_.Added(), hand_over);
     }
-    if (!traits.compiles && request.gate->build.empty()) {
-      return true;
+    for (const SeenFile& file : observation.files) {
+      if (file.written()) {
+        hand_over(memory_.versions().sources().Shorten(file.path));
+      }
     }
-    return !reads_.MissedAChange() && !reads_.MayHaveMissedAChange();
   }
 
-  // Returns whether anything had been written.
-  bool UndoRun(const Leftovers::Rules& rules) {
-    const Leftovers::Left left = leftovers_.Undo(rules);
-    disturbed_ = false;
-    if (left == Leftovers::Left::kSpoiledProducts) {
-      scratch_.RequireCleanBuild();
+  void UndoRuns() {
+    if (!disturbed_.exchange(false)) {
+      return;
     }
-    if (left >= Leftovers::Left::kEditedSources) {
-      built_ = nullptr;
+    const bool had_to_empty = std::exchange(must_empty_, true);  // In case undoing throws.
+    const Leftovers::Left left = leftovers_.Undo();
+    must_empty_ = had_to_empty || left == Leftovers::Left::kSpoiled;
+    if (left >= Leftovers::Left::kEdited) {
+      overlay_ = nullptr;
     }
-    return left != Leftovers::Left::kNothing;
   }
 
   const Workspace& workspace_;
   const Snapshot& snapshot_;
+  const Kind kind_;
   Scratch scratch_;
   const Place place_ = scratch_.place();
-  Leftovers leftovers_{scratch_};
-  BuildReads reads_;
-  OriginalWatch original_;
-  std::map<const Gate*, Traits> traits_;
-  bool empty_ = false;  // Nothing has been built since the copy was emptied.
-  bool was_ever_clean_ = false;
-  bool build_was_doubted_ = false;
-  std::atomic<bool> disturbed_ = false;  // A run may have written something that has not been undone.
 
-  // Of the latest build.
-  std::shared_ptr<const Overlay> built_;  // Null when the copy needs another.
-  bool clean_ = false;
-  std::set<const Gate*> passed_;
+  std::recursive_mutex mutex_;
+  BuildMemory memory_{place_, workspace_.config(), workspace_.state(), SharedPaths(workspace_)};
+  Leftovers leftovers_{place_.root, memory_};
+  bool must_empty_ = false;
+  bool clean_ = false;  // The latest build was from nothing.
+  int running_ = 0;
+  std::atomic<bool> disturbed_ = false;  // A run may have written something that has not been undone.
+  std::set<const Gate*> has_run_;
+
+  // Of the files that are in place.
+  std::shared_ptr<const Overlay> overlay_;  // Null when they need a sync.
+  std::optional<Provided> provided_;
+  NameSet built_;
+  NameSet rewritten_by_builds_;
+  std::map<const Gate*, int> retries_;
   std::set<const Gate*> shareable_;  // They passed without writing in the copy.
 };
 
 }  // namespace
 
-std::unique_ptr<Checkout> OpenKeptCopy(const Workspace& workspace, const Snapshot& snapshot,
-                                       const SandboxOptions& options) {
+std::unique_ptr<Checkout> OpenCopy(const Workspace& workspace, const Snapshot& snapshot,
+                                   const SandboxOptions& options) {
   return std::make_unique<KeptCopy>(workspace, snapshot, options);
 }
 

@@ -1,46 +1,41 @@
-// What a run leaves in a scratch copy. A test that fails may skip its clean-up, and what it leaves could decide the
-// next run, so new files are removed and rewritten ones are put back.
+// What a run leaves in a copy. A test that fails may skip its clean-up, and what it leaves could decide the next run.
+//
+// The copy is listed, and not taken from the observation, so that this also holds for a run that was not observed.
 #pragma once
 
-#include "tools/assay/sandbox/scratch.h"
+#include "tools/assay/sandbox/build_memory.h"
 
 namespace assay {
 
 class Leftovers {
  public:
-  explicit Leftovers(const Scratch& scratch) : scratch_(scratch) {}
+  Leftovers(fs::path root, const BuildMemory& memory) : root_(std::move(root)), memory_(memory) {}
 
   // Notes the copy as it is to be before each run.
-  void Note();
+  void Note() { noted_ = List(); }
   // Whether nothing has been written since. A file that came and went still shows in its folder's time.
   bool None() const { return List() == noted_; }
-  // Whether some file that was noted has this name.
-  bool HasFileNamed(std::string_view name) const;
 
-  struct Rules {
-    bool ordinary = false;       // The run had no defect to make it misbehave, so what it rewrote is meant to be.
-    bool keep_products = false;  // The command builds, and its products cannot be told from its leftovers.
-  };
+  Strings Added() const;
+
   enum class Left {
     kNothing,
-    kUndone,          // The copy is as it was noted, as far as the rules allow.
-    kEditedSources,   // It needs a sync and a build.
-    kSpoiledProducts  // It needs a clean build.
+    kUndone,
+    kEdited,   // A source or a product was changed, and the copy needs a sync and a build.
+    kSpoiled,  // A file was changed that no known step can make again.
   };
-  Left Undo(const Rules& rules);
+  // Removes the files that were added, apart from what a command has compiled.
+  Left Undo();
 
  private:
   using Listing = std::map<std::string, FileStat>;
 
   Listing List() const;
-  void RemoveAdded(const Listing& now, const Rules& rules);
-  bool Restore(const std::string& path, const Rules& rules);
-  void Keep(const std::string& path);
+  void RemoveAdded(const Listing& now) const;
 
-  const Scratch& scratch_;
+  const fs::path root_;
+  const BuildMemory& memory_;
   Listing noted_;
-  NameSet ordinary_;  // The products that passing runs write.
-  Overlay contents_;  // Of those that are small enough to put back.
 };
 
 }  // namespace assay

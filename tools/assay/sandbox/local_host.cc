@@ -5,8 +5,9 @@
 #include <cstdlib>
 
 #include "tools/assay/base/parallel.h"
-#include "tools/assay/sandbox/local_sandbox.h"
+#include "tools/assay/sandbox/placement.h"
 #include "tools/assay/sandbox/readiness.h"
+#include "tools/assay/sandbox/variables.h"
 
 namespace assay {
 
@@ -28,24 +29,16 @@ RunKey LocalHost::KeyOf(const Gate& gate) {
   key.cards = ExpectedCards(gate);
   RequireHashableInputs(workspace_.config(), snapshot_, gate);
   key.files = HashOutsideFiles(workspace_, gate);
+  key.variables = DeclaredVariables(gate, GateEnv(gate, {workspace_.root()}));
 
   return key;
 }
 
 std::unique_ptr<Sandbox> LocalHost::Open(const SandboxOptions& options) {
-  std::unique_ptr<Checkout> checkout;
-  switch (options.kind) {
-    case SandboxOptions::Kind::kWorkTree:
-      checkout = OpenWorkTree(workspace_, snapshot_, options, settings_.remark);
-      break;
-    case SandboxOptions::Kind::kCleanCopy:
-      checkout = OpenCleanCopy(workspace_, snapshot_);
-      break;
-    case SandboxOptions::Kind::kKeptCopy:
-      checkout = OpenKeptCopy(workspace_, snapshot_, options);
-      break;
+  if (options.kind == SandboxOptions::Kind::kRun) {
+    return std::make_unique<Placement>(*this);
   }
-  return std::make_unique<LocalSandbox>(*this, std::move(checkout), options.keep_cards);
+  return std::make_unique<LocalSandbox>(*this, OpenCopy(workspace_, snapshot_, options), options);
 }
 
 double LocalHost::Slowdown() const {

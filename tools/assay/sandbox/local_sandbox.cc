@@ -3,23 +3,33 @@
 #include <algorithm>
 
 #include "tools/assay/process/interrupt.h"
-#include "tools/assay/sandbox/build_graph.h"
-#include "tools/assay/sandbox/product_owners.h"
-#include "tools/assay/sandbox/programs.h"
+#include "tools/assay/sandbox/advice.h"
+#include "tools/assay/sandbox/command_words.h"
+#include "tools/assay/sandbox/original_tree.h"
 #include "tools/assay/sandbox/readiness.h"
-#include "tools/assay/tree/hash_cache.h"
+#include "tools/assay/sandbox/usage.h"
 
 namespace assay {
+namespace {
 
 using Stage = RunResult::Stage;
+
+void AddAdvice(const std::string& advice, Judgement& judgement) {
+  if (!advice.empty()) {
+    judgement.reason += "; " + Printable(advice);
+  }
+}
+
+}  // namespace
 
 RunResult LocalSandbox::Run(const RunRequest& request) {
   RunResult result;
   try {
-    result.key = host_.KeyOf(*request.gate);
-    while (!Attempt(request, result)) {
-    }
-    if (result.finished && HashOutsideFiles(host_.workspace(), *request.gate) != result.key.files) {
+    const RunKey key = host_.KeyOf(*request.gate);
+    do {
+      result = {.key = key, .build_seconds = result.build_seconds};
+    } while (!Attempt(request, result));
+    if (result.finished && HashOutsideFiles(host_.workspace(), *request.gate) != key.files) {
       throw NotMeasured("one of its `files` changed during the run");
     }
   } catch (const NotMeasured& error) {
@@ -39,6 +49,18 @@ RunResult LocalSandbox::Build(const RunRequest& request) {
   return result;
 }
 
+std::vector<Gates> LocalSandbox::BuildTogether(const std::vector<RunRequest>& requests,
+                                               const GateCallback& /*unbuilt*/) {
+  Gates gates;
+  std::ranges::transform(requests, std::back_inserter(gates), &RunRequest::gate);
+  return GroupByBuild(gates);
+}
+
+NameSet LocalSandbox::WrittenOutside(const Gate& gate) const {
+  const auto build = builds_.find(BuildIdentity(gate));
+  return build == builds_.end() ? NameSet() : build->second.written_outside;
+}
+
 // Returns false when the checkout wants another try.
 bool LocalSandbox::Attempt(const RunRequest& request, RunResult& result) {
   std::unique_lock entry(entry_);
@@ -50,28 +72,33 @@ bool LocalSandbox::Attempt(const RunRequest& request, RunResult& result) {
     checkout_->RequireUnedited(*request.gate, result);
     return true;
   }
-  const auto measure = [&](const Place& place) { Measure(request, place, result); };
   if (!checkout_->CanShare(*request.gate)) {
     const std::scoped_lock files(files_);
-    return checkout_->Run(request, result, measure);
+    // A run that ended while we waited may have left the files in need of another build.
+    return checkout_->Holds(request) && Measure(request, result);
   }
   const std::shared_lock files(files_);
   entry.unlock();
-  return checkout_->Run(request, result, measure);
+  return Measure(request, result);
 }
 
 void LocalSandbox::EnsureBuilt(const RunRequest& request, RunResult& result) {
   const std::string identity = BuildIdentity(*request.gate);
-  if (request.clean_build || !builds_.contains(identity) || !checkout_->Holds(request)) {
+  const bool failed_already = HasFailedBuild(*request.gate) && options_.kind != SandboxOptions::Kind::kKeptCopy;
+  if (!failed_already && (request.clean_build || !checkout_->Holds(request))) {
     const std::scoped_lock files(files_);
-    builds_ = {{identity, RunBuild(request, result)}};
+    builds_.erase(identity);
+    builds_[identity] = RunBuild(request, result);
   }
-  const FinishedBuild& build = builds_.at(identity);
+  const FinishedBuild& build = builds_[identity];
   result.root = checkout_->place().root;
+  result.in_place = request.gate->in_place && !checkout_->place().is_copy;
   result.build = build.kind;
+  result.used.unobserved = build.unobserved;
   result.stage = build.ending.clean() ? Stage::kBuilt : Stage::kBuildFailed;
   if (result.stage == Stage::kBuildFailed) {
     result.judgement = {.verdict = Verdict::kFail, .reason = "the build failed: " + build.ending.Text()};
+    AddAdvice(build.advice, result.judgement);
     result.log = build.log;
   }
 }
@@ -79,39 +106,53 @@ void LocalSandbox::EnsureBuilt(const RunRequest& request, RunResult& result) {
 LocalSandbox::FinishedBuild LocalSandbox::RunBuild(const RunRequest& request, RunResult& result) {
   const Gate& gate = *request.gate;
   FinishedBuild build{.log = request.logs / "build.log"};
-  build.kind = checkout_->Build(request, [&](const Place& place) {
-    if (gate.build.empty()) {
-      return true;
+  std::shared_ptr<Observation> observed;
+  try {
+    build.kind = checkout_->Build(request, [&](const Place& place) {
+      host_.ReleaseCards();
+      host_.settings().activity("building: " + gate.build.Text());
+      WriteAtomic(build.log, "");
+      Job job{gate.build.Argv(),      place.root,  GateEnv(gate, place), build.log,
+              {gate.build_timeout_s}, place.locks, gate.observe_build};
+      if (request.shared_file) {
+        job.env.erase(request.shared_file->variable);  // An assay above this one may have set it.
+      }
+      Finished finished = Supervise(job);
+      if (finished.observed == nullptr) {
+        const char* gap = gate.observe_build ? "the build did not start" : "the gate has `observe_build = false`";
+        finished.observed = std::make_shared<Observation>(Observation{.gap = gap});
+      }
+      CountBytecodeAsSource(place, *finished.observed);
+      observed = finished.observed;
+      build.ending = finished.ending;
+      result.build_seconds += finished.seconds;
+      return finished;
+    });
+    if (build.ending.kind == Ending::Kind::kInterrupted) {
+      throw NotMeasured(build.ending.why);
     }
-    host_.ReleaseCards();
-    host_.settings().activity("building: " + gate.build.Text());
-    WriteAtomic(build.log, "");
-    Job job{gate.build.Argv(), place.root, GateEnv(gate, place), build.log, {gate.build_timeout_s}, place.locks};
-    if (request.shared_file) {
-      job.env.erase(request.shared_file->variable);  // An assay above this one may have set it.
-    }
-    const Finished finished = Supervise(job);
-    build.ending = finished.ending;
-    result.build_seconds += finished.seconds;
-    return build.ending.clean();
-  });
-  if (build.ending.kind == Ending::Kind::kInterrupted) {
-    builds_.clear();
-    throw NotMeasured(build.ending.why);
+  } catch (const NotMeasured&) {
+    checkout_->ForgetBuilds();
+    throw;
+  }
+  if (observed != nullptr) {
+    NoteBuild(gate, *observed, build);
   }
   return build;
 }
 
-// A gate that cannot run is not built. Its Run will say why.
-bool LocalSandbox::TryBuildBesideOthers(const RunRequest& request) {
-  try {
-    host_.KeyOf(*request.gate);
-    RunResult result;
-    const FinishedBuild build = RunBuild(request, result);
-    builds_[BuildIdentity(*request.gate)] = build;
-    return true;
-  } catch (const NotMeasured&) {
-    return false;
+void LocalSandbox::NoteBuild(const Gate& gate, const Observation& observation, FinishedBuild& build) {
+  const Checkout::Locked locked = checkout_->Lock();
+  const Versions& versions = locked.memory.versions();
+  build.unobserved = observation.gap;
+  if (!build.ending.clean()) {
+    build.advice = AdviceOn({host_.workspace(), gate, versions, observation, build.log, true});
+  }
+  for (const SeenFile& file : observation.files) {
+    const bool is_replaced = file.written() && (file.uses & Use::kAppended) == 0;
+    if (is_replaced && locked.memory.products().contains(file.path) && !versions.IsOurs(file.path)) {
+      build.written_outside.insert(file.path);
+    }
   }
 }
 
@@ -120,133 +161,80 @@ bool LocalSandbox::HasFailedBuild(const Gate& gate) const {
   return build != builds_.end() && !build->second.ending.clean();
 }
 
-// What a command compiles while other gates run cannot be checked for clashes.
-bool LocalSandbox::CanOverlap(const Gates& group) const {
-  return std::ranges::none_of(group, [&](const Gate* gate) { return CommandBuildsUnaided(*gate, checkout_->place()); });
+bool LocalSandbox::Measure(const RunRequest& request, RunResult& result) {
+  const bool stands = checkout_->Run(request, result, [&](const Place& place) {
+    if (!Reuse(request, result)) {
+      Execute(request, place, result);
+    }
+  });
+  if (stands) {
+    Review(request, result);
+  }
+  return stands;
 }
 
-std::vector<Gates> LocalSandbox::BuildTogether(const std::vector<RunRequest>& requests, const GateCallback& unbuilt) {
-  Gates gates;
-  std::map<const Gate*, const RunRequest*> request_of;
-  for (const RunRequest& request : requests) {
-    gates.push_back(request.gate);
-    request_of[request.gate] = &request;
+bool LocalSandbox::Reuse(const RunRequest& request, RunResult& result) {
+  if (!request.earlier_pass) {
+    return false;
   }
-  std::vector<Gates> groups = GroupByBuild(gates);
-  if (groups.size() < 2 || !checkout_->KeepsSeveralBuilds()) {
-    return groups;
+  const Checkout::Locked locked = checkout_->Lock();
+  RunKey key = UsageCheck(host_.workspace(), locked, request).KeyNow(result.key);
+  result.why_not_reused = key.DifferenceFrom(*request.earlier_pass);
+  if (!result.why_not_reused.empty()) {
+    return false;
   }
-
-  ProductOwners owners(host_.workspace(), host_.snapshot(), gates, checkout_->place());
-  builds_ = {{"", {.kind = records::Build::kIncremental}}};  // Gates without a build need not wait for one.
-  Gates together;
-  for (Gates& group : groups) {
-    if (!CanOverlap(group)) {
-      continue;
-    }
-    const Gates members = std::exchange(group, {});
-    const Gate& first = *members.front();
-    const auto try_build = [&](const Gate* gate) { return TryBuildBesideOthers(*request_of.at(gate)); };
-    const bool built = !first.build.empty() && std::ranges::any_of(members, try_build);
-    if (built && owners.NoteBuild(first) && !together.empty()) {
-      // Only this build is sure to be whole, so its gates go first, and the other builds take turns.
-      builds_ = {{BuildIdentity(first), builds_.at(BuildIdentity(first))}};
-      const std::vector<Gates> spoiled = GroupByBuild(std::exchange(together, members));
-      groups.insert(groups.begin(), spoiled.begin(), spoiled.end());
-      break;
-    }
-    if (HasFailedBuild(first)) {
-      for (const Gate* gate : members) {
-        unbuilt(*gate);
-      }
-    } else {
-      together.insert(together.end(), members.begin(), members.end());
-    }
-  }
-  owners.Save();
-  groups.insert(groups.begin(), together);
-  std::erase(groups, Gates());
-  return groups;
+  result.key = std::move(key);
+  result.stage = Stage::kReused;
+  return true;
 }
 
-// A gate's programs are checked against the build's own data in its first run here.
-void LocalSandbox::Measure(const RunRequest& request, const Place& place, RunResult& result) {
-  const Gate* gate = request.gate;
-  std::unique_lock lock(checked_mutex_);
-  if (checked_.contains(gate)) {
-    result.command_compiles = checked_.at(gate);
-    lock.unlock();
-    Execute(request, place, result);
-    return;
+void LocalSandbox::Execute(const RunRequest& request, const Place& place, RunResult& result) {
+  const Gate& gate = *request.gate;
+  host_.InTurn(request.alone, [&] {
+    host_.settings().activity("running " + gate.name);
+    ExecuteGate(request, place, [&](const Gate&) { return host_.TakeCards(gate, options_.keep_cards); }, result);
+  });
+  std::shared_ptr<Observation>& observed = result.finished.value().observed;
+  if (observed == nullptr || observed->files.empty()) {
+    const char* unasked = gate.observe ? "the command did not start" : "the gate has `observe = false`";
+    observed = std::make_shared<Observation>(ObservationOfWords(gate, place, observed ? observed->gap : unasked));
   }
-  lock.unlock();
-  result.command_compiles = CommandBuilds(*gate, place);
-  if (gate->build.empty() && !result.command_compiles) {
+  CountBytecodeAsSource(place, *observed);
+}
+
+// What a gate uses is checked in each run of `assay run`, and in the first of a campaign.
+void LocalSandbox::Review(const RunRequest& request, RunResult& result) {
+  const Gate& gate = *request.gate;
+  const Checkout::Locked locked = checkout_->Lock();
+  const UsageCheck check(host_.workspace(), locked, request);
+  if (!result.finished) {
+    return check.TraceSources(result);
+  }
+  const std::shared_ptr<Observation> observed = std::exchange(result.finished->observed, nullptr);
+  const Versions& versions = locked.memory.versions();
+  result.command_compiles = CommandBuilds(gate) || Compiles(*observed, versions.sources());
+  result.may_be_stale = result.command_compiles && !request.clean_build;
+  if (gate.build.empty() && (!result.command_compiles || !versions.place().is_copy)) {
     result.build = records::Build::kNone;
   }
-  MeasureAndIdentify(request, place, result);
-  lock.lock();
-  checked_[gate] = result.command_compiles;
-}
-
-void LocalSandbox::MeasureAndIdentify(const RunRequest& request, const Place& place, RunResult& result) {
-  const Gate& gate = *request.gate;
-  const Config& config = host_.workspace().config();
-  const Snapshot& snapshot = host_.snapshot();
-  // A command that compiles has no programs to speak of before it has run.
-  const std::vector<fs::path> before =
-      result.command_compiles ? std::vector<fs::path>() : BuiltPrograms(gate, place, snapshot);
-  if (!gate.build.empty() || request.earlier_pass) {
-    CheckBuildGraph(config, gate, snapshot, place, before);
+  if (!result.passed() && request.overlay->empty()) {
+    const Failure failure{host_.workspace(), gate, versions, *observed, result.log};
+    if (const std::string program = versions.place().is_copy ? UnbuiltProgram(failure) : ""; !program.empty()) {
+      throw NotMeasured(WhyNotVouchedFor(gate, program));
+    }
+    AddAdvice(AdviceOn(failure), result.judgement);
   }
-  if (request.earlier_pass && StillHolds(*request.earlier_pass, gate, place, result.key)) {
-    result.stage = Stage::kReused;
-    return;
-  }
-  const Strings hashed_before = HashPrograms(before, place.root, host_.workspace().state());
-
-  const Strings started = Execute(request, place, result);
-
-  const std::vector<fs::path> after = BuiltPrograms(gate, place, snapshot, started);
-  Identify(gate, place, after, result.key);
-  const bool replaced = !before.empty() && !Has(result.key.programs, hashed_before.front());
-  if (replaced && !gate.build.empty()) {
-    throw NotMeasured("its program was replaced during the run; run again");
-  }
-  if (gate.build.empty() || after != before) {
-    CheckBuildGraph(config, gate, snapshot, place, after);
+  if (!reviewed_.contains(&gate) || options_.kind != SandboxOptions::Kind::kKeptCopy) {
+    check.Describe(*observed, result);
+    check.TraceSources(result);
+    reviewed_.insert(&gate);
+  } else if (result.passed()) {
+    // An installed copy that was equal to the baseline's code is not equal to a mutant's.
+    RequireTheTreesCode(*observed, locked.provided, locked.memory, DeclaredFiles(host_.workspace(), gate));
   }
 }
 
-Strings LocalSandbox::Execute(const RunRequest& request, const Place& place, RunResult& result) {
-  Strings started;
-  host_.InTurn(request.alone, [&] {
-    host_.settings().activity("running " + request.gate->name);
-    started = ExecuteGate(request, place, [&](const Gate& gate) { return host_.TakeCards(gate, keep_cards_); }, result);
-  });
-  return started;
-}
-
-void LocalSandbox::Identify(const Gate& gate, const Place& place, const std::vector<fs::path>& programs,
-                            RunKey& key) const {
-  const fs::path& state = host_.workspace().state();
-  key.programs = HashPrograms(programs, place.root, state);
-  const std::vector<fs::path> named = programs.empty() ? NamedPrograms(gate, place) : programs;
-  if (!named.empty()) {
-    key.executable = CachedSha256(state, named.front());
-  }
-}
-
-bool LocalSandbox::StillHolds(const EarlierPass& pass, const Gate& gate, const Place& place, RunKey key) const {
-  Strings started;
-  for (const std::string& program : pass.programs) {
-    started.push_back(place.root / program.substr(program.find(' ') + 1));
-  }
-  Identify(gate, place, BuiltPrograms(gate, place, host_.snapshot(), started), key);
-  return key.Hash() == pass.key;
-}
-
-// An edit explains a program that is older than its source better than the build's own data does.
+// An edit explains a problem with a program better than anything else does.
 void LocalSandbox::Explain(const RunRequest& request, std::string why, RunResult& result) {
   try {
     const bool was_built = result.stage != Stage::kNotMeasured;

@@ -1,121 +1,113 @@
 #include "tools/assay/sandbox/original_tree.h"
 
-#include <sys/inotify.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cstring>
 
-#include "tools/assay/sandbox/build_data.h"
-#include "tools/assay/sandbox/programs.h"
+#include "tools/assay/sandbox/execute.h"
+#include "tools/assay/sandbox/known_files.h"
 
 namespace assay {
 namespace {
 
-// Whether a path of the original tree is there to be used from outside: shared, a declared file, or an interpreter's.
-bool IsLent(const Workspace& workspace, const std::string& path) {
-  for (const std::string& shared : workspace.config().mutants.share) {
-    if (Within(shared, path)) {
-      return true;
-    }
-  }
-  for (fs::path folder = path; !folder.empty(); folder = folder.parent_path()) {
-    if (folder.filename() == "node_modules" || Stat(workspace.root() / folder / "pyvenv.cfg")) {
-      return true;
+bool IsAmong(const std::vector<fs::path>& folders, const fs::path& path) {
+  return std::ranges::any_of(folders, [&](const fs::path& folder) { return Within(folder, path).has_value(); });
+}
+
+// Whether it lies in a CMake folder that builds this tree, or another checkout of the project.
+bool IsBuiltElsewhere(const Workspace& workspace, const Gate& gate, const fs::path& program) {
+  for (fs::path folder = program.parent_path(); folder != folder.root_path(); folder = folder.parent_path()) {
+    if (Stat(folder / "CMakeCache.txt")) {
+      const fs::path home = fs::weakly_canonical(CacheEntry(folder, "CMAKE_HOME_DIRECTORY"));
+      const std::optional<std::string> inside = Within(workspace.root(), home);
+      return inside ? !IsOwnPath(*inside) : Contains(ReadIfPresent(home / kConfigName), "[gate." + gate.name + "]");
     }
   }
   return false;
 }
 
-bool ReachesBack(const Workspace& workspace, const Place& place, const fs::path& named) {
-  std::error_code unreadable;
-  const fs::path path = fs::weakly_canonical(place.root / named, unreadable);
-  if (unreadable || Within(place.root, path)) {
-    return false;
+bool IsLent(const Workspace& workspace, const std::string& path) {
+  const Strings& shared = workspace.config().mutants.share;
+  return IsAmong({shared.begin(), shared.end()}, path) || IsInEnvironment(workspace.root(), path);
+}
+
+bool IsForeign(const Workspace& workspace, const Gate& gate, const Sources& sources, const SeenFile& file) {
+  const std::optional<std::string> path = Within(workspace.root(), file.path);
+  if (!path) {
+    return file.executed && !file.path.starts_with("/usr/") && IsBuiltElsewhere(workspace, gate, file.path);
   }
-  if (const std::optional<std::string> inside = Within(workspace.root(), path)) {
-    // `cd build && cmake ..` starts from a folder that its words do not show.
-    if (named.is_relative() && IsOwnPath(*inside)) {
-      return false;
-    }
-    return !IsLent(workspace, *inside) && path != fs::read_symlink("/proc/self/exe");
-  }
-  const std::optional<fs::path> folder = BuildFolderOf(path / "");
-  return folder && Within(workspace.root(), CacheEntry(*folder, "CMAKE_HOME_DIRECTORY"));
+  const bool is_accounted_for =
+      IsOwnPath(*path) || sources.snapshot().files.contains(*path) || Contains(*path, "site-packages/");
+  return !is_accounted_for && IsCompiledFile(file.path) && !IsLent(workspace, *path) &&
+         file.path != fs::read_symlink("/proc/self/exe");
 }
 
 }  // namespace
 
-void RequireSelfContained(const Workspace& workspace, const Gate& gate, const Place& place) {
-  const Env env = GateEnv(gate, place);
-  Strings words = gate.command.Words(env), declared;
-  std::ranges::copy(gate.build.Words(env), std::back_inserter(words));
-  std::ranges::copy(NamedPrograms(gate, place), std::back_inserter(words));
-  for (const auto& variable : gate.env) {
-    const std::string inherited = ":" + Lookup(place.env, variable.first) + ":";
-    for (const std::string_view part : Split(env.at(variable.first), ':')) {
-      if (!Contains(inherited, fmt::format(":{}:", part))) {
-        words.emplace_back(part);
-      }
+std::vector<fs::path> DeclaredFiles(const Workspace& workspace, const Gate& gate) {
+  std::vector<fs::path> paths;
+  for (const OutsideFile& file : gate.files) {
+    paths.push_back(
+        fs::weakly_canonical(workspace.root() / ExpandVariables(file.path, GateEnv(gate, {workspace.root()}))));
+  }
+  return paths;
+}
+
+std::string ForeignProduct(const Workspace& workspace, const Gate& gate, const Sources& sources,
+                           const Observation& observation) {
+  const std::vector<fs::path> declared = DeclaredFiles(workspace, gate);
+  for (const SeenFile& file : observation.files) {
+    const bool was_used = file.before.regular() && (file.uses & Use::kContent) != 0;
+    if (was_used && IsForeign(workspace, gate, sources, file) && !IsAmong(declared, file.path)) {
+      return Within(workspace.root(), file.path).value_or(file.path);
     }
   }
-  for (const OutsideFile& file : gate.files) {
-    declared.push_back(ExpandVariables(file.path, env));
-  }
-  for (const std::string& word : words) {
-    const bool lent =
-        std::ranges::any_of(declared, [&](const std::string& file) { return Within(file, word).has_value(); });
-    if (lent || !ReachesBack(workspace, place, word)) {
+  return "";
+}
+
+Strings SourcesReadInOriginal(const Workspace& workspace, const Sources& sources, const Observation& observation) {
+  Strings read;
+  for (const SeenFile& file : observation.files) {
+    const std::optional<std::string> path =
+        (file.uses & Use::kContent) != 0 ? Within(workspace.root(), file.path) : std::nullopt;
+    const auto original = path ? sources.snapshot().files.find(*path) : sources.snapshot().files.end();
+    if (original == sources.snapshot().files.end()) {
       continue;
     }
-    throw NotMeasured(
-        fmt::format("the gate uses {}, which belongs to the original tree and not to the scratch copy; "
-                    "make its paths relative to the project's root",
-                    word));
+    const std::string& name = original->first;
+    if (sources.overlay().contains(name)) {
+      throw NotMeasured(
+          fmt::format("the gate read {} in the original tree, and not in the copy that has the change; make "
+                      "its paths relative to the project's root",
+                      name));
+    }
+    if (Lstat(file.path) != original->second.stat) {
+      throw NotMeasured(
+          fmt::format("{} changed during the run, and the gate reads it in the original tree; run again", name));
+    }
+    read.push_back(name);
   }
+  return read;
 }
 
-OriginalWatch::OriginalWatch(const Workspace& workspace, const Snapshot& snapshot) : watch_(workspace.root()) {
-  const fs::path self = fs::read_symlink("/proc/self/exe");
-  Walk(workspace.root(), [&](const std::string& path, const FileStat& stat) {
-    if (IsOwnPath(path) || path == ".git") {
-      return false;
-    }
-    if (stat.folder()) {
-      return !IsLent(workspace, path);
-    }
-    const fs::path file = workspace.root() / path;
-    const bool built = stat.executable() && !snapshot.files.contains(path) && file != self;
-    if (built && IsElf(file)) {
-      programs_.push_back(path);
-    }
-    if (path.ends_with(".pyc")) {
-      bytecode_.push_back(path);
-    }
-    return true;
-  });
-}
-
-void OriginalWatch::Start(const Overlay& overlay) {
-  Strings watched = programs_;
-  for (const auto& item : overlay) {
-    watched.push_back(item.first);
-    const fs::path path = item.first;
-    const std::string module = path.parent_path() / "__pycache__" / (path.stem().native() + ".");
-    std::ranges::copy_if(bytecode_, std::back_inserter(watched),
-                         [&](const std::string& file) { return file.starts_with(module); });
-  }
-  watch_.Start(watched);
-}
-
-void OriginalWatch::RequireUnused() {
-  if (watch_.Opened().empty()) {
+void RequireBelowRoot(const Workspace& workspace, const Gate& gate, const Strings& read) {
+  const fs::path& root = workspace.root();
+  if (Stat(root / ".git") || !workspace.history() || std::ranges::none_of(read, IsOutside)) {
     return;
   }
-  throw NotMeasured(
-      fmt::format("{} was opened in the original tree while the gate ran in a scratch copy; if the gate "
-                  "did that, make its paths relative to the project's root",
-                  *watch_.Opened().begin()));
+  const NameSet used(read.begin(), read.end());
+  const std::vector<fs::path> declared = DeclaredFiles(workspace, gate);
+  const std::string tracked = workspace.git().Try({"ls-files", "-z", "--", ":/"}).out;
+  Strings above;
+  for (const std::string_view name : Split(tracked, '\0')) {
+    const fs::path path = (root / name).lexically_normal();
+    if (name.starts_with("../") && used.contains(path.native()) && !IsAmong(declared, path)) {
+      above.emplace_back(name);
+    }
+  }
+  if (!above.empty()) {
+    throw Refused(
+        fmt::format("{0}: gate '{1}' is built from {2}, and a file outside the folder of {0} is no input; move {0} up",
+                    workspace.config().name, gate.name, Printable(Some(above, 10))));
+  }
 }
 
 }  // namespace assay

@@ -1,29 +1,26 @@
-// Guards against a gate that runs in a scratch copy and uses the original tree, whose binaries hold no mutant.
+// What a gate has taken from the user's own tree that assay cannot vouch for.
 #pragma once
 
-#include "tools/assay/sandbox/execute.h"
-#include "tools/assay/sandbox/open_watch.h"
-#include "tools/assay/tree/overlay.h"
+#include "tools/assay/observe/observation.h"
+#include "tools/assay/sandbox/place.h"
+#include "tools/assay/sandbox/sources.h"
 #include "tools/assay/tree/workspace.h"
 
 namespace assay {
 
-// Throws NotMeasured when the gate's command, build or variables name the original tree or a folder built from it.
-void RequireSelfContained(const Workspace& workspace, const Gate& gate, const Place& place);
+// The gate's `files`, as absolute paths with no links in them.
+std::vector<fs::path> DeclaredFiles(const Workspace& workspace, const Gate& gate);
 
-// For what no word of the command shows. It notes any opening of the original of an overlaid file, or of a program
-// built in the original tree.
-class OriginalWatch {
- public:
-  OriginalWatch(const Workspace& workspace, const Snapshot& snapshot);
+// A program, library or object that someone else built from the user's tree and that the run or the build has used.
+// Empty when there is none. What is shared, declared or part of an interpreter's environment does not count.
+std::string ForeignProduct(const Workspace& workspace, const Gate& gate, const Sources& sources,
+                           const Observation& observation);
 
-  void Start(const Overlay& overlay);
-  // Throws NotMeasured, naming a file that was opened since Start.
-  void RequireUnused();
+// For a build or a run in a copy: the sources that it read in the user's tree instead, as an editable install makes
+// Python do. Throws NotMeasured when one of them was not the same there.
+Strings SourcesReadInOriginal(const Workspace& workspace, const Sources& sources, const Observation& observation);
 
- private:
-  OpenWatch watch_;
-  Strings programs_, bytecode_;
-};
+// Throws Refused when a project in a folder of a larger repository was built from tracked files above that folder.
+void RequireBelowRoot(const Workspace& workspace, const Gate& gate, const Strings& read);
 
 }  // namespace assay

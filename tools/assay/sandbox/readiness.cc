@@ -29,8 +29,12 @@ Strings HashOutsideFiles(const Workspace& workspace, const Gate& gate) {
 }
 
 void RequireHashableInputs(const Config& config, const Snapshot& snapshot, const Gate& gate) {
+  if (snapshot.problems.empty()) {
+    return;
+  }
+  const Inputs inputs(config, gate);
   for (const auto& [entry, problem] : snapshot.problems) {
-    if (Inputs(config, gate).Has(entry)) {
+    if (inputs.Has(entry)) {
       throw NotMeasured(problem);
     }
   }

@@ -24,12 +24,6 @@ struct SharedFile {
   std::string bytes;
 };
 
-// A pass that makes the run needless if, after the build, its key is still the same.
-struct EarlierPass {
-  std::string key;
-  Strings programs;  // As in its RunKey. They include those that only a run reveals.
-};
-
 struct RunRequest {
   const Gate* gate = nullptr;
   std::shared_ptr<const Overlay> overlay = std::make_shared<const Overlay>();
@@ -39,7 +33,18 @@ struct RunRequest {
   bool alone = false;        // No other run of this host goes on at the same time.
   bool clean_build = false;  // Nothing that was built before is used.
   std::optional<SharedFile> shared_file;
-  std::optional<EarlierPass> earlier_pass;
+  std::optional<RunKey> earlier_pass;  // It makes the run needless if, after the build, its key is still the same.
+  bool any_inputs = false;             // A gate that reads beyond its inputs is only not measured, and not refused.
+};
+
+// What a run has used, as far as it was observed.
+struct Used {
+  std::string unobserved;  // Why some of it may be missing.
+  Strings sources;         // That it read, or that its programs were made from.
+  Strings programs;        // Each built program that ran, as "SHA256 PATH".
+  std::string executable;  // The SHA-256 of the first of them, or else of the program that the command names.
+  Strings toolchain, fetched, devices, ignored;
+  bool is_beyond_inputs = false;  // That alone keeps it from a pass.
 };
 
 struct RunResult {
@@ -54,9 +59,12 @@ struct RunResult {
   Judgement judgement;  // It has the verdict and the reason at every stage but kBuilt and kReused.
   RunKey key;
   std::optional<Finished> finished;  // Set when the command was started.
+  Used used;                         // Of a mutant's runs, only the baseline has it.
+  std::string why_not_reused;
 
   records::Build build = records::Build::kNone;
-  double build_seconds = 0;       // 0 when an earlier request's build was still good.
+  double build_seconds = 0;  // 0 when an earlier request's build was still good.
+  bool in_place = false;
   bool command_compiles = false;  // A compile error in the log may then be the build's, and no test's.
   bool may_be_stale = false;      // A clean build could give another result.
 
@@ -94,14 +102,12 @@ class Sandbox {
 
 struct SandboxOptions {
   enum class Kind {
-    kWorkTree,   // The user's own files. It takes no overlay.
-    kCleanCopy,  // A copy in which every build starts from nothing.
-    kKeptCopy,   // A copy that is built incrementally, and is put back as it was after each run.
+    kRun,  // Each gate where it belongs: in a kept copy if it builds, and else in the user's tree. It takes no overlay.
+    kClean,     // A copy in which every build starts from nothing.
+    kKeptCopy,  // A copy in which no run sees what another writes.
   };
-  Kind kind = Kind::kWorkTree;
-  std::string name;  // Of a kept copy.
-  Gates gates;
-  Strings files_to_change;  // The files that overlays are expected to replace.
+  Kind kind = Kind::kRun;
+  std::string name;         // Of the copy.
   bool keep_cards = false;  // From one run to the next, since taking a card costs more than a quick gate does.
 };
 

@@ -2,15 +2,16 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 
-#include "tools/assay/base/glob.h"
-#include "tools/assay/tree/build_files.h"
-#include "tools/assay/tree/hash_cache.h"
+#include "tools/assay/sandbox/caches.h"
 
 namespace assay {
 namespace {
+
+constexpr double kEndingSeconds = 2;  // The children of the last holder may still be ending.
 
 std::string KeyOf(const DiskFile& file) { return fmt::format("{:o} {}", file.stat.mode & 0170100, file.raw_id); }
 
@@ -22,47 +23,12 @@ bool AnyBelow(const auto& paths, const std::string& folder) {
 }  // namespace
 
 Scratch::Scratch(const Workspace& workspace, const Snapshot& snapshot, const std::string& name)
-    : workspace_(workspace), snapshot_(snapshot) {
-  const fs::path folder = workspace.state() / "scratch";
-  fs::create_directories(folder);
-  for (int sibling = 0; !lock_; ++sibling) {
-    root_ = folder / (sibling == 0 ? name : fmt::format("{}-{}", name, sibling));
-    try {  // A short wait, since the last holder's children may still be ending.
-      lock_.emplace(Beside(".lock")).Lock("a scratch copy", sibling == 0 ? 2 : 0, [](const std::string&) {});
-    } catch (const NotMeasured&) {
-      lock_.reset();
-    }
-  }
-  if (Stat(Beside(".open"))) {
-    RequireCleanBuild();  // Its last user was killed, and may have left anything.
-  }
-  Append(Beside(".open"), "");
-  const std::string text = ReadIfPresent(Beside(".files"));
+    : workspace_(workspace), snapshot_(snapshot), slot_(workspace.state(), name, kEndingSeconds) {
+  const std::string text = ReadIfPresent(root_.native() + ".files");
   const std::vector<std::string_view> fields = Split(text, '\0');
   for (std::size_t i = 0; i + 2 < fields.size(); i += 3) {
     placed_.emplace(fields[i], Placed{std::string(fields[i + 1]), std::string(fields[i + 2])});
   }
-}
-
-Scratch::~Scratch() {
-  std::error_code ignored;
-  if (std::uncaught_exceptions() == 0) {
-    fs::remove(Beside(".open"), ignored);
-  }
-}
-
-void Scratch::RequireCleanBuild() const { WriteAtomic(Beside(".shape"), "tainted"); }
-
-// The root is part of it, since a build folder that was moved with the project still points at its old place.
-std::string Scratch::Shape(const Overlay& overlay) const {
-  Hasher shape;
-  shape.Add(root_.native());
-  for (const auto& [path, file] : overlay) {
-    if (!file || !snapshot_.files.contains(path) || file->mode == kModeLink || IsBuildFile(path)) {
-      shape.Add(path + '\0' + (file ? Sha256(file->bytes) : "-"));
-    }
-  }
-  return shape.Hex();
 }
 
 bool Scratch::Wanted(const std::string& path, const Overlay& overlay) const {
@@ -70,15 +36,15 @@ bool Scratch::Wanted(const std::string& path, const Overlay& overlay) const {
   return over != overlay.end() ? over->second.has_value() : snapshot_.files.contains(path);
 }
 
-void Scratch::RemoveBuilt(const Overlay& overlay) {
+void Scratch::RemoveBuilt() {
   Walk(root_, [&](const std::string& path, const FileStat& stat) {
-    const bool keep =
-        stat.folder() ? AnyBelow(snapshot_.files, path) || AnyBelow(overlay, path) : Wanted(path, overlay);
+    const bool keep = stat.folder() ? AnyBelow(placed_, path) : placed_.contains(path);
     if (!keep) {
       fs::remove_all(root_ / path);
     }
     return keep;
   });
+  Furnish();
 }
 
 // Returns whether there was anything to remove.
@@ -89,8 +55,12 @@ bool Scratch::RemoveUnwanted(const Overlay& overlay) {
     }
     const fs::path file = root_ / item.first;
     const bool behind_a_link = fs::weakly_canonical(file.parent_path()) != file.parent_path();
-    if (!behind_a_link) {
-      fs::remove_all(file);
+    if (!behind_a_link && !AnyBelow(snapshot_.files, item.first) && !AnyBelow(overlay, item.first)) {
+      std::error_code below_a_file;
+      fs::remove_all(file, below_a_file);
+      for (fs::path folder = file.parent_path(); folder != root_ && rmdir(folder.c_str()) == 0;) {
+        folder = folder.parent_path();  // Python would import an empty folder.
+      }
     }
     return true;
   };
@@ -98,35 +68,36 @@ bool Scratch::RemoveUnwanted(const Overlay& overlay) {
 }
 
 Place Scratch::place() const {
-  Place place{root_, Beside(".turn"), CurrentEnv(), {lock_->fd()}, true};
+  Place place{root_, root_, CurrentEnv(), {slot_.lock()}, true};
   ClearGitLocation(place.env);
   place.env.erase("OLDPWD");
+  place.env.emplace("CMAKE_EXPORT_COMPILE_COMMANDS", "ON");  // Generated mutants need it.
+  UsePrivateCaches(place);
   return place;
 }
 
-void Scratch::Touch(const std::string& path) {
-  const fs::path file = root_ / path;
-  if (utimensat(AT_FDCWD, file.c_str(), nullptr, AT_SYMLINK_NOFOLLOW) != 0) {
-    ThrowErrno("touch", file);
+void Scratch::Touch(const NameSet& paths) {
+  if (!paths.empty()) {
+    AwaitNextTick(root_.parent_path());
   }
-  placed_.at(path).stat = Lstat(file).value().Text();
+  for (const std::string& path : paths) {
+    const fs::path file = root_ / path;
+    if (utimensat(AT_FDCWD, file.c_str(), nullptr, AT_SYMLINK_NOFOLLOW) != 0) {
+      ThrowErrno("touch", file);
+    }
+    placed_.at(path).stat = Lstat(file).value().Text();
+    unsaved_ = true;
+  }
 }
 
-Tree Scratch::Rewritten() const {
-  Tree rewritten;
-  for (const auto& [path, placed] : placed_) {
-    const fs::path copy = root_ / path, original = workspace_.root() / path;
-    if (placed.stat == Lstat(copy).value_or(FileStat()).Text() || !snapshot_.files.contains(path)) {
-      continue;
-    }
-    const Entry* entry = snapshot_.Holder(path);
-    const bool same = Stat(copy) && Stat(original) &&
-                      CachedSha256(workspace_.state(), copy) == CachedSha256(workspace_.state(), original);
-    if (!same && entry != nullptr) {
-      rewritten.push_back(*entry);
-    }
+bool Scratch::IsRewritten(const std::string& path) const {
+  const std::string copy = root_.native() + "/" + path;
+  const std::optional<FileStat> stat = Lstat(copy);
+  if (!stat || stat->folder()) {
+    return true;
   }
-  return rewritten;
+  return placed_.at(path).stat != stat->Text() &&
+         BlobIdOfFile(snapshot_.algorithm, copy, *stat) != snapshot_.files.at(path).raw_id;
 }
 
 // A link or a file where a folder belongs would send the write elsewhere.
@@ -181,10 +152,10 @@ void Scratch::Put(const std::string& path, const std::string& key, const std::fu
   if (placed.key == key && placed.stat == Lstat(to).value_or(FileStat()).Text()) {
     return;
   }
-  if (written_.empty()) {
+  unsaved_ = true;
+  if (!std::exchange(wrote_, true)) {
     AwaitNextTick(root_.parent_path());
   }
-  written_.push_back(path);
   MakeRoom(path);
   write(to);
   placed = {key, Lstat(to).value().Text()};
@@ -211,7 +182,7 @@ void Scratch::PutFiles(const Overlay& overlay) {
   }
 }
 
-void Scratch::LinkShared() const {
+void Scratch::Furnish() const {
   for (const std::string& path : workspace_.config().mutants.share) {
     if (Lstat(root_ / path) || !Stat(workspace_.root() / path)) {
       continue;
@@ -219,39 +190,33 @@ void Scratch::LinkShared() const {
     MakeRoom(path);
     fs::create_symlink(workspace_.root() / path, root_ / path);
   }
-}
-
-Scratch::Synced Scratch::Sync(const Overlay& overlay) {
-  fs::create_directories(root_);
-  const std::string shape = Shape(overlay);
-  const bool emptied = shape != ReadIfPresent(Beside(".shape"));
-  if (emptied) {
-    RequireCleanBuild();
-    RemoveBuilt(overlay);
-    WriteAtomic(Beside(".shape"), shape);
-  }
-  written_.clear();
-  PutFiles(overlay);
-  const bool removed = RemoveUnwanted(overlay);
-  LinkShared();
   // A repository of its own, so that git in a gate does not find the user's.
   if (!Stat(root_ / ".git/HEAD")) {
-    Git(root_).Run({"init", "--quiet", "--template="});
+    fs::create_directories(root_ / ".git/objects");
+    fs::create_directories(root_ / ".git/refs");
+    WriteAtomic(root_ / ".git/HEAD", "ref: refs/heads/none\n");
   }
-  // A record that lags behind costs the next process a copy of the last overlay's files, and misleads nobody.
-  const bool changed = removed || !written_.empty();
-  if (changed && (overlay.empty() || emptied)) {
-    SavePlaced();
-  }
-  return {emptied, written_};
 }
 
-void Scratch::SavePlaced() const {
+bool Scratch::Sync(const Overlay& overlay) {
+  fs::create_directories(root_);
+  wrote_ = false;
+  PutFiles(overlay);
+  const bool changed = RemoveUnwanted(overlay) || wrote_;
+  unsaved_ = unsaved_ || changed;
+  Furnish();
+  return changed;
+}
+
+void Scratch::Save() {
+  if (!std::exchange(unsaved_, false)) {
+    return;
+  }
   std::string text;
   for (const auto& [path, placed] : placed_) {
     text += path + '\0' + placed.key + '\0' + placed.stat + '\0';
   }
-  WriteAtomic(Beside(".files"), text);
+  WriteAtomic(root_.native() + ".files", text);
 }
 
 }  // namespace assay

@@ -1,10 +1,13 @@
-// The user's own tree as a checkout. Its build folders may have been written by anyone, and its files may be edited at
-// any moment, so a ledger checks the first and a watch the second.
-#include <mutex>
+// The user's own tree as a checkout, for gates that have nothing to build or that say `in_place`. Its files may be
+// edited at any moment, so they are watched, and assay removes none of them.
+#include <algorithm>
+#include <atomic>
 
+#include "tools/assay/sandbox/advice.h"
 #include "tools/assay/sandbox/checkout.h"
-#include "tools/assay/sandbox/ledger.h"
-#include "tools/assay/sandbox/programs.h"
+#include "tools/assay/sandbox/known_files.h"
+#include "tools/assay/sandbox/original_tree.h"
+#include "tools/assay/sandbox/slot.h"
 #include "tools/assay/tree/disturbance.h"
 
 namespace assay {
@@ -12,46 +15,77 @@ namespace {
 
 class WorkTree : public Checkout {
  public:
-  WorkTree(const Workspace& workspace, const Snapshot& snapshot, Gates gates, Progress waiting)
-      : workspace_(workspace), snapshot_(snapshot), gates_(std::move(gates)), waiting_(std::move(waiting)) {
+  WorkTree(const Workspace& workspace, const Snapshot& snapshot, Progress waiting)
+      : workspace_(workspace), snapshot_(snapshot), waiting_(std::move(waiting)) {
     workspace.NoteCreated(workspace.Redirections());
+    UsePrivateCaches(place_);
+    DropOldBytecode(place_);
+    memory_.SetSources(sources_);
+    // What a killed assay left in the caches is in no record.
+    if (Stat(place_.Beside(".open")) || !memory_.is_known()) {
+      fs::remove_all(CheckedCaches(place_));
+      memory_.ForgetOurs();
+    }
+    Append(place_.Beside(".open"), "");
+    memory_.DiscardStale();
   }
 
   ~WorkTree() override {
     try {
-      if (ledger_) {
-        Ledger::NoteEnded(workspace_);
-      }
-    } catch (const Refused&) {  // Without this note, the next run errs towards not_measured.
+      memory_.Save();
+      fs::remove(place_.Beside(".open"));
+    } catch (const std::exception&) {  // The next run empties the caches.
     }
   }
 
   const Place& place() const override { return place_; }
-  bool KeepsSeveralBuilds() const override { return true; }
+  Locked Lock() override { return {std::unique_lock(mutex_), memory_, provided_}; }
+  bool CanShare(const Gate& /*gate*/) override { return true; }
+
+  // Builds in place take turns with their gates, since one that spoils another's products cannot be moved away.
+  bool Holds(const RunRequest& request) override {
+    return !must_discard_ && (request.gate->build.empty() || built_ == BuildIdentity(*request.gate));
+  }
+  void ForgetBuilds() override { built_.clear(); }
 
   records::Build Build(const RunRequest& request, const BuildStep& build) override {
     const Gate& gate = *request.gate;
+    const std::scoped_lock lock(mutex_);
+    must_discard_ = false;
     if (gate.build.empty()) {
+      memory_.DiscardStale();
       return records::Build::kIncremental;
     }
-    const std::scoped_lock lock(mutex_);
-    const FileLock build_lock = LockBuilds(gate);
-    Ledger& ledger = OpenLedger();
-    ledger.RequireVisible(gate);
+    FileLock build_lock(workspace_.state() / "build.lock");
+    build_lock.Lock("a build", gate.build_timeout_s, waiting_);
     Place locked = place_;
     locked.locks.push_back(build_lock.fd());
-    build(locked);
-    ledger.NoteBuilt();
+    built_.clear();
+    memory_.Admit(gate);
+    memory_.DiscardStale();
+    const Finished finished = build(locked);
+    built_ = BuildIdentity(gate);
+    memory_.NoteBuilt(gate, *finished.observed, finished.ending.clean());
     return records::Build::kIncremental;
   }
 
   bool Run(const RunRequest& request, RunResult& result, const RunStep& run) override {
-    RequireCurrentProducts(*request.gate);
+    const Gate& gate = *request.gate;
     run(place_);
-    if (result.stage != RunResult::Stage::kReused) {
-      RequireUnedited(*request.gate, result);
+    const std::scoped_lock lock(mutex_);
+    Remedy remedy = Remedy::kNone;
+    if (result.finished) {
+      RequireNothingToBuild(gate, *result.finished->observed);
+      RequireUnedited(gate, result);
+      remedy = memory_.NoteRan(gate, *result.finished->observed, result.passed());
+    } else {
+      remedy = memory_.CheckUse(gate, PathsOf(result.key.reads));
     }
-    return true;
+    if (remedy == Remedy::kNone || !retried_.insert(&gate).second) {
+      return true;
+    }
+    must_discard_ = true;
+    return false;
   }
 
   void RequireUnedited(const Gate& gate, RunResult& result) override {
@@ -60,49 +94,52 @@ class WorkTree : public Checkout {
   }
 
  private:
-  FileLock LockBuilds(const Gate& gate) const {
-    FileLock lock(workspace_.state() / "build.lock");
-    lock.Lock("a build", gate.build_timeout_s, waiting_);
-    return lock;
-  }
-
-  Ledger& OpenLedger() {
-    if (!ledger_) {
-      ledger_.emplace(workspace_, snapshot_, OutsideBuildFolders(gates_, place_));
-    }
-    return *ledger_;
-  }
-
-  // For a gate that runs what some build has made, assay's or another.
-  void RequireCurrentProducts(const Gate& gate) {
-    const std::vector<fs::path> programs = BuiltPrograms(gate, place_, snapshot_);
-    if (programs.empty() && !IsCompiled(gate, place_)) {
+  void RequireNothingToBuild(const Gate& gate, const Observation& observation) const {
+    if (gate.in_place) {
       return;
     }
-    const std::scoped_lock lock(mutex_);
-    if (!ledger_) {
-      const FileLock build_lock = LockBuilds(gate);
-      OpenLedger().NoteBuilt();
+    const std::string product = ForeignProduct(workspace_, gate, *sources_, observation);
+    if (BuildsInTree(observation) || (!product.empty() && Compiles(observation, *sources_))) {
+      throw Misplaced(false);
     }
-    ledger_->RequireVisible(gate);
-    ledger_->RequireRemade(gate, programs);
+    if (!product.empty()) {
+      throw NotMeasured(WhyNotVouchedFor(gate, product));
+    }
+  }
+
+  // Whether a build tool has looked after files of the tree that are no sources.
+  bool BuildsInTree(const Observation& observation) const {
+    const auto is_target = [&](const auto& used) {
+      const SeenFile& file = observation.files[used.first];
+      const std::string path = sources_->Shorten(file.path);
+      return (file.before.regular() || file.written()) && !IsOutside(path) && !sources_->Has(path) &&
+             !IsInEnvironment(place_.root, path);
+    };
+    return std::ranges::any_of(observation.steps, [&](const Step& step) {
+      return IsScheduler(step.role) && std::ranges::any_of(step.uses, is_target);
+    });
   }
 
   const Workspace& workspace_;
   const Snapshot& snapshot_;
-  const Gates gates_;
   const Progress waiting_;
-  const Place place_{workspace_.root(), workspace_.state() / "turn"};
+  const Slot slot_{workspace_.state(), "tree", 0};
+  Place place_{fs::canonical(workspace_.root()), slot_.path()};
+  const std::shared_ptr<const Sources> sources_ = std::make_shared<const Sources>(place_.root, snapshot_);
+  const Provided provided_{*sources_};
   TreeWatch watch_{workspace_, snapshot_};
-  std::mutex mutex_;  // Of the ledger.
-  std::optional<Ledger> ledger_;
+
+  std::recursive_mutex mutex_;
+  BuildMemory memory_{place_, workspace_.config(), workspace_.state(), ""};
+  std::string built_;
+  std::atomic<bool> must_discard_ = false;
+  std::set<const Gate*> retried_;
 };
 
 }  // namespace
 
-std::unique_ptr<Checkout> OpenWorkTree(const Workspace& workspace, const Snapshot& snapshot,
-                                       const SandboxOptions& options, const Progress& waiting) {
-  return std::make_unique<WorkTree>(workspace, snapshot, options.gates, waiting);
+std::unique_ptr<Checkout> OpenWorkTree(const Workspace& workspace, const Snapshot& snapshot, const Progress& waiting) {
+  return std::make_unique<WorkTree>(workspace, snapshot, waiting);
 }
 
 }  // namespace assay

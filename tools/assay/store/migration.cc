@@ -4,7 +4,6 @@
 #include <ranges>
 
 #include "tools/assay/process/file_lock.h"
-#include "tools/assay/store/run_key.h"
 #include "tools/assay/store/store.h"
 
 namespace assay {
@@ -26,31 +25,12 @@ std::vector<fs::path> FilesIn(const fs::path& folder, std::string_view extension
   return files;
 }
 
-// So that `run --changed` can still reuse it. A damaged result is left as it is, for its reader to name.
-void AddKey(std::string& record) {
-  try {
-    auto result = records::Read<records::GateResult>(record);
-    result.key = RunKey{result.digest,
-                        result.files,
-                        {result.card, result.compute, result.driver},
-                        result.programs,
-                        result.executable_sha256}
-                     .Hash();
-    record = records::Write(result);
-  } catch (const Refused&) {
-  }
-}
-
 // results/GATE/TIME-DIGEST.jsonl
 void MoveGates(const fs::path& state) {
   for (const std::string& gate : ListFolder(state / "results")) {
     for (const fs::path& file : FilesIn(state / "results" / gate, ".jsonl")) {
       const std::string name = file.stem();
-      Strings records = LinesOf(file);
-      if (!records.empty()) {
-        AddKey(records.front());
-      }
-      Shelf(state, ShelfKind::kGate, gate).Add(name.substr(name.find('-') + 1), records);
+      Shelf(state, ShelfKind::kGate, gate).Add(name.substr(name.find('-') + 1), LinesOf(file));
       fs::remove(file);
     }
   }

@@ -14,6 +14,7 @@ using records::GateResult;
 using records::MutantResult;
 
 constexpr std::size_t kKeptTrees = 100;
+constexpr std::size_t kKeptKeys = 10;
 constexpr std::size_t kKeptOfAGeneratedMutant = 8;
 
 constexpr const char* kLost =
@@ -106,6 +107,27 @@ void ImportTo(const Shelf& shelf, const std::string& content, R result, Strings 
   } else if (next->result.finished_us != result.finished_us || VerdictIn(next->result) != VerdictIn(result)) {
     shelf.Insert(next->order - 1, content, handed);
   }
+}
+
+// Files that are named by their hash. The oldest makes room.
+std::string AddByHash(const fs::path& folder, const std::string& text, std::size_t most) {
+  const std::string id = Sha256(text);
+  if (Stat(folder / id)) {
+    return id;
+  }
+  const Strings old = ListFolder(folder);
+  if (old.size() >= most) {
+    const auto written = [&](const std::string& name) { return Stat(folder / name).value_or(FileStat()).mtime_ns; };
+    std::error_code ignored;
+    fs::remove(folder / std::ranges::min(old, {}, written), ignored);
+  }
+  WriteAtomic(folder / id, text);
+  return id;
+}
+
+std::optional<std::string> FindByHash(const fs::path& folder, const std::string& id) {
+  std::string text = id.empty() ? "" : ReadIfPresent(folder / id);
+  return Sha256(text) == id ? std::optional(std::move(text)) : std::nullopt;
 }
 
 }  // namespace
@@ -261,26 +283,22 @@ Strings Store::Probes(const std::string& tree) const {
   return records;
 }
 
+std::string Store::AddKey(const std::string& gate, const RunKey& key) const {
+  return AddByHash(state_ / "keys" / gate, key.Text(), kKeptKeys);
+}
+
+std::optional<RunKey> Store::FindKey(const std::string& gate, const std::string& hash) const {
+  const std::optional<std::string> text = FindByHash(state_ / "keys" / gate, hash);
+  return text ? std::optional(RunKey::Parse(*text)) : std::nullopt;
+}
+
 std::string Store::AddTree(const Tree& tree) const {
-  const std::string text = SerializeTree(tree);
-  const std::string id = Sha256(text);
-  const fs::path folder = state_ / "trees";
-  if (Stat(folder / id)) {
-    return id;
-  }
-  const Strings old = ListFolder(folder);
-  if (old.size() >= kKeptTrees) {
-    const auto written = [&](const std::string& name) { return Stat(folder / name).value_or(FileStat()).mtime_ns; };
-    std::error_code ignored;
-    fs::remove(folder / std::ranges::min(old, {}, written), ignored);
-  }
-  WriteAtomic(folder / id, text);
-  return id;
+  return AddByHash(state_ / "trees", SerializeTree(tree), kKeptTrees);
 }
 
 std::optional<Tree> Store::FindTree(const std::string& id) const {
-  const std::string text = id.empty() ? "" : ReadIfPresent(state_ / "trees" / id);
-  return Sha256(text) == id ? std::optional<Tree>(ParseTree(text)) : std::nullopt;
+  const std::optional<std::string> text = FindByHash(state_ / "trees", id);
+  return text ? std::optional(ParseTree(*text)) : std::nullopt;
 }
 
 }  // namespace assay

@@ -7,6 +7,7 @@
 
 #include "records/generated_kinds.h"
 #include "records/harness_kinds.h"
+#include "tools/assay/store/run_key.h"
 #include "tools/assay/store/shelf.h"
 #include "tools/assay/tree/tree.h"
 
@@ -71,6 +72,10 @@ class Store {
   TestHistory TestsOf(const std::string& gate) const;
   // The records of each probe's latest run on a tree.
   Strings Probes(const std::string& tree) const;
+
+  // Returns the key's hash. Only a gate's latest keys are kept.
+  std::string AddKey(const std::string& gate, const RunKey& key) const;
+  std::optional<RunKey> FindKey(const std::string& gate, const std::string& hash) const;
 
   // Returns the tree's id. Only the latest trees are kept.
   std::string AddTree(const Tree& tree) const;

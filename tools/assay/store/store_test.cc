@@ -101,7 +101,7 @@ TEST_F(InStore, EachLayoutOfTheFirstReleaseIsMovedIn) {
   for (int opening = 0; opening < 2; ++opening) {
     const Store moved(state.path());
     EXPECT_THAT(Verdicts(), ElementsAre("fail", "pass"));
-    EXPECT_EQ(moved.Runs("g", "d").back().result.key, RunKey{"d"}.Hash());
+    EXPECT_EQ(moved.FindKey("g", moved.Runs("g", "d").back().result.key), std::nullopt);  // It was not observed.
     EXPECT_EQ(moved.FindMutant("d", "m", "p").value().outcome, Outcome::kKilled);
     EXPECT_EQ(moved.FindMutant(generated).value().outcome, Outcome::kSurvived);
     EXPECT_EQ(moved.LatestCampaign().value().summary.killed, 7);

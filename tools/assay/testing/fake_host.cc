@@ -37,7 +37,7 @@ class FakeHost::FakeSandbox : public Sandbox {
   RunResult Run(const RunRequest& request) override {
     const std::scoped_lock lock(host_.mutex_);
     const RunKey key = host_.KeyOf(*request.gate);
-    if (request.earlier_pass && request.earlier_pass->key == key.Hash()) {
+    if (request.earlier_pass && request.earlier_pass->Hash() == key.Hash()) {
       return {.stage = RunResult::Stage::kReused};
     }
     host_.requests.push_back(request);

@@ -30,7 +30,6 @@ class CuratedRun {
     std::vector<Task> tasks;
     for (const CuratedMutant& mutant : mutants) {
       tasks.push_back(Plan(mutant));
-      std::ranges::copy(std::views::keys(mutant.applied.overlay), std::back_inserter(files_to_change_));
     }
     std::ranges::stable_sort(tasks, {}, &Task::gate);  // A worker keeps one gate's baseline at a time.
     std::vector<Task*> open;
@@ -68,7 +67,7 @@ class CuratedRun {
   void OnWorkers(const std::vector<Task*>& tasks, void (CuratedRun::*step)(Task&, CopyWorker&)) {
     const int count = std::min(campaign_.jobs(), static_cast<int>(tasks.size()));
     while (std::ssize(workers_) < count) {
-      workers_.emplace_back(context_, campaign_.tester(), static_cast<int>(workers_.size()), files_to_change_);
+      workers_.emplace_back(context_, campaign_.tester(), static_cast<int>(workers_.size()));
     }
     ParallelFor(tasks.size(), count, [&](std::size_t i, int worker) { (this->*step)(*tasks[i], workers_[worker]); });
   }
@@ -205,7 +204,7 @@ class CuratedRun {
   Campaign& campaign_;
   const Context& context_ = campaign_.context();
   const std::optional<OldTests>& old_tests_;
-  Strings files_to_change_;
+
   std::deque<CopyWorker> workers_;
   std::mutex mutex_;
   std::set<const Gate*> passing_;  // Those whose passing tests are stored.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tools/assay/base/text.h"
-#include "tools/assay/sandbox/c_sources.h"
+#include "tools/assay/mutation/generated/c_sources.h"
 
 namespace assay {
 

@@ -1,7 +1,5 @@
 #include "tools/assay/mutation/generated/list_sites.h"
 
-#include <deque>
-
 #include "tools/assay/mutation/generated/plan.h"
 
 namespace assay {
@@ -36,24 +34,16 @@ std::string RunMutgen(const fs::path& mutgen, const fs::path& root, const fs::pa
 
 std::string ListInCopy(const Context& context, const fs::path& database, const Gates& gates,
                        const std::function<std::string(const fs::path&)>& list) {
-  std::deque<Gate> builders;
   const std::unique_ptr<Sandbox> copy =
       context.host.Open({.kind = SandboxOptions::Kind::kKeptCopy, .name = kGeneratedCopy});
   for (const Gates& same_build : GroupByBuild(gates)) {
-    Gate& builder = builders.emplace_back(*same_build.front());
-    builder.env.emplace("CMAKE_EXPORT_COMPILE_COMMANDS", "ON");
-    for (const bool clean : {false, true}) {  // CMake reads the variable only when it first configures.
-      const RunResult built = copy->Build({.gate = &builder, .logs = copy->LogFolder(), .clean_build = clean});
-      if (built.stage != RunResult::Stage::kBuilt) {
-        const std::string log = built.log.empty() ? "" : "; see " + built.log.native();
-        throw NotMeasured(fmt::format("without a mutant, {}{}", built.judgement.reason, log));
-      }
-      if (Stat(built.root / database)) {
-        return list(built.root);
-      }
-      if (built.build == records::Build::kClean) {
-        break;
-      }
+    const RunResult built = copy->Build({.gate = same_build.front(), .logs = copy->LogFolder()});
+    if (built.stage != RunResult::Stage::kBuilt) {
+      const std::string log = built.log.empty() ? "" : "; see " + built.log.native();
+      throw NotMeasured(fmt::format("without a mutant, {}{}", built.judgement.reason, log));
+    }
+    if (Stat(built.root / database)) {
+      return list(built.root);
     }
   }
   throw Refused(fmt::format("there is no {}, and the build makes none; write it, or set `[mutants] compile_commands`",

@@ -40,11 +40,10 @@ class Stage {
 
  private:
   void OpenCopy() {
-    const auto files = std::views::keys(plan_.files);
     const std::string name = copies_.empty() ? kGeneratedCopy : fmt::format("{}_{}", kGeneratedCopy, copies_.size());
     copies_.push_back(context_.host.Open({.kind = SandboxOptions::Kind::kKeptCopy,
                                           .name = name,
-                                          .files_to_change = {files.begin(), files.end()},
+
                                           .keep_cards = true}));
   }
 

@@ -27,8 +27,7 @@ class Prover {
     context_.host.KeyOf(gate);
     if (!worker_) {
       old_code_ = change_.old_code();
-      const auto paths = std::views::keys(old_code_);
-      worker_.emplace(context_, tester_, 0, Strings(paths.begin(), paths.end()));
+      worker_.emplace(context_, tester_, 0);
     }
     const RunResult& head = worker_->Baseline(gate);
     proof.after_passed = head.judgement.passed;

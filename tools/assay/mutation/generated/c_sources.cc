@@ -1,4 +1,4 @@
-#include "tools/assay/sandbox/c_sources.h"
+#include "tools/assay/mutation/generated/c_sources.h"
 
 #include <algorithm>
 #include <map>

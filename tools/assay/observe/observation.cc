@@ -1,0 +1,80 @@
+#include "tools/assay/observe/observation.h"
+
+#include "tools/assay/base/fields.h"
+#include "tools/assay/base/hash.h"
+
+namespace assay {
+namespace {
+
+void AddNames(const NameSet& names, FieldWriter& out) {
+  out.Add(names.size());
+  for (const std::string& name : names) {
+    out.Add(name);
+  }
+}
+
+NameSet ReadNames(FieldReader& in) {
+  NameSet names;
+  for (std::size_t left = in.Length(); left > 0; --left) {
+    names.insert(in.Next<std::string>());
+  }
+  return names;
+}
+
+}  // namespace
+
+std::string Serialize(const Observation& observation) {
+  FieldWriter out;
+  out.Add(observation.gap, observation.reached_network);
+  AddNames(observation.ring_users, out);
+  out.Add(observation.files.size());
+  for (const SeenFile& file : observation.files) {
+    const FileStat& stat = file.before;
+    out.Add(file.path, stat.inode, stat.size, stat.mtime_ns, stat.ctime_ns, stat.mode);
+    out.Add(file.uses, file.executed, file.writer, file.names);
+    AddNames(file.loaders, out);
+  }
+  out.Add(observation.steps.size());
+  for (const Step& step : observation.steps) {
+    out.Add(step.role, step.parent, step.arguments, step.uses.size());
+    for (const auto& [file, uses] : step.uses) {
+      out.Add(file, uses);
+    }
+  }
+  return out.text();
+}
+
+Observation ParseObservation(std::string_view text) {
+  FieldReader in(text);
+  Observation observation;
+  in.Read(observation.gap, observation.reached_network);
+  observation.ring_users = ReadNames(in);
+  observation.files.resize(in.Length());
+  for (SeenFile& file : observation.files) {
+    FileStat& stat = file.before;
+    in.Read(file.path, stat.inode, stat.size, stat.mtime_ns, stat.ctime_ns, stat.mode);
+    in.Read(file.uses, file.executed, file.writer, file.names);
+    file.loaders = ReadNames(in);
+  }
+  observation.steps.resize(in.Length());
+  for (Step& step : observation.steps) {
+    in.Read(step.role, step.parent, step.arguments);
+    for (std::size_t left = in.Length(); left > 0; --left) {
+      const auto file = static_cast<int>(in.Below(observation.files.size()));
+      in.Read(step.uses[file]);
+    }
+  }
+  return observation;
+}
+
+std::string NamesVersion(const fs::path& folder) {
+  Hasher hasher;
+  for (const std::string& name : ListFolder(folder)) {
+    if (!Has({"__pycache__", ".pytest_cache", ".assay"}, name)) {
+      hasher.Add(name + '\0');
+    }
+  }
+  return hasher.Hex().substr(0, 32);
+}
+
+}  // namespace assay

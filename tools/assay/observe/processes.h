@@ -1,0 +1,55 @@
+// Sorts observed processes into steps.
+//
+// Forks are not reported, so a process is looked up in /proc when it first makes a call. It joins its parent's step,
+// unless the parent is a build tool, or it becomes a build tool or a compiler itself. A tool that is not known here
+// only makes a step larger, and then more is rebuilt than need be.
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <unordered_map>
+
+#include "tools/assay/observe/observation.h"
+
+namespace assay {
+
+class Processes {
+ public:
+  struct Process {
+    int step = 0;
+    bool heads_step = false;
+    std::string program;
+    bool executing = false;  // It has asked for another program, and has it by its next call.
+    bool program_is_new = false;
+  };
+
+  // `top` is a process above all that will be asked about. New steps are added to `steps`.
+  Processes(pid_t top, std::vector<Step>& steps) : top_(top), steps_(steps) {}
+
+  // The thread must be held in a call.
+  Process& Of(pid_t thread);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  struct Known {
+    pid_t leader = 0;
+    std::string started;  // With the id, which the kernel uses again, it tells one thread from all others.
+    Clock::time_point seen;
+    Process process;  // A leader's only.
+  };
+
+  Process& Find(pid_t thread);
+  Process ChildOf(pid_t parent);
+  void NoteProgram(pid_t thread, Process& process);
+  void StartStep(Process& process, Role role);
+
+  const pid_t top_;
+  std::vector<Step>& steps_;
+  std::unordered_map<pid_t, Known> known_;
+};
+
+// The process that a thread belongs to.
+pid_t LeaderOf(pid_t thread);
+
+}  // namespace assay

@@ -1,0 +1,49 @@
+// Gathers the events of one build or run into an Observation.
+//
+// Paths are resolved here, name by name and with a cache, since a link that led somewhere may be gone when the run
+// ends.
+#pragma once
+
+#include "tools/assay/observe/event.h"
+#include "tools/assay/observe/processes.h"
+
+namespace assay {
+
+class Recorder {
+ public:
+  // `top` is a process above all that are observed.
+  explicit Recorder(pid_t top) : processes_(top, observation_.steps) {}
+  Recorder(const Recorder&) = delete;
+
+  // Call it before the event's call goes on, so that files are seen as the call will find them.
+  void Add(const Event& event);
+  Observation Finish();
+
+ private:
+  struct Resolved {
+    int file = 0;
+    std::vector<int> links;
+  };
+  using Process = Processes::Process;
+
+  int FileAt(const std::string& path);
+  Resolved Resolve(const std::string& path, bool follow, int links_left = 40);
+  Resolved ResolveName(Resolved folder, std::string_view name, bool follow, int links_left);
+
+  void AddPath(const Event& event, const Process& process);
+  void AddMove(const Event& event, const Process& process);
+  void AddConnection(const std::string& address);
+  void Carry(int from, int to, bool moves, int step);
+  void Note(int file, unsigned uses, int step);
+  void NoteGap(std::string gap);
+
+  Observation observation_;
+  Processes processes_;
+  std::unordered_map<std::string, int> indices_;
+  std::unordered_map<std::string, Resolved> followed_;  // By the path as it was spelled.
+  bool listens_ = false;
+  NameSet servers_;
+  std::int64_t started_us_ = NowMicroseconds();
+};
+
+}  // namespace assay

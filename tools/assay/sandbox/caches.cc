@@ -1,0 +1,86 @@
+#include "tools/assay/sandbox/caches.h"
+
+#include <unordered_map>
+
+namespace assay {
+namespace {
+
+fs::path Caches(const Place& place) { return place.Beside(".caches"); }
+
+// Bytecode is filed under its source's whole path, so all places can share the installed packages'.
+fs::path Bytecode(const Place& place) { return place.stem.parent_path() / "bytecode"; }
+
+// From FOLDER/NAME.cpython-311.pyc.
+std::string SourceOfBytecode(std::string_view path) {
+  const std::size_t name = path.rfind('/') + 1;
+  std::string_view folder = path.substr(0, name);
+  if (folder.ends_with("/__pycache__/")) {
+    folder.remove_suffix(std::string_view("__pycache__/").size());
+  }
+  return fmt::format("{}{}.py", folder, path.substr(name, path.find('.', name) - name));
+}
+
+}  // namespace
+
+fs::path CheckedCaches(const Place& place) { return Caches(place) / "checked"; }
+
+void UsePrivateCaches(Place& place) {
+  Env& env = place.env;
+  for (const char* name : {"TORCH_EXTENSIONS_DIR", "TORCHINDUCTOR_CACHE_DIR", "CUPY_CACHE_DIR", "NUMBA_CACHE_DIR",
+                           "FLASHINFER_WORKSPACE_BASE", "DG_JIT_CACHE_DIR", "TILELANG_CACHE_DIR", "TVM_FFI_CACHE_DIR",
+                           "CUTE_DSL_CACHE_DIR", "WARP_CACHE_PATH", "PYCUDA_CACHE_DIR"}) {
+    env[name] = CheckedCaches(place) / name;
+  }
+  env["TRITON_CACHE_DIR"] = Caches(place) / "triton";  // Its keys cover a kernel's source and all that it calls.
+  env["PYTHONPYCACHEPREFIX"] = Bytecode(place);
+  env.erase("PYTHONDONTWRITEBYTECODE");
+  // In direct mode ccache overlooks a new header that shadows an old one, and it starts no preprocessor to observe.
+  env["CCACHE_NODIRECT"] = "1";
+  env.erase("CCACHE_DIRECT");
+}
+
+void EmptyCaches(const Place& place) { fs::remove_all(Caches(place)); }
+
+void DropOldBytecode(const Place& place) {
+  const fs::path folder = Bytecode(place).native() + place.root.native();
+  Walk(folder, [&](const std::string& path, const FileStat& stat) {
+    if (stat.folder()) {
+      return path != ".assay";
+    }
+    const std::optional<FileStat> source = Stat(SourceOfBytecode(place.root.native() + "/" + path));
+    std::error_code gone;
+    if (!source || source->ctime_ns >= stat.mtime_ns) {
+      fs::remove(folder / path, gone);
+    }
+    return false;
+  });
+}
+
+void CountBytecodeAsSource(const Place& place, Observation& observation) {
+  std::unordered_map<std::string_view, int> modules;
+  for (int i = 0; i < std::ssize(observation.files); ++i) {
+    if (observation.files[i].path.ends_with(".py")) {
+      modules.emplace(observation.files[i].path, i);
+    }
+  }
+  const std::string prefix = Bytecode(place);
+  const auto source_of = [&](std::string_view path) {
+    Consume(path, prefix);
+    const std::string source = SourceOfBytecode(path);
+    const auto found = modules.find(source);
+    std::error_code absent;
+    return found != modules.end() ? found : modules.find(fs::canonical(source, absent).native());
+  };
+  for (Step& step : observation.steps) {
+    for (const auto& [index, uses] : step.uses) {
+      const std::string& path = observation.files[index].path;
+      const auto source = (uses & Use::kRead) != 0 && path.ends_with(".pyc") ? source_of(path) : modules.end();
+      if (source != modules.end()) {
+        step.uses[source->second] |= Use::kRead;
+        observation.files[source->second].uses |= Use::kRead;
+      }
+    }
+  }
+}
+
+}  // namespace assay

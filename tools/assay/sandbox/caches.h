@@ -1,0 +1,25 @@
+// The caches of code that is compiled at run time.
+//
+// A cache in the home folder serves every checkout, and may hold what an older source made. So each place has its own,
+// and they stay warm for as long as they are known to be right.
+#pragma once
+
+#include "tools/assay/observe/observation.h"
+#include "tools/assay/sandbox/place.h"
+
+namespace assay {
+
+// Points the tools' variables at the place's own caches. A gate's `env` may point them elsewhere again.
+void UsePrivateCaches(Place& place);
+
+// The caches of which the keys cannot be relied on. Their files are products like any others (build_memory.h).
+fs::path CheckedCaches(const Place& place);
+void EmptyCaches(const Place& place);
+
+// Python trusts bytecode by the second and the size of its source. This removes what is older than the source's last
+// change of any kind.
+void DropOldBytecode(const Place& place);
+// Python does not open a module of which it has the bytecode. This records that it did.
+void CountBytecodeAsSource(const Place& place, Observation& observation);
+
+}  // namespace assay

@@ -1,0 +1,24 @@
+// Which environment variables may decide a build or a run. Reading one takes no system call, so it cannot be observed.
+#pragma once
+
+#include "tools/assay/config/config.h"
+
+namespace assay {
+
+// The variables that a gate's `env`, command or build names, and those that steer a search for code. Each is "SHA256
+// NAME".
+Strings DeclaredVariables(const Gate& gate, const Env& env);
+
+// The environment with hashes for values, less what differs from one shell or run to the next.
+Env HashedVariables(const Env& env);
+
+// The names that are set in only one of them, or to different values.
+Strings DifferingVariables(const Env& a, const Env& b);
+
+// Whether compilers or build tools read it by themselves.
+bool SteersBuildTools(std::string_view name);
+
+// Whether the text has the name as a whole word.
+bool Mentions(std::string_view text, std::string_view name);
+
+}  // namespace assay
