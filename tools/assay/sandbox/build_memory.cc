@@ -162,7 +162,7 @@ void BuildMemory::Settle(const std::string& path, Staleness& staleness, Strings&
     return;
   }
   if (versions_->IsOurs(path)) {
-    if (freshness == Freshness::kStale || (step.role == Role::kConfigure && HoldsConfiguration(path))) {
+    if (freshness == Freshness::kStale) {
       stale.push_back(path);
     } else {
       doubted_.insert(path);

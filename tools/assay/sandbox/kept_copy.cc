@@ -139,13 +139,13 @@ class KeptCopy : public Checkout {
     if (kind_ == Kind::kKeptCopy) {
       return;
     }
-    Strings suspects(rewritten_by_builds_.begin(), rewritten_by_builds_.end());
+    NameSet suspects = rewritten_by_builds_;
     if (result.finished && result.finished->observed) {
-      std::ranges::copy(RewrittenAmongUsed(*result.finished->observed), std::back_inserter(suspects));
+      suspects.merge(RewrittenAmongUsed(*result.finished->observed));
     }
     const Inputs inputs(workspace_.config(), gate);
     std::erase_if(suspects, [&](const std::string& path) { return !inputs.Has(*snapshot_.Holder(path)); });
-    RequireNoneEdited(suspects);
+    RequireNoneEdited({suspects.begin(), suspects.end()});
   }
 
  private:

@@ -60,7 +60,7 @@ bool HoldsConfiguration(std::string_view path) {
 }
 
 bool IsInEnvironment(const fs::path& root, const std::string& path) {
-  for (fs::path folder = fs::path(path).parent_path(); !folder.empty(); folder = folder.parent_path()) {
+  for (fs::path folder = fs::path(path).parent_path(); folder.has_relative_path(); folder = folder.parent_path()) {
     const bool named_so = Has({"node_modules", "site-packages"}, folder.filename().native());
     if (named_so || Stat(root / folder / "pyvenv.cfg") || Stat(root / folder / "conda-meta")) {
       return true;

@@ -280,6 +280,9 @@ class Learner {
   // A file that is gone, or that this step has written over, can no longer speak for the steps that wrote it before.
   void TakeOverHandedNeeds(std::size_t index) {
     KnownStep& step = *steps_[index].known;
+    if (step.tracks_commands()) {
+      return;  // What Ninja takes from a recipe is its list of headers.
+    }
     for (const auto& [place, uses] : seen_.steps[index].uses) {
       const File& file = files_[place];
       const bool was_handed = (uses & (Use::kContent | Use::kAppended)) != 0 && file.changed;

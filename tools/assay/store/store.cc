@@ -98,7 +98,6 @@ void ImportTo(const Shelf& shelf, const std::string& content, R result, Strings 
     const bool first = !here.empty() && VerdictIn(result) != Verdict::kFail;
     result.finished_us = first ? std::min(now_us, here.front().result.finished_us - 1) : now_us;
   }
-  result.reused = false;
   handed.insert(handed.begin(), records::Write(result));
   const auto next = std::ranges::find_if(
       here, [&](const Stored<R>& stored) { return stored.result.finished_us >= result.finished_us; });
@@ -196,7 +195,9 @@ void Store::Import(const GateRun& run) const {
 }
 
 void Store::Import(const MutantResult& result) const {
-  ImportTo(ShelfOf(state_, result), ContentOf(result), result, {});
+  MutantResult own = result;
+  own.reused = false;  // It ran on this very content, which a gate's reused pass may not have.
+  ImportTo(ShelfOf(state_, result), ContentOf(result), own, {});
 }
 
 std::optional<std::string> Store::LatestDigest(const std::string& gate, const Strings& digests) const {

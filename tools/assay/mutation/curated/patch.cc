@@ -101,7 +101,7 @@ std::vector<Patch> ByName(std::vector<Patch> patches) {
 std::vector<Patch> ReadPatches(const Workspace& workspace, const Snapshot& snapshot) {
   std::vector<Patch> patches;
   for (const Entry& entry : snapshot.tree) {
-    if (IsPatch(workspace.config(), entry)) {
+    if (IsPatch(workspace.config(), entry) && snapshot.files.contains(entry.path)) {
       patches.push_back(ParsePatch(entry, ReadFile(workspace.root() / entry.path, kMaxPatchBytes)));
     }
   }
