@@ -28,11 +28,29 @@ inline double MedianSeconds(const Project& project, const std::string& script, i
   return Median(samples);
 }
 
+// Two scripts that do the same work.
+struct Rivals {
+  std::string baseline, measured;
+  std::string before_both = "true";
+};
+
+// They take turns, so that a slow minute slows both.
+inline double MedianRatio(benchmark::State& state, const Project& project, const Rivals& rivals, int pairs) {
+  std::vector<double> baselines, ratios;
+  for (int i = 0; i < pairs; ++i) {
+    project.Must(rivals.before_both);
+    baselines.push_back(MedianSeconds(project, rivals.baseline, 1));
+    ratios.push_back(MedianSeconds(project, rivals.measured, 1) / baselines.back());
+  }
+  state.counters["baseline_s"] = Median(baselines);
+  return Median(ratios);
+}
+
 // A miss is an error, which fails ci/bench.
 inline void Report(benchmark::State& state, const char* name, double value, double limit) {
   state.counters[name] = value;
   if (!(value < limit)) {
-    state.SkipWithError(fmt::format("{} is {:.1f}, and must be under {}", name, value, limit).c_str());
+    state.SkipWithError(fmt::format("{} is {:.2f}, and must be under {}", name, value, limit).c_str());
   }
 }
 
