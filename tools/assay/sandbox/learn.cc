@@ -46,6 +46,7 @@ class Learner {
     for (std::size_t i = 0; i < files_.size(); ++i) {
       NoteWrite(files_[i], seen_.files[i]);
     }
+    reconfigured_ = HasReconfigured();
     for (std::size_t i = 0; i < steps_.size(); ++i) {
       Confirm(i);
     }
@@ -189,13 +190,27 @@ class Learner {
     return names;
   }
 
+  // CMake may write other build files from the same sources, as it does in its second run. That puts in doubt what was
+  // current when the build started.
+  bool HasReconfigured() const {
+    return std::ranges::any_of(learned_.overwritten, [&](const auto& old) {
+      const Product* now = graph_.Find(old.first);
+      return now != nullptr && now->step->role == Role::kConfigure && now->version != old.second.version;
+    });
+  }
+
+  bool AwaitsConfirming(const File& file) const {
+    return !file.changed && graph_.products.contains(file.path) &&
+           (reconfigured_ || lesson_.doubted.contains(file.path));
+  }
+
   // CMake confirms a file by comparing it with what it would write. Ninja confirms one by checking it as a target.
   void Confirm(std::size_t index) {
     const StepPointer& step = steps_[index].known;
     std::optional<NameSet> named;
     for (const auto& [file, uses] : seen_.steps[index].uses) {
       const std::string& path = files_[file].path;
-      if (files_[file].changed || !lesson_.doubted.contains(path) || !graph_.products.contains(path)) {
+      if (!AwaitsConfirming(files_[file])) {
         continue;
       }
       StepPointer& maker = graph_.products.at(path).step;
@@ -299,15 +314,20 @@ class Learner {
     }
   }
 
+  // What `maker` takes over from a step that works for it. It must not come to depend on its own products.
+  Ids NeedsApartFromProductsOf(const KnownStep& step, const KnownStep& maker) const {
+    Ids needs = step.needs;
+    std::erase_if(needs, [&](std::uint32_t id) {
+      const Product* product = graph_.Find(graph_.dependency(id).path);
+      return product != nullptr && product->step.get() == &maker;
+    });
+    return needs;
+  }
+
   // Cargo runs a build script again only when it is told to, or when it has had to compile the script again. So the
   // script's run and its compiling are one step.
   void JoinBuildScript(const Taught& run) {
-    Ids needs = run.known->needs;
-    std::erase_if(needs, [&](std::uint32_t id) {
-      const Product* product = graph_.Find(graph_.dependency(id).path);
-      return product != nullptr && product->step == run.stands_for;
-    });
-    AddAll(needs, run.stands_for->needs);
+    AddAll(NeedsApartFromProductsOf(*run.known, *run.stands_for), run.stands_for->needs);
     for (const std::string& path : learned_.made) {
       StepPointer& maker = graph_.products.at(path).step;
       maker = maker == run.known ? run.stands_for : maker;
@@ -327,7 +347,7 @@ class Learner {
     }
     for (KnownStep* above = parent.known.get(); above != nullptr; above = above->parent.get()) {
       if (above->role == Role::kConfigure) {
-        return AddAll(step.known->needs, above->needs);
+        return AddAll(NeedsApartFromProductsOf(*step.known, *above), above->needs);
       }
     }
     const bool shapes_recipes = parent.known->role == Role::kMake && !step.wrote && parent.has_later_maker;
@@ -359,6 +379,7 @@ class Learner {
   StepGraph& graph_;
   std::vector<File> files_;    // As in the observation.
   std::vector<Taught> steps_;  // Likewise.
+  bool reconfigured_ = false;
   Learned learned_;
 };
 
