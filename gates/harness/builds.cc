@@ -36,11 +36,14 @@ TEST_F(Builds, GatesWithDifferentBuildsRunAtTheSameTime) {
   }
 }
 
+// PIN(2026-12-31): a build that clashes in the copy moves to one of its own, and from then on runs only once.
 TEST_F(Builds, EachGateSeesItsOwnBuildWhenTwoWriteTheSameFile) {
-  for (const std::string file : {"build/made", "$OUTSIDE/made"}) {
+  for (const auto& [file, builds] :
+       {std::pair<std::string, std::string>("build/made", "a b"), {"$OUTSIDE/made", "a b a b"}}) {
     TwoGates("echo NAME >" + file, "grep -x NAME " + file + "; echo ok");
     EXPECT_THAT(Run("assay run -j2"), Exits(0, "2 pass")) << file;
-    EXPECT_EQ(Built(), "a b a") << file;
+    EXPECT_THAT(Run("rm $OUTSIDE/builds; assay run -j2"), Exits(0, "2 pass")) << file;
+    EXPECT_EQ(Built(), builds) << file;
   }
   TwoGates("rm -f build/*; touch build/NAME", "test -e build/NAME; echo ok");
   EXPECT_THAT(Run("assay run -j2"), Exits(0, "2 pass"));
@@ -52,6 +55,35 @@ TEST_F(Builds, AFileThatTwoBuildsOnceWroteAlikeBelongsToNeither) {
   Write("assay.toml", Read("assay.toml") + "[gate.c]\n" + Plain("echo ok"));
   Must("assay run -j2 b c; echo other >b.in");
   EXPECT_THAT(Run("assay run -j2"), Exits(0, "3 pass"));
+}
+
+TEST_F(Builds, OneBuildDoesNotTakeAnothersObjectsOrOptionsForItsOwn) {
+  WriteSample(*this, Builder::kMake);
+  WriteSample(*this);
+  Replace("src/add.c", "/* here */", "\n#ifdef BROKEN\nreturn 9;\n#endif");
+  Replace("Makefile", "cc -c", "cc $(OWN) -c");
+  Write("Makefile", Read("Makefile") + "broken: OWN = -DBROKEN\nbroken: build/add_test\n");
+  const std::string cmake = "cmake -B build -G Ninja FLAGS; ninja -C build";
+  for (const auto& [broken, sound] :
+       {std::pair<std::string, std::string>("make broken", "make"),
+        {ReplaceAll(cmake, "FLAGS", "-DCMAKE_C_FLAGS=-DBROKEN"), ReplaceAll(cmake, "FLAGS", "")}}) {
+    Write("assay.toml", fmt::format("[gate.a]\nbuild = '{0}'\n{2}[gate.b]\nbuild = '{1}'\n{2}", broken, sound,
+                                    Plain("build/add_test")));
+    EXPECT_THAT(Said(RunGate("a")), Is("fail")) << broken;
+    EXPECT_EQ(Said(RunGate("b")), "pass") << broken;
+    EXPECT_THAT(Run("assay run -j2"), Exits(1, "1 pass, 1 fail")) << broken;
+  }
+}
+
+TEST_F(Builds, TargetsOfOneFolderShareItsObjects) {
+  WriteSample(*this);
+  Write("CMakeLists.txt", Read("CMakeLists.txt") + "add_executable(other $<TARGET_OBJECTS:add_test>)\n");
+  TwoGates("cmake -B build -G Ninja; ninja -C build $(test NAME = a && echo add_test || echo other)", "build/add_test");
+  for (const char* edit : {"true", "echo '/**/' >>src/add.h", "echo '#' >>CMakeLists.txt"}) {
+    EXPECT_THAT(Run(fmt::format("{}; assay run -j2", edit)), Exits(0, "2 pass")) << edit;
+    EXPECT_EQ(Built(), "a b") << edit;
+  }
+  EXPECT_EQ(Must("find .assay -name add.c.o | wc -l"), "1\n");
 }
 
 TEST_F(Builds, CommandsThatCompileTakeTurnsAcrossBuilds) {
@@ -71,7 +103,7 @@ TEST_F(Builds, SurvivorsCostNoBuildFromNothing) {
   EXPECT_EQ(Built(), "cold");
 }
 
-TEST_F(Builds, AChangeThatTheBuildMissesIsBuiltInAndOutFromNothing) {
+TEST_F(Builds, AChangeThatTheBuildMissesIsBuiltInAndOut) {
   CountingSample();
   Write("flags", "-DOFFSET=0\n");
   Replace("src/add.c", "+ BIAS", "+ OFFSET");
@@ -81,7 +113,7 @@ TEST_F(Builds, AChangeThatTheBuildMissesIsBuiltInAndOutFromNothing) {
   EXPECT_EQ(Outcomes(Run("assay mutate --json -j1")), "a=killed b=survived");
 }
 
-TEST_F(Builds, AKeptCopyLearnsFromOneCleanBuildWhatItsBuildMisses) {
+TEST_F(Builds, AKeptCopyRemembersWhatItsBuildMisses) {
   WriteSample(*this);
   Write("flags", "-DOFFSET=0");
   Replace("src/add.c", "+ BIAS", "+ OFFSET");

@@ -80,7 +80,7 @@ class Ctest : public InProject {
           fmt::format("add_test(good sample_gtest --gtest_filter=Good.*)\nadd_test(t sample_gtest --gtest_filter={})\n"
                       "set_tests_properties(t PROPERTIES LABELS l {})\n",
                       filter, properties));
-    Gate(fmt::format("runner = 'ctest'\ncommand = '{}'", command));
+    Gate(fmt::format("runner = 'ctest'\nin_place = true\ncommand = '{}'", command));
     return Said(RunGate());
   }
 };

@@ -73,14 +73,15 @@ TEST_F(Inputs, ADirtySubmoduleAndAnLfsPointerAreNotMeasured) {
   EXPECT_THAT(Said(RunGate()), Is("not_measured", "git lfs pull"));
 }
 
+// PIN(2026-12-31): a new file that the run never looked for is no longer among the conditions.
 TEST_F(Inputs, ChangedReusesOnlyAPassUnderTheSameConditions) {
   SetCards(kH100);
   Script("build/t", "echo ok");
   Write(outside() / "model", "1");
   Gate("gpus = 1\nfiles = ['$OUTSIDE/model']\n" + Plain("build/t; test -z \"${FAIL-}\""));
   EXPECT_FALSE(RunGate("--changed").reused);
-  for (const char* change : {"echo 1 >new", "echo 2 >$OUTSIDE/model", "echo >>build/t",
-                             "sed -i s/580/590/ $OUTSIDE/cards", "! FAIL=1 assay run"}) {
+  for (const char* change :
+       {"echo 2 >$OUTSIDE/model", "echo >>build/t", "sed -i s/580/590/ $OUTSIDE/cards", "! FAIL=1 assay run"}) {
     EXPECT_THAT(Run("assay run --changed"), Exits(0, "reused")) << change;
     Must(change);
     EXPECT_FALSE(RunGate("--changed").reused) << change;

@@ -116,12 +116,16 @@ std::string UnbuiltProgram(const Failure& failure) {
 }
 
 std::string WhyNotVouchedFor(const Gate& gate, const std::string& product) {
-  const std::string remedy =
-      gate.build.empty() ? fmt::format("add `build = \"...\"` to [gate.{}] with the command that makes it", gate.name)
-                         : "make the gate's paths relative to the project's root";
+  if (!gate.build.empty()) {
+    return fmt::format(
+        "the gate uses {}, which belongs to the original tree and not to assay's copy; make its paths relative to the "
+        "project's root, or add {}",
+        product, InPlaceLine(gate));
+  }
   return fmt::format(
-      "the gate uses {}, which assay did not build and which may be stale; {}, or add `in_place = true` to trust it",
-      product, remedy);
+      "the gate uses {}, which assay did not build and which may be stale; add `build = \"...\"` to [gate.{}] with the "
+      "command that makes it, or `in_place = true` to trust it",
+      product, gate.name);
 }
 
 void RequireMovableBuild(const Gate& gate) {

@@ -24,6 +24,10 @@ bool IsBuiltElsewhere(const Workspace& workspace, const Gate& gate, const fs::pa
   return false;
 }
 
+bool IsListOfTests(const fs::path& file) {
+  return file.filename() == "CTestTestfile.cmake" && Stat(file.parent_path() / "CMakeCache.txt");
+}
+
 bool IsLent(const Workspace& workspace, const std::string& path) {
   const Strings& shared = workspace.config().mutants.share;
   return IsAmong({shared.begin(), shared.end()}, path) || IsInEnvironment(workspace.root(), path);
@@ -36,7 +40,7 @@ bool IsForeign(const Workspace& workspace, const Gate& gate, const Sources& sour
   }
   const bool is_accounted_for =
       IsOwnPath(*path) || sources.snapshot().files.contains(*path) || Contains(*path, "site-packages/");
-  return !is_accounted_for && IsCompiledFile(file.path) && !IsLent(workspace, *path) &&
+  return !is_accounted_for && (IsCompiledFile(file.path) || IsListOfTests(file.path)) && !IsLent(workspace, *path) &&
          file.path != fs::read_symlink("/proc/self/exe");
 }
 
