@@ -51,6 +51,14 @@ TEST_F(Reuse, EachWayOfRelyingOnAFileCounts) {
   }
 }
 
+TEST(Folders, OneThatHoldsTheProjectMayHaveACachesName) {
+  const Project project("pytest-of-me/project");
+  project.Write("../word", "ok\n");
+  project.Gate(Plain("cat ../word"));
+  project.Must("assay run; echo FAIL >../word");
+  EXPECT_THAT(Said(project.RunGate("--changed")), Is("fail"));
+}
+
 TEST_F(Reuse, AVariableThatTheGateNamesCountsForMutantsToo) {
   Write("v", "1\n");
   Gate("env = { A = '$FIRST' }\n" + Plain("echo $SECOND; grep -q 1 v; echo ok"));

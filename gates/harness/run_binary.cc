@@ -176,6 +176,12 @@ TEST_F(Binary, WhatTheCopyLacksIsNamedWithTheLineThatMendsIt) {
   EXPECT_THAT(Said(RunGate()), Is("not_measured", "`in_place = true` to [gate.g]"));
 }
 
+TEST_F(Binary, ADeclaredFileThatGitIgnoresIsInTheCopy) {
+  Write("build/model", "ok\n");
+  Gate("build = 'true'\nfiles = ['build/model']\n" + Plain("cat build/model"));
+  EXPECT_EQ(Said(RunGate()), "pass");
+}
+
 TEST_F(Binary, DeclaredOutputsReachTheUsersTreeAndNoLaterRun) {
   Gate("build = 'true'\noutputs = ['out/']\n" + Plain("mkdir out; echo 1 >out/table; echo >stray; echo ok"));
   EXPECT_EQ(Said(RunGate()), "pass");

@@ -16,7 +16,7 @@ constexpr const char* kGtest = "[gate.g]\ncommand = 't'\nrunner = 'gtest'";
 struct Tried {
   Tried(const char* config, std::deque<RunResult> script, int workers = 1) : host(config) {
     MutantTester tester(host.context(), workers);
-    CopyWorker worker(host.context(), tester, 0, {});
+    CopyWorker worker(host.context(), tester, 0);
     worker.Baseline(*host.gates().front());
     host.script = {Failed(), Passed(), Passed(), Failed()};  // The first kill also shows that the gate passes twice.
     worker.Test({{"a.c", OverlayFile()}}, "logs");
@@ -109,7 +109,7 @@ TEST(Tester, AGateThatFailsEverySecondRunKillsNothing) {
   FakeHost host(kGtest);
   host.respond = [&](const RunRequest&) { return host.requests.size() % 2 == 1 ? Passed({"T.A"}) : Failed({"T.A"}); };
   MutantTester tester(host.context(), 1);
-  CopyWorker worker(host.context(), tester, 0, {});
+  CopyWorker worker(host.context(), tester, 0);
   worker.Baseline(*host.gates().front());
   EXPECT_EQ(Name(worker.Test({{"a.c", OverlayFile()}}, "logs").outcome), "not_measured");
 }
@@ -118,7 +118,7 @@ TEST(Tester, AGateThatClashesInItsBaselineRunsAloneFromThenOn) {
   FakeHost host(kPlain);
   host.script = {Failed()};
   MutantTester tester(host.context(), 2);
-  CopyWorker worker(host.context(), tester, 0, {});
+  CopyWorker worker(host.context(), tester, 0);
   EXPECT_TRUE(worker.Baseline(*host.gates().front()).passed());
   worker.Test({{"a.c", OverlayFile()}}, "logs");
   EXPECT_THAT(host.Runs(), ElementsAre("without", "without alone", "with alone"));

@@ -4,14 +4,13 @@
 // left (leftovers.h). And the gate has used this copy, and not the original above it (original_tree.h).
 #include <algorithm>
 #include <atomic>
-#include <ranges>
 
-#include "tools/assay/base/glob.h"
 #include "tools/assay/sandbox/advice.h"
 #include "tools/assay/sandbox/checkout.h"
 #include "tools/assay/sandbox/command_words.h"
 #include "tools/assay/sandbox/leftovers.h"
 #include "tools/assay/sandbox/original_tree.h"
+#include "tools/assay/sandbox/outputs.h"
 #include "tools/assay/sandbox/scratch.h"
 #include "tools/assay/tree/inputs.h"
 
@@ -19,13 +18,6 @@ namespace assay {
 namespace {
 
 using Kind = SandboxOptions::Kind;
-
-// The links to shared paths are no sources, and every product may depend on which there are.
-std::string SharedPaths(const Workspace& workspace) {
-  Strings present = workspace.config().mutants.share;
-  std::erase_if(present, [&](const std::string& path) { return !Stat(workspace.root() / path); });
-  return Join(present);
-}
 
 class KeptCopy : public Checkout {
  public:
@@ -127,7 +119,7 @@ class KeptCopy : public Checkout {
     RequireOwnFiles(gate, observation);
     if (kind_ != Kind::kKeptCopy) {
       RequireUnedited(gate, result);
-      HandOverOutputs(gate, observation);
+      HandOverOutputs(gate, observation, memory_, leftovers_, workspace_.root());
     } else if (result.passed() && !wrote) {
       shareable_.insert(&gate);
     }
@@ -141,7 +133,7 @@ class KeptCopy : public Checkout {
     }
     NameSet suspects = rewritten_by_builds_;
     if (result.finished && result.finished->observed) {
-      suspects.merge(RewrittenAmongUsed(*result.finished->observed));
+      suspects.merge(scratch_.Rewritten(*result.finished->observed));
     }
     const Inputs inputs(workspace_.config(), gate);
     std::erase_if(suspects, [&](const std::string& path) { return !inputs.Has(*snapshot_.Holder(path)); });
@@ -223,7 +215,7 @@ class KeptCopy : public Checkout {
     const Remedy remedy = memory_.NoteBuilt(gate, observation, finished.ending.clean());
     MoveIfApart(remedy);
     if (kind_ != Kind::kKeptCopy) {
-      rewritten_by_builds_.merge(RewrittenAmongUsed(observation));
+      rewritten_by_builds_.merge(scratch_.Rewritten(observation));
     }
     RequireOwnFiles(gate, observation);
     if (remedy == Remedy::kNone || clean_ || finished.ending.kind == Ending::Kind::kInterrupted) {
@@ -271,48 +263,6 @@ class KeptCopy : public Checkout {
     });
   }
 
-  NameSet RewrittenAmongUsed(const Observation& observation) const {
-    NameSet rewritten;
-    const auto check = [&](const std::string& path) {
-      if (snapshot_.files.contains(path) && scratch_.IsRewritten(path)) {
-        rewritten.insert(path);
-      }
-    };
-    if (!observation.complete()) {
-      std::ranges::for_each(std::views::keys(snapshot_.files), check);
-    }
-    for (const SeenFile& file : observation.files) {
-      if (file.written() || (file.uses & Use::kContent) != 0) {
-        check(memory_.versions().sources().Shorten(file.path));
-      }
-    }
-    return rewritten;
-  }
-
-  // The report and the `outputs` that the command wrote are what the user will look for in their own tree.
-  void HandOverOutputs(const Gate& gate, const Observation& observation) const {
-    Strings patterns = gate.outputs;
-    if (!gate.report.empty() && !gate.report.starts_with('/')) {
-      patterns.push_back("/" + gate.report);
-    }
-    const Globs declared(patterns);
-    const auto hand_over = [&](const std::string& path) {
-      const bool is_output = !IsOutside(path) && declared.Matches(path) && !snapshot_.files.contains(path);
-      if (is_output && !memory_.IsBuilt(path) && Lstat(place_.root / path).value_or(FileStat()).regular()) {
-        fs::create_directories((workspace_.root() / path).parent_path());
-        fs::copy_file(place_.root / path, workspace_.root() / path, fs::copy_options::overwrite_existing);
-      }
-    };
-    if (!observation.complete() && !patterns.empty()) {
-      std::ranges::for_each(leftovers_.Added(), hand_over);
-    }
-    for (const SeenFile& file : observation.files) {
-      if (file.written()) {
-        hand_over(memory_.versions().sources().Shorten(file.path));
-      }
-    }
-  }
-
   void UndoRuns() {
     if (!disturbed_.exchange(false)) {
       return;
@@ -332,7 +282,7 @@ class KeptCopy : public Checkout {
   const Place place_ = scratch_.place();
 
   std::recursive_mutex mutex_;
-  BuildMemory memory_{place_, workspace_.config(), workspace_.state(), SharedPaths(workspace_)};
+  BuildMemory memory_{place_, workspace_.config(), workspace_.state(), Join(scratch_.shared())};
   Leftovers leftovers_{place_.root, memory_};
   bool must_empty_ = false;
   bool clean_ = false;  // The latest build was from nothing.

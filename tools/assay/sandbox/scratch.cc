@@ -5,8 +5,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "tools/assay/sandbox/caches.h"
+#include "tools/assay/sandbox/execute.h"
 
 namespace assay {
 namespace {
@@ -20,10 +22,30 @@ bool AnyBelow(const auto& paths, const std::string& folder) {
   return next != paths.end() && next->first.starts_with(folder + "/");
 }
 
+Strings SharedPaths(const Workspace& workspace, const Snapshot& snapshot) {
+  NameSet paths(workspace.config().mutants.share.begin(), workspace.config().mutants.share.end());
+  for (const Gate& gate : workspace.config().gates) {
+    for (const OutsideFile& file : gate.files) {
+      const fs::path path = ExpandVariables(file.path, GateEnv(gate, {workspace.root()}));
+      if (path.is_relative() && !path.empty() && *path.lexically_normal().begin() != "..") {
+        paths.emplace(Trim(path.lexically_normal().native(), "/"));
+      }
+    }
+  }
+  std::erase_if(paths, [&](const std::string& path) {
+    return path == "." || snapshot.files.contains(path) || AnyBelow(snapshot.files, path) ||
+           !Stat(workspace.root() / path);
+  });
+  return {paths.begin(), paths.end()};
+}
+
 }  // namespace
 
 Scratch::Scratch(const Workspace& workspace, const Snapshot& snapshot, const std::string& name)
-    : workspace_(workspace), snapshot_(snapshot), slot_(workspace.state(), name, kEndingSeconds) {
+    : workspace_(workspace),
+      snapshot_(snapshot),
+      shared_(SharedPaths(workspace, snapshot)),
+      slot_(workspace.state(), name, kEndingSeconds) {
   const std::string text = ReadIfPresent(root_.native() + ".files");
   const std::vector<std::string_view> fields = Split(text, '\0');
   for (std::size_t i = 0; i + 2 < fields.size(); i += 3) {
@@ -98,6 +120,20 @@ bool Scratch::IsRewritten(const std::string& path) const {
   }
   return placed_.at(path).stat != stat->Text() &&
          BlobIdOfFile(snapshot_.algorithm, copy, *stat) != snapshot_.files.at(path).raw_id;
+}
+
+NameSet Scratch::Rewritten(const Observation& observation) const {
+  NameSet used;
+  if (!observation.complete()) {
+    std::ranges::copy(std::views::keys(snapshot_.files), std::inserter(used, used.end()));
+  }
+  for (const SeenFile& file : observation.files) {
+    if (file.written() || (file.uses & Use::kContent) != 0) {
+      used.insert(Within(root_, file.path).value_or(""));
+    }
+  }
+  std::erase_if(used, [&](const std::string& path) { return !snapshot_.files.contains(path) || !IsRewritten(path); });
+  return used;
 }
 
 // A link or a file where a folder belongs would send the write elsewhere.
@@ -183,8 +219,8 @@ void Scratch::PutFiles(const Overlay& overlay) {
 }
 
 void Scratch::Furnish() const {
-  for (const std::string& path : workspace_.config().mutants.share) {
-    if (Lstat(root_ / path) || !Stat(workspace_.root() / path)) {
+  for (const std::string& path : shared_) {
+    if (Lstat(root_ / path)) {
       continue;
     }
     MakeRoom(path);

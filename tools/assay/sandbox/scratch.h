@@ -4,6 +4,7 @@
 // that Sync writes is newer than everything built before, so a build tool sees each change.
 #pragma once
 
+#include "tools/assay/observe/observation.h"
 #include "tools/assay/sandbox/place.h"
 #include "tools/assay/sandbox/slot.h"
 #include "tools/assay/tree/overlay.h"
@@ -17,6 +18,8 @@ class Scratch {
   Scratch(const Workspace& workspace, const Snapshot& snapshot, const std::string& name);
 
   const fs::path& root() const { return slot_.path(); }
+  // The ignored paths that the copy links to: those of `share`, and gates' `files` that lie in the tree.
+  const Strings& shared() const { return shared_; }
   // It holds the copy's lock while a command runs.
   Place place() const;
 
@@ -31,14 +34,16 @@ class Scratch {
   // Stores which files are in place. A record that lags behind costs the next process some copying.
   void Save();
 
-  // Whether the copy no longer has the original's bytes. It is for a copy with no overlay.
-  bool IsRewritten(const std::string& path) const;
+  // The sources that a build or a run may have used, and of which the copy no longer has the original's bytes. It is
+  // for a copy with no overlay.
+  NameSet Rewritten(const Observation& observation) const;
 
  private:
   struct Placed {
     std::string key, stat;
   };
 
+  bool IsRewritten(const std::string& path) const;
   bool Wanted(const std::string& path, const Overlay& overlay) const;
 
   bool RemoveUnwanted(const Overlay& overlay);
@@ -52,6 +57,7 @@ class Scratch {
 
   const Workspace& workspace_;
   const Snapshot& snapshot_;
+  const Strings shared_;
   const Slot slot_;
   const fs::path& root_ = slot_.path();
   std::map<std::string, Placed> placed_;

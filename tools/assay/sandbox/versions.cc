@@ -1,5 +1,7 @@
 #include "tools/assay/sandbox/versions.h"
 
+#include <algorithm>
+
 #include "tools/assay/observe/event.h"
 #include "tools/assay/sandbox/known_files.h"
 #include "tools/assay/tree/hash_cache.h"
@@ -27,7 +29,10 @@ bool Versions::PassesOver(const std::string& path) const {
     return !sources_.Has(path) && (IsIncidental(path) || IsBookkeeping(path));
   }
   const bool is_state = path.starts_with(own_folder_) && !path.starts_with(caches_);
-  return is_state || IsIncidental(path) || IsBookkeeping(path);
+  // The name of a folder that holds the project too says nothing about a file.
+  const auto differs = std::ranges::mismatch(path, own_folder_).in1;
+  const std::string_view own_part = std::string_view(path).substr(path.rfind('/', differs - path.begin() - 1));
+  return is_state || IsIncidental(own_part) || IsBookkeeping(own_part);
 }
 
 bool Versions::IsOurs(const std::string& path) const {
