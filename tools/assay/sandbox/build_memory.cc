@@ -25,6 +25,11 @@ Strings UsedPaths(const Observation& observation, const Sources& sources) {
   return paths;
 }
 
+// CMake would act on such a file if it found it, so reading it does not show that CMake would still write it.
+bool SteersCMake(const std::string& path) {
+  return HoldsConfiguration(path) || (path.ends_with(".cmake") && !Contains(path, "CMakeFiles/"));
+}
+
 void RemoveEmptyFoldersAbove(const fs::path& root, const std::string& path) {
   fs::path folder = fs::path(path).parent_path();
   while (!folder.empty() && rmdir((root / folder).c_str()) == 0) {
@@ -140,9 +145,7 @@ bool BuildMemory::Discard(const std::string& path) {
   if (role == Role::kScript && !IsOutside(path)) {
     RemoveEmptyFoldersAbove(place_.root, path);  // A script may take a folder as a sign that its work is done.
   }
-  if (role != Role::kConfigure || !HoldsConfiguration(path)) {
-    graph_.discarded.insert(path);
-  }
+  graph_.discarded.insert(path);
   return true;
 }
 
@@ -162,7 +165,7 @@ void BuildMemory::Settle(const std::string& path, Staleness& staleness, Strings&
     return;
   }
   if (versions_->IsOurs(path)) {
-    if (freshness == Freshness::kStale) {
+    if (freshness == Freshness::kStale || (step.role == Role::kConfigure && SteersCMake(path))) {
       stale.push_back(path);
     } else {
       doubted_.insert(path);
@@ -214,11 +217,16 @@ void BuildMemory::FindDoubted() {
 bool BuildMemory::MissesDiscarded(const Observation& observation, bool succeeded) const {
   const bool is_stuck =
       !succeeded && std::ranges::find(observation.steps, Role::kRecipe, &Step::role) == observation.steps.end();
+  const bool has_configured = std::ranges::any_of(observation.steps, ConfiguresAsAsked);
+  const auto is_missed = [&](const SeenFile& file) {
+    const bool is_excused = file.existed() || file.written() || (has_configured && HoldsConfiguration(file.path));
+    return !is_excused && graph_.discarded.contains(sources_->Shorten(file.path));
+  };
   for (const Step& step : observation.steps) {
     for (const auto& [index, uses] : step.uses) {
       const SeenFile& file = observation.files[index];
       const bool counts = IsScheduler(step.role) ? is_stuck : !succeeded || (uses & Use::kContent) != 0;
-      if (counts && !file.existed() && !file.written() && graph_.discarded.contains(sources_->Shorten(file.path))) {
+      if (counts && is_missed(file)) {
         return true;
       }
     }

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "tools/assay/sandbox/known_files.h"
+#include "tools/assay/sandbox/rule_targets.h"
 #include "tools/assay/sandbox/staleness.h"
 #include "tools/assay/toolchain/toolchain.h"
 
@@ -22,17 +23,6 @@ void AddAll(const Ids& from, Ids& to) {
   Ids both;
   std::ranges::set_union(from, to, std::back_inserter(both));
   to = std::move(both);
-}
-
-// The names of the files that a text mentions.
-NameSet NamesIn(std::string_view text) {
-  NameSet names;
-  for (std::size_t start = 0; start < text.size();) {
-    const std::size_t end = std::min(text.find_first_of("/: \t\n\"$|\\", start), text.size());
-    names.emplace(text.substr(start, end - start));
-    start = end + 1;
-  }
-  return names;
 }
 
 class Learner {
@@ -178,16 +168,16 @@ class Learner {
     }
   }
 
-  NameSet NamesInManifests(const Step& step) const {
-    NameSet names;
+  RuleTargets TargetsOf(const Step& step) const {
+    RuleTargets targets;
     for (const auto& [index, uses] : step.uses) {
       const File& file = files_[index];
       if ((uses & Use::kRead) != 0 && file.counts && file.now.regular() && !IsDependencyList(file.path) &&
           !IsLibrary(file.path) && !file.path.starts_with("/usr/")) {
-        names.merge(NamesIn(ReadStart(sources_.Absolute(file.path), file.now.size)));
+        targets.AddRulesIn(ReadStart(sources_.Absolute(file.path), file.now.size));
       }
     }
-    return names;
+    return targets;
   }
 
   // CMake may write other build files from the same sources, as it does in its second run. That puts in doubt what was
@@ -199,34 +189,53 @@ class Learner {
     });
   }
 
-  bool AwaitsConfirming(const File& file) const {
-    return !file.changed && graph_.products.contains(file.path) &&
-           (reconfigured_ || lesson_.doubted.contains(file.path));
+  // CMake confirms a file by comparing it with what it would write. What was not in doubt keeps its maker, since a run
+  // that finds a cache skips checks that the first one made.
+  void ConfirmConfigured(std::size_t index) {
+    for (const auto& [place, uses] : seen_.steps[index].uses) {
+      const File& file = files_[place];
+      const bool was_compared = !file.changed && (uses & Use::kRead) != 0 && lesson_.doubted.contains(file.path);
+      const Product* product = was_compared ? graph_.Find(file.path) : nullptr;
+      if (product != nullptr && product->step->role == Role::kConfigure) {
+        graph_.products.at(file.path).step = steps_[index].known;
+        NoteMaker(index);
+      }
+    }
   }
 
-  // CMake confirms a file by comparing it with what it would write. Ninja confirms one by checking it as a target.
-  void Confirm(std::size_t index) {
-    const StepPointer& step = steps_[index].known;
-    std::optional<NameSet> named;
-    for (const auto& [file, uses] : seen_.steps[index].uses) {
-      const std::string& path = files_[file].path;
-      if (!AwaitsConfirming(files_[file])) {
-        continue;
+  // Null unless the file is the unchanged product of a tracked recipe that may be in doubt.
+  KnownStep* RecipeToConfirm(const File& file) const {
+    const bool may_be_in_doubt = !file.changed && (reconfigured_ || lesson_.doubted.contains(file.path));
+    const Product* product = may_be_in_doubt ? graph_.Find(file.path) : nullptr;
+    const bool is_tracked =
+        product != nullptr && product->step->role == Role::kRecipe && product->step->parent->tracks_commands();
+    return is_tracked ? product->step.get() : nullptr;
+  }
+
+  // A tool that tracks commands confirms a file by checking it as a target.
+  void ConfirmTargets(std::size_t index) {
+    const StepPointer& tool = steps_[index].known;
+    std::optional<RuleTargets> targets;
+    for (const auto& used : seen_.steps[index].uses) {
+      const File& file = files_[used.first];
+      KnownStep* recipe = RecipeToConfirm(file);
+      if (recipe != nullptr && tool->role == Role::kNinja && !targets) {
+        targets = TargetsOf(seen_.steps[index]);
       }
-      StepPointer& maker = graph_.products.at(path).step;
-      if (step->role == Role::kConfigure && maker->role == Role::kConfigure && (uses & Use::kRead) != 0) {
-        maker = step;
+      if (recipe != nullptr && (!targets || targets->Has(sources_.Absolute(file.path)))) {
+        recipe->parent = tool;
+        recipe->build = lesson_.build;
         NoteMaker(index);
-      } else if (step->tracks_commands() && maker->role == Role::kRecipe && maker->parent->tracks_commands()) {
-        if (step->role == Role::kNinja && !named) {
-          named = NamesInManifests(seen_.steps[index]);
-        }
-        if (!named || std::ranges::includes(*named, NamesIn(BaseName(path)))) {
-          maker->parent = step;
-          maker->build = lesson_.build;
-          NoteMaker(index);
-        }
       }
+    }
+  }
+
+  void Confirm(std::size_t index) {
+    const Taught& step = steps_[index];
+    if (step.known->tracks_commands()) {
+      ConfirmTargets(index);
+    } else if (step.known->role == Role::kConfigure && step.wrote) {  // Otherwise it only checked the files' times.
+      ConfirmConfigured(index);
     }
   }
 

@@ -35,6 +35,11 @@ bool HasOtherBytes(const SeenFile& file, const Product& product) {
 
 }  // namespace
 
+bool ConfiguresAsAsked(const Step& step) {
+  return step.role == Role::kConfigure && !Contains(step.arguments, "--check-build-system") &&
+         !Contains(step.arguments, "--regenerate-during-build");
+}
+
 bool BuildComparison::IsNamedInBuildFiles(const std::string& variable) {
   const auto [named, is_new] = named_.try_emplace(variable, false);
   for (std::uint32_t id = 0; is_new && !named->second && id < graph_.dependencies(); ++id) {
@@ -75,11 +80,7 @@ bool BuildComparison::Clashes(const KnownBuild& ours, const Observation& observa
   if (BaseName(file.path) != "CMakeCache.txt" && BaseName(file.path) != "build.ninja") {
     return false;
   }
-  const auto configures = [](const Step& step) {
-    return step.role == Role::kConfigure && !Contains(step.arguments, "--check-build-system") &&
-           !Contains(step.arguments, "--regenerate-during-build");
-  };
-  if (std::ranges::none_of(observation.steps, configures)) {
+  if (std::ranges::none_of(observation.steps, ConfiguresAsAsked)) {
     return !differ_in_targets_only();
   }
   return !same_variables ||

@@ -8,6 +8,9 @@
 
 namespace assay {
 
+// Whether it is CMake with the options of the build's own command, and not one that a build tool has started.
+bool ConfiguresAsAsked(const Step& step);
+
 // It remembers what it has read, so make another when the sources have changed.
 class BuildComparison {
  public:

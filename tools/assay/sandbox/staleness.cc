@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "tools/assay/sandbox/known_files.h"
-
 namespace assay {
 namespace {
 
@@ -84,11 +82,7 @@ Staleness::Staleness(const StepGraph& graph, const Versions& versions)
 }
 
 Freshness Staleness::Of(const std::string& path) {
-  const KnownStep& step = *graph_.products.at(path).step;
-  const Freshness freshness = tampered_.contains(path) ? Freshness::kStale : Of(step);
-  const bool is_old_configuration =
-      freshness != Freshness::kCurrent && step.role == Role::kConfigure && HoldsConfiguration(path);
-  return is_old_configuration ? Freshness::kStale : freshness;
+  return tampered_.contains(path) ? Freshness::kStale : Of(*graph_.products.at(path).step);
 }
 
 Freshness Staleness::Of(const KnownStep& step) {
