@@ -3,7 +3,6 @@
 // It keeps three promises. Each build ends as one from nothing would (build_memory.h). No run sees what an earlier one
 // left (leftovers.h). And the gate has used this copy, and not the original above it (original_tree.h).
 #include <algorithm>
-#include <atomic>
 
 #include "tools/assay/sandbox/advice.h"
 #include "tools/assay/sandbox/checkout.h"
@@ -59,7 +58,10 @@ class KeptCopy : public Checkout {
            !NeedsCleanStart(*request.gate);
   }
 
-  void ForgetBuilds() override { built_.clear(); }
+  void ForgetBuilds() override {
+    const std::scoped_lock lock(mutex_);
+    built_.clear();
+  }
 
   records::Build Build(const RunRequest& request, const BuildStep& build) override {
     const Gate& gate = *request.gate;
@@ -73,7 +75,7 @@ class KeptCopy : public Checkout {
     for (int tries = 1; !BuildOnce(gate, build); ++tries) {
       must_empty_ = must_empty_ || tries > 1;
     }
-    leftovers_.Note();
+    must_note_ = true;
     built_.insert(BuildIdOf(gate));
     return clean_ ? records::Build::kClean : records::Build::kIncremental;
   }
@@ -89,27 +91,24 @@ class KeptCopy : public Checkout {
 
   bool Run(const RunRequest& request, RunResult& result, const RunStep& run) override {
     const Gate& gate = *request.gate;
-    const bool is_beside_mutants = kind_ == Kind::kKeptCopy && CanShare(gate);
-    if (is_beside_mutants && disturbed_) {
+    std::unique_lock lock(mutex_);
+    if (!Holds(request)) {  // Since the caller asked, another run has ended.
       return false;
     }
-    const Running running(*this);
-    try {
-      RunInPlace(run);
-    } catch (...) {
-      disturbed_ = true;
-      throw;
+    const bool is_beside_mutants = kind_ == Kind::kKeptCopy && CanShare(gate);
+    if (std::exchange(must_note_, false)) {
+      leftovers_.Note();
     }
-    const std::scoped_lock lock(mutex_);
+    RunUnlocked(run, lock);
     if (!result.finished) {
       return Accept(gate, memory_.CheckUse(gate, PathsOf(result.key.reads)));
     }
     const Observation& observation = *result.finished->observed;
-    const bool wrote = HasWritten(observation);
-    disturbed_ = disturbed_ || wrote;
     // Nothing is undone while runs share the copy, so every run that another's writing could have disturbed sees it.
-    if (is_beside_mutants && (disturbed_ || (running_ > 1 && !leftovers_.None()))) {
-      disturbed_ = true;
+    const bool wrote = HasWritten(observation) || (is_beside_mutants && running_ > 0 && !leftovers_.None());
+    disturbed_ = disturbed_ || wrote;
+    if (is_beside_mutants && disturbed_) {
+      shareable_.clear();
       return false;
     }
     has_run_.insert(&gate);
@@ -141,23 +140,6 @@ class KeptCopy : public Checkout {
   }
 
  private:
-  // Leftovers are undone only while there is no run.
-  class Running {
-   public:
-    explicit Running(KeptCopy& copy) : copy_(copy) {
-      const std::scoped_lock lock(copy_.mutex_);
-      ++copy_.running_;
-    }
-    Running(const Running&) = delete;
-    ~Running() {
-      const std::scoped_lock lock(copy_.mutex_);
-      --copy_.running_;
-    }
-
-   private:
-    KeptCopy& copy_;
-  };
-
   bool HasOverlay(const RunRequest& request) const {
     return overlay_ != nullptr && (overlay_ == request.overlay || *overlay_ == *request.overlay);
   }
@@ -170,7 +152,7 @@ class KeptCopy : public Checkout {
     built_.clear();
     shareable_.clear();
     rewritten_by_builds_.clear();
-    retries_.clear();
+
     scratch_.Sync(*request.overlay);
     DropOldBytecode(place_);
     provided_.reset();
@@ -229,6 +211,7 @@ class KeptCopy : public Checkout {
   bool Accept(const Gate& gate, Remedy remedy) {
     MoveIfApart(remedy);
     if (remedy == Remedy::kNone || (clean_ && retries_[&gate] > 0) || retries_[&gate] >= 2) {
+      retries_.erase(&gate);
       return true;
     }
     must_empty_ = ++retries_[&gate] > 1 || remedy == Remedy::kBuildFromNothing;
@@ -244,14 +227,25 @@ class KeptCopy : public Checkout {
     SourcesReadInOriginal(workspace_, sources, observation);
   }
 
-  void RunInPlace(const RunStep& run) const {
-    if (kind_ != Kind::kKeptCopy) {
-      return run(place_);
-    }
-    const TempFolder temporary;
+  // Runs of mutants get a temporary folder of their own.
+  void RunUnlocked(const RunStep& run, std::unique_lock<std::recursive_mutex>& lock) {
+    std::optional<TempFolder> temporary;
     Place place = place_;
-    place.env["TMPDIR"] = temporary.path();
-    run(place);
+    if (kind_ == Kind::kKeptCopy) {
+      place.env["TMPDIR"] = temporary.emplace().path();
+    }
+    ++running_;
+    lock.unlock();
+    try {
+      run(place);
+    } catch (...) {
+      lock.lock();
+      --running_;
+      disturbed_ = true;
+      throw;
+    }
+    lock.lock();
+    --running_;
   }
 
   bool HasWritten(const Observation& observation) const {
@@ -264,7 +258,7 @@ class KeptCopy : public Checkout {
   }
 
   void UndoRuns() {
-    if (!disturbed_.exchange(false)) {
+    if (!std::exchange(disturbed_, false)) {
       return;
     }
     const bool had_to_empty = std::exchange(must_empty_, true);  // In case undoing throws.
@@ -285,17 +279,19 @@ class KeptCopy : public Checkout {
   BuildMemory memory_{place_, workspace_.config(), workspace_.state(), Join(scratch_.shared())};
   Leftovers leftovers_{place_.root, memory_};
   bool must_empty_ = false;
-  bool clean_ = false;  // The latest build was from nothing.
-  int running_ = 0;
-  std::atomic<bool> disturbed_ = false;  // A run may have written something that has not been undone.
+  bool must_note_ = false;  // A build has run since the copy was last listed.
+  bool clean_ = false;      // The latest build was from nothing.
+  int running_ = 0;         // Leftovers are undone only while there is no run.
+  bool disturbed_ = false;  // A run may have written something that has not been undone.
   std::set<const Gate*> has_run_;
+  std::map<const Gate*, int> retries_;
 
   // Of the files that are in place.
   std::shared_ptr<const Overlay> overlay_;  // Null when they need a sync.
   std::optional<Provided> provided_;
   NameSet built_;
   NameSet rewritten_by_builds_;
-  std::map<const Gate*, int> retries_;
+
   std::set<const Gate*> shareable_;  // They passed without writing in the copy.
 };
 

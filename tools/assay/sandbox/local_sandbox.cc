@@ -74,8 +74,7 @@ bool LocalSandbox::Attempt(const RunRequest& request, RunResult& result) {
   }
   if (!checkout_->CanShare(*request.gate)) {
     const std::scoped_lock files(files_);
-    // A run that ended while we waited may have left the files in need of another build.
-    return checkout_->Holds(request) && Measure(request, result);
+    return Measure(request, result);
   }
   const std::shared_lock files(files_);
   entry.unlock();
