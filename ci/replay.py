@@ -65,9 +65,9 @@ class Clone:
         text = output([str(self.config)], self.root) if is_program else self.config.read_text()
         (self.root / "assay.toml").write_text(text)
 
-    def run(self, commit: str) -> Results:
+    def run(self, commit: str, *gates: str) -> Results:
         self.check_out(commit)
-        done = subprocess.run(self.command, cwd=self.root, capture_output=True, text=True, check=False)
+        done = subprocess.run([*self.command, *gates], cwd=self.root, capture_output=True, text=True, check=False)
         records = [json.loads(line) for line in done.stdout.splitlines()]
         results = {
             record["gate"]: Result(
@@ -84,6 +84,11 @@ class Clone:
         if not results:
             raise ReplayError(f"assay ran no gate at {commit[:10]}: {done.stderr.strip()}")
         return results
+
+
+def with_reused_gates_run(changed: Results, clone: Clone, commit: str) -> Results:
+    reused = [gate for gate, result in changed.items() if result.reused]
+    return changed | clone.run(commit, *reused) if reused else changed
 
 
 def disagreements(changed: Results, full: Results) -> list[str]:
@@ -145,7 +150,8 @@ def replay(options: argparse.Namespace, folder: Path) -> int:
     running = Clone(repository, folder / "full", config, [*run, "--clean"] if options.clean else run)
     totals, differing = Totals(), 0
     for commit in commits:
-        changed, full = reusing.run(commit), running.run(commit)
+        changed = reusing.run(commit)
+        full = with_reused_gates_run(changed, running, commit) if options.quick else running.run(commit)
         show_commit(commit, changed, options.explain)
         for line in disagreements(changed, full):
             print(f"  DISAGREEMENT {line}")
@@ -166,6 +172,7 @@ def main() -> int:
     parser.add_argument("--assay", default="assay", help="the program to test")
     parser.add_argument("--jobs", type=int, help="gates to run at once")
     parser.add_argument("--clean", action="store_true", help="build each full run from nothing")
+    parser.add_argument("--quick", action="store_true", help="leave out of a full run what --changed has just run")
     parser.add_argument("--explain", action="store_true", help="say why each gate ran")
     options = parser.parse_args()
     try:
