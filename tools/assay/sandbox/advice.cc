@@ -18,6 +18,14 @@ struct Lacking {
 
 std::string InPlaceLine(const Gate& gate) { return fmt::format("`in_place = true` to [gate.{}]", gate.name); }
 
+fs::path FirstPartBeyondSources(const Sources& sources, const fs::path& path) {
+  fs::path top;
+  for (auto part = path.begin(); part != path.end() && (top.empty() || sources.HasFolder(top)); ++part) {
+    top /= *part;
+  }
+  return top;
+}
+
 std::optional<Lacking> LackOf(const Failure& failure, const SeenFile& file) {
   const Sources& sources = failure.versions.sources();
   const fs::path& original = failure.workspace.root();
@@ -28,10 +36,7 @@ std::optional<Lacking> LackOf(const Failure& failure, const SeenFile& file) {
   if (!Stat(original / path) || IsOwnPath(path.native()) || IsIncidental(path.native()) || *path.begin() == ".git") {
     return std::nullopt;
   }
-  fs::path top;
-  for (auto part = path.begin(); part != path.end() && (top.empty() || sources.HasFolder(top)); ++part) {
-    top /= *part;
-  }
+  const fs::path top = FirstPartBeyondSources(sources, path);
   const bool is_above = top == ".." && (file.uses & Use::kContent) != 0;
   if (!is_above && (Lstat(sources.root() / top) || sources.snapshot().files.contains(path))) {
     return std::nullopt;

@@ -103,26 +103,18 @@ class KeptCopy : public Checkout {
     if (!result.finished) {
       return Accept(gate, memory_.CheckUse(gate, PathsOf(result.key.reads)));
     }
-    const Observation& observation = *result.finished->observed;
     // Nothing is undone while runs share the copy, so every run that another's writing could have disturbed sees it.
-    const bool wrote = HasWritten(observation) || (is_beside_mutants && running_ > 0 && !leftovers_.None());
+    const bool may_be_disturbed = is_beside_mutants && running_ > 0;
+    const bool wrote = HasWritten(*result.finished->observed) || (may_be_disturbed && !leftovers_.None());
     disturbed_ = disturbed_ || wrote;
     if (is_beside_mutants && disturbed_) {
       shareable_.clear();
       return false;
     }
-    has_run_.insert(&gate);
-    if (!Accept(gate, memory_.NoteRan(gate, observation, result.passed()))) {
-      return false;
-    }
-    RequireOwnFiles(gate, observation);
-    if (kind_ != Kind::kKeptCopy) {
-      RequireUnedited(gate, result);
-      HandOverOutputs(gate, observation, memory_, leftovers_, workspace_.root());
-    } else if (result.passed() && !wrote) {
+    if (result.passed() && !wrote) {
       shareable_.insert(&gate);
     }
-    return true;
+    return Conclude(gate, result);
   }
 
   void RequireUnedited(const Gate& gate, RunResult& result) override {
@@ -205,6 +197,20 @@ class KeptCopy : public Checkout {
     }
     must_empty_ = remedy == Remedy::kBuildFromNothing;
     return false;
+  }
+
+  bool Conclude(const Gate& gate, RunResult& result) {
+    const Observation& observation = *result.finished.value().observed;
+    has_run_.insert(&gate);
+    if (!Accept(gate, memory_.NoteRan(gate, observation, result.passed()))) {
+      return false;
+    }
+    RequireOwnFiles(gate, observation);
+    if (kind_ != Kind::kKeptCopy) {
+      RequireUnedited(gate, result);
+      HandOverOutputs(gate, observation, memory_, leftovers_, workspace_.root());
+    }
+    return true;
   }
 
   // Returns whether the run stands. One that follows a build from nothing always does.

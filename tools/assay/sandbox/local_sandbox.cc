@@ -20,6 +20,14 @@ void AddAdvice(const std::string& advice, Judgement& judgement) {
   }
 }
 
+void AdviseOnRun(const Failure& failure, Judgement& judgement) {
+  const std::string program = failure.versions.place().is_copy ? UnbuiltProgram(failure) : "";
+  if (!program.empty()) {
+    throw NotMeasured(WhyNotVouchedFor(failure.gate, program));
+  }
+  AddAdvice(AdviceOn(failure), judgement);
+}
+
 }  // namespace
 
 RunResult LocalSandbox::Run(const RunRequest& request) {
@@ -217,11 +225,7 @@ void LocalSandbox::Review(const RunRequest& request, RunResult& result) {
     result.build = records::Build::kNone;
   }
   if (!result.passed() && request.overlay->empty()) {
-    const Failure failure{host_.workspace(), gate, versions, *observed, result.log};
-    if (const std::string program = versions.place().is_copy ? UnbuiltProgram(failure) : ""; !program.empty()) {
-      throw NotMeasured(WhyNotVouchedFor(gate, program));
-    }
-    AddAdvice(AdviceOn(failure), result.judgement);
+    AdviseOnRun({host_.workspace(), gate, versions, *observed, result.log}, result.judgement);
   }
   if (!reviewed_.contains(&gate) || options_.kind != SandboxOptions::Kind::kKeptCopy) {
     check.Describe(*observed, result);

@@ -12,7 +12,11 @@ std::string_view StemOf(std::string_view path) {
   return name.substr(0, name.find('.'));
 }
 
-std::string FolderOf(const std::string& path) { return fs::path(path).parent_path(); }
+std::string FolderOf(const std::string& path) {
+  const std::size_t slash = path.rfind('/');
+  return slash == std::string::npos ? "" : path.substr(0, slash);
+}
+
 std::string Below(const std::string& folder, std::string_view name) {
   return fmt::format("{}{}{}", folder, folder.empty() ? "" : "/", name);
 }
@@ -39,6 +43,20 @@ NameSet ImportFolders(const Strings& python_files) {
     }
   }
   return folders;
+}
+
+// Each as its name and the folder that holds it.
+std::set<std::pair<std::string, std::string>> TopLevelModules(const Strings& python_files) {
+  const NameSet folders = ImportFolders(python_files);
+  std::set<std::pair<std::string, std::string>> modules;
+  for (const std::string& file : python_files) {
+    for (std::string path = file; file.ends_with(".py") && !path.empty(); path = FolderOf(path)) {
+      if (folders.contains(FolderOf(path))) {
+        modules.emplace(BaseName(path), FolderOf(path));
+      }
+    }
+  }
+  return modules;
 }
 
 bool IsStandardLibrary(std::string_view path) {
@@ -203,19 +221,7 @@ Provided::Provided(const Sources& sources) {
   });
   std::erase_if(python_files, IsOtherPeoples);
   std::ranges::sort(python_files);
-  const NameSet folders = ImportFolders(python_files);
-  std::set<std::pair<std::string, std::string>> found;
-  for (const std::string& path : python_files) {
-    for (std::size_t start = 0; path.ends_with(".py") && start < path.size();) {
-      const std::size_t end = std::min(path.find('/', start), path.size());
-      const std::string folder = path.substr(0, std::max<std::size_t>(start, 1) - 1);
-      if (folders.contains(folder)) {
-        found.emplace(path.substr(start, end - start), folder);
-      }
-      start = end + 1;
-    }
-  }
-  for (const auto& [name, folder] : found) {
+  for (const auto& [name, folder] : TopLevelModules(python_files)) {
     packages.emplace(name, folder);
     hasher.Add(name.ends_with(".py") && name.starts_with("test") ? "" : Below(folder, name) + '\0');
   }

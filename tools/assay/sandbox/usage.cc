@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "tools/assay/sandbox/command_words.h"
 #include "tools/assay/sandbox/known_files.h"
 #include "tools/assay/sandbox/original_tree.h"
 #include "tools/assay/toolchain/toolchain.h"
@@ -15,9 +16,10 @@ namespace {
 
 using Kind = Dependency::Kind;
 
-bool IsEverydayDevice(std::string_view path) {
-  return path.starts_with("/dev/pts/") ||
-         Has({"null", "zero", "full", "random", "urandom", "tty", "ptmx"}, BaseName(path));
+bool IsOpenedDevice(const SeenFile& file) {
+  const bool is_everyday = file.path.starts_with("/dev/pts/") ||
+                           Has({"null", "zero", "full", "random", "urandom", "tty", "ptmx"}, BaseName(file.path));
+  return S_ISCHR(file.before.mode) && (file.uses & (Use::kRead | Use::kWritten)) != 0 && !is_everyday;
 }
 
 // `inputs` say which files may matter, and an observed run has shown which do.
@@ -26,8 +28,43 @@ std::string DefinitionWithoutInputs(Gate gate) {
   return DefinitionHash(gate);
 }
 
-bool IsSourceCode(const fs::path& path) {
-  return Has({".py", ".sh", ".c", ".cc", ".cpp", ".cu", ".cuh", ".h", ".hpp", ".rs"}, path.extension().native());
+bool RanUnchanged(const SeenFile& file) { return file.executed && file.before.regular() && !file.written(); }
+
+// Whether it is a product, or lies in the tree and is neither a source nor part of an interpreter's environment.
+bool IsBuilt(const BuildMemory& memory, const std::string& path) {
+  const Sources& sources = memory.versions().sources();
+  const bool is_made = IsOutside(path) ? memory.products().contains(path) : !sources.Has(path);
+  return is_made && !IsInEnvironment(sources.root(), path);
+}
+
+bool IsIgnoredSource(const BuildMemory& memory, const SeenFile& file) {
+  if (memory.versions().place().is_copy || !file.before.regular() || (file.uses & Use::kContent) == 0) {
+    return false;
+  }
+  const std::string path = memory.versions().sources().Shorten(file.path);
+  if (memory.products().contains(path) || !IsBuilt(memory, path)) {
+    return false;
+  }
+  const bool is_script = file.executed && !IsCompiledFile(file.path);
+  return is_script || Has({".py", ".sh", ".c", ".cc", ".cpp", ".cu", ".cuh", ".h", ".hpp", ".rs"},
+                          fs::path(path).extension().native());
+}
+
+Strings FilesRead(const RunKey& key) {
+  Strings paths;
+  for (const Dependency& read : key.reads) {
+    if ((read.kind == Kind::kContent || read.kind == Kind::kLink) && read.version != kAbsent) {
+      paths.push_back(read.path);
+    }
+  }
+  return paths;
+}
+
+Strings Absolute(const Sources& sources, Strings paths) {
+  for (std::string& path : paths) {
+    path = sources.Absolute(path);
+  }
+  return paths;
 }
 
 }  // namespace
@@ -57,27 +94,19 @@ std::string UsageCheck::GapIn(const Observation& observation) const {
 void UsageCheck::DescribePrograms(const Observation& observation, Used& used) const {
   for (const SeenFile& file : observation.files) {
     const std::string path = sources_.Shorten(file.path);
-    const bool is_built = memory_.products().contains(path) || (!IsOutside(path) && !sources_.Has(path));
-    if (!file.executed || !is_built || !file.before.regular() || file.written() ||
-        IsInEnvironment(sources_.root(), path)) {
+    if (!RanUnchanged(file) || !IsBuilt(memory_, path)) {
       continue;
     }
-    if (Lstat(file.path).value_or(FileStat()).inode != file.before.inode ||
-        Lstat(file.path)->mtime_ns != file.before.mtime_ns) {
+    const FileStat now = Lstat(file.path).value_or(FileStat());
+    if (now.inode != file.before.inode || now.mtime_ns != file.before.mtime_ns) {
       throw NotMeasured(fmt::format("its program {} was replaced during the run; run again", path));
     }
     used.programs.push_back(CachedSha256(workspace_.state(), file.path) + " " + path);
   }
   if (!used.programs.empty()) {
     used.executable = used.programs.front().substr(0, used.programs.front().find(' '));
-    return;
-  }
-  const Env env = GateEnv(gate_, versions_.place());
-  for (const std::string& word : gate_.command.Words(env)) {
-    if (const std::optional<fs::path> program = FindProgram(word, env, sources_.root())) {
-      used.executable = CachedSha256(workspace_.state(), fs::canonical(*program));
-      return;
-    }
+  } else if (const Observation named = ObservationOfWords(gate_, versions_.place(), ""); !named.files.empty()) {
+    used.executable = CachedSha256(workspace_.state(), named.files.front().path);
   }
 }
 
@@ -88,6 +117,13 @@ void UsageCheck::Describe(const Observation& observation, RunResult& result) con
   }
   Used& used = result.used;
   DescribePrograms(observation, used);
+  for (const SeenFile& file : observation.files) {
+    if (IsOpenedDevice(file)) {
+      used.devices.push_back(file.path);
+    } else if (IsIgnoredSource(memory_, file)) {
+      used.ignored.push_back(sources_.Shorten(file.path));
+    }
+  }
   const std::string gap = GapIn(observation);
   if (used.unobserved.empty()) {
     used.unobserved = gap;
@@ -103,58 +139,44 @@ void UsageCheck::Describe(const Observation& observation, RunResult& result) con
   if (key.reads_are_whole) {
     key.digest = DefinitionWithoutInputs(gate_);
   }
-
-  for (const SeenFile& file : observation.files) {
-    const std::string path = sources_.Shorten(file.path);
-    if ((file.uses & (Use::kRead | Use::kWritten)) != 0 && S_ISCHR(file.before.mode) && !IsEverydayDevice(path)) {
-      used.devices.push_back(path);
-    }
-    const bool is_ignored = !versions_.place().is_copy && !IsOutside(path) && !sources_.Has(path);
-    if (is_ignored && file.before.regular() && (file.uses & Use::kContent) != 0 &&
-        (IsSourceCode(path) || (file.executed && !IsCompiledFile(file.path))) &&
-        !IsInEnvironment(sources_.root(), path) && !memory_.products().contains(path)) {
-      used.ignored.push_back(path);
-    }
-  }
 }
 
 void UsageCheck::TraceSources(RunResult& result) const {
-  Strings read;
-  for (const Dependency& dependency : result.key.reads) {
-    if ((dependency.kind == Kind::kContent || dependency.kind == Kind::kLink) && dependency.version != kAbsent) {
-      read.push_back(dependency.path);
-    }
-  }
+  const Strings read = FilesRead(result.key);
   const Strings built_from = memory_.Trace(gate_, read).files;
+  Strings all = read;
+  all.insert(all.end(), built_from.begin(), built_from.end());
   NameSet sources;
-  Strings compilers, loaded, build_files;
-  for (const auto& [paths, absolute] : {std::tie(std::as_const(read), loaded), std::tie(built_from, build_files)}) {
-    for (const std::string& path : paths) {
-      absolute.push_back(sources_.Absolute(path));
-      if (IsOutside(path) && IsCompiler(BaseName(path))) {
-        compilers.push_back(path);
-      }
-      const std::string name = IsOutside(path) ? Within(workspace_.root(), path).value_or(path) : path;
-      if (sources_.snapshot().files.contains(name)) {
-        sources.insert(name);
-      }
+  Strings compilers;
+  for (const std::string& path : all) {
+    if (IsOutside(path) && IsCompiler(BaseName(path))) {
+      compilers.push_back(path);
+    }
+    const std::string name = IsOutside(path) ? Within(workspace_.root(), path).value_or(path) : path;
+    if (sources_.snapshot().files.contains(name)) {
+      sources.insert(name);
     }
   }
   Used& used = result.used;
   used.sources.assign(sources.begin(), sources.end());
   if (result.finished) {
-    used.toolchain = DescribeToolchain(workspace_.state(), compilers, loaded);
-    used.fetched = FetchedRevisions(build_files);
+    used.toolchain = DescribeToolchain(workspace_.state(), compilers, Absolute(sources_, read));
+    used.fetched = FetchedRevisions(Absolute(sources_, built_from));
   }
   RequireBelowRoot(workspace_, gate_, built_from);
-  const std::string problem = WhyNotAmongInputs(used.sources);
-  if (!problem.empty() && !request_.any_inputs) {
+  RequireAmongInputs(result);
+}
+
+void UsageCheck::RequireAmongInputs(RunResult& result) const {
+  const std::string problem = WhyNotAmongInputs(result.used.sources);
+  if (problem.empty()) {
+    return;
+  }
+  if (!request_.any_inputs) {
     throw Refused(problem);
   }
-  if (!problem.empty()) {
-    result.used.is_beyond_inputs = result.passed() || result.stage == RunResult::Stage::kReused;
-    throw NotMeasured(problem);
-  }
+  result.used.is_beyond_inputs = result.passed() || result.stage == RunResult::Stage::kReused;
+  throw NotMeasured(problem);
 }
 
 std::string UsageCheck::WhyNotAmongInputs(const Strings& sources) const {

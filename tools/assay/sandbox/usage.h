@@ -21,6 +21,7 @@ class UsageCheck {
  private:
   std::string GapIn(const Observation& observation) const;
   void DescribePrograms(const Observation& observation, Used& used) const;
+  void RequireAmongInputs(RunResult& result) const;
   std::string WhyNotAmongInputs(const Strings& sources) const;
 
   const Workspace& workspace_;
