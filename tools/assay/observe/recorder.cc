@@ -88,6 +88,17 @@ void Recorder::NoteGap(std::string gap) {
   }
 }
 
+// pytest looks into every neighbour of the tests' folders for a conda environment, and then asks whether it is a
+// folder. That one stat says nothing of its size, or each edit of a README would run every test again.
+bool Recorder::IsCollectionAskingForType(const Event& event) {
+  constexpr std::string_view kProbe = "/conda-meta/history";
+  const auto probed = probed_.extract(event.thread);
+  if (event.path.ends_with(kProbe)) {
+    probed_[event.thread] = event.path.substr(0, event.path.size() - kProbe.size());
+  }
+  return probed && probed.mapped() == event.path;
+}
+
 void Recorder::AddPath(const Event& event, const Process& process) {
   const Resolved resolved = Resolve(event.path, event.follows_link);
   for (const int link : resolved.links) {
@@ -100,6 +111,9 @@ void Recorder::AddPath(const Event& event, const Process& process) {
   }
   if (file.path.ends_with(".py") && BaseName(process.program).starts_with("python")) {
     uses &= ~Use::kSized;  // Importing and collecting tests stat every module nearby.
+  }
+  if (IsCollectionAskingForType(event)) {
+    uses &= ~Use::kSized;
   }
   if ((uses & Use::kRead) != 0 && IsLibrary(file.path)) {
     file.loaders.insert(process.program);

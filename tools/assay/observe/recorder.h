@@ -30,6 +30,7 @@ class Recorder {
   Resolved Resolve(const std::string& path, bool follow, int links_left = 40);
   Resolved ResolveName(Resolved folder, std::string_view name, bool follow, int links_left);
 
+  bool IsCollectionAskingForType(const Event& event);
   void AddPath(const Event& event, const Process& process);
   void AddMove(const Event& event, const Process& process);
   void AddConnection(const std::string& address);
@@ -41,6 +42,7 @@ class Recorder {
   Processes processes_;
   std::unordered_map<std::string, int> indices_;
   std::unordered_map<std::string, Resolved> followed_;  // By the path as it was spelled.
+  std::unordered_map<pid_t, std::string> probed_;  // By thread: the path that it has just tested for an environment.
   bool listens_ = false;
   NameSet servers_;
   std::int64_t started_us_ = NowMicroseconds();
