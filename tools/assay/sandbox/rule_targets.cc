@@ -40,9 +40,10 @@ void RuleTargets::AddRulesIn(std::string_view manifest) {
   const std::string joined = ReplaceAll(std::string(manifest), "$\n", "");
   const std::vector<std::string_view> lines = Split(joined, '\n');
   for (std::size_t i = 0; i < lines.size(); ++i) {
+    std::string_view line = lines[i];
     const bool has_recipe = i + 1 < lines.size() && lines[i + 1].starts_with('\t');
-    if (!lines[i].starts_with('\t') && (has_recipe || lines[i].starts_with("build "))) {
-      AddTargets(lines[i]);
+    if (!line.starts_with('\t') && (Consume(line, "build ") || has_recipe)) {
+      AddTargets(line);
     }
   }
 }
