@@ -63,6 +63,22 @@ TEST_P(Reconfiguring, ABuildThatConfiguresOnlyANewFolderStillWorks) {
   EXPECT_EQ(Said(RunGate()), "pass");
 }
 
+TEST_P(Reconfiguring, ATypoCausesNoBuildFromNothing) {
+  Write("shared.h", "");
+  Write("a.c", "#include \"shared.h\"\n");
+  Write("b.c", "#include \"shared.h\"\n");
+  Start("target_sources(check PRIVATE a.c b.c)\n");
+  for (const char* path : {"shared.h", "CMakeLists.txt"}) {
+    const std::string text = Read(path);
+    Write(path, text + "typo(\n");
+    const GateResult broken = RunGate();
+    EXPECT_THAT(Said(broken), Is("fail", "the build failed")) << path;
+    EXPECT_EQ(broken.build, records::Build::kIncremental) << path;
+    Write(path, text);
+    EXPECT_EQ(Said(RunGate()), "pass") << path;
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Generators, Reconfiguring, testing::Values("Ninja", "Unix Makefiles"));
 
 }  // namespace

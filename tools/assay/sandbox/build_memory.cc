@@ -30,6 +30,11 @@ bool SteersCMake(const std::string& path) {
   return HoldsConfiguration(path) || (path.ends_with(".cmake") && !Contains(path, "CMakeFiles/"));
 }
 
+// Whether the file's absence may have decided what a step did. CMake looks for lists of headers before any is written.
+bool MayHaveNeeded(const SeenFile& file, unsigned uses, bool succeeded) {
+  return (uses & Use::kContent) != 0 || (!succeeded && !IsDependencyList(file.path));
+}
+
 void RemoveEmptyFoldersAbove(const fs::path& root, const std::string& path) {
   fs::path folder = fs::path(path).parent_path();
   while (!folder.empty() && rmdir((root / folder).c_str()) == 0) {
@@ -225,7 +230,7 @@ bool BuildMemory::MissesDiscarded(const Observation& observation, bool succeeded
   for (const Step& step : observation.steps) {
     for (const auto& [index, uses] : step.uses) {
       const SeenFile& file = observation.files[index];
-      const bool counts = IsScheduler(step.role) ? is_stuck : !succeeded || (uses & Use::kContent) != 0;
+      const bool counts = IsScheduler(step.role) ? is_stuck : MayHaveNeeded(file, uses, succeeded);
       if (counts && is_missed(file)) {
         return true;
       }

@@ -27,7 +27,8 @@ bool IsBookkeeping(std::string_view path) {
   }
   if (Contains(path, "CMakeFiles/")) {
     return name.starts_with("compiler_depend.") || name.starts_with("depend.") ||
-           ContainsAny(path, std::array{"/Progress", "/cmake.check_cache", "/cmake.verify_globs"});
+           ContainsAny(path, std::array{"/Progress", "/cmake.check_cache", "/cmake.verify_globs", "/CMakeOutput.log",
+                                        "/CMakeError.log", "/CMakeConfigureLog.yaml"});
   }
   return Contains(path, "/.fingerprint") || (Contains(path, "/incremental") && Contains(path, "target/"));
 }
