@@ -112,6 +112,9 @@ void Recorder::AddPath(const Event& event, const Process& process) {
   if (file.path.ends_with(".py") && BaseName(process.program).starts_with("python")) {
     uses &= ~Use::kSized;  // Importing and collecting tests stat every module nearby.
   }
+  if ((uses & Use::kListed) != 0 && BaseName(process.program) == "nvcc") {
+    uses = Use::kSought;  // It lists the temporary folder to clear up after itself.
+  }
   if (IsCollectionAskingForType(event)) {
     uses &= ~Use::kSized;
   }

@@ -204,6 +204,10 @@ BuildMemory::Discarded BuildMemory::DiscardStale() {
   for (const std::string& path : stale) {
     discarded.any = Discard(path) || discarded.any;
   }
+  const Strings causes(staleness.causes().begin(), staleness.causes().end());
+  why_discarded_ = stale.empty() ? ""
+                                 : fmt::format("assay: {} out of date, since this changed: {}\n",
+                                               Count(std::ssize(stale), "product"), Printable(Some(causes, 10)));
   return discarded;
 }
 

@@ -41,6 +41,8 @@ class BuildMemory {
     NameSet to_touch;  // The sources of stale products that are not ours to remove.
   };
   Discarded DiscardStale();
+  // For a build's log: why the latest call removed what it did. Empty when it removed nothing.
+  const std::string& why_discarded() const { return why_discarded_; }
 
   // Call the first before the build starts, in case it never comes to the second.
   void NoteBuildStarted(const Gate& gate);
@@ -79,6 +81,7 @@ class BuildMemory {
   NameSet doubted_;    // The products that are not current.
   NameSet condemned_;  // To be removed when no run is using them.
   NameSet kept_by_tools_;
+  std::string why_discarded_;
   std::optional<NameSet> declared_;
 };
 

@@ -118,7 +118,7 @@ LocalSandbox::FinishedBuild LocalSandbox::RunBuild(const RunRequest& request, Ru
     build.kind = checkout_->Build(request, [&](const Place& place) {
       host_.ReleaseCards();
       host_.settings().activity("building: " + gate.build.Text());
-      WriteAtomic(build.log, "");
+      WriteAtomic(build.log, checkout_->Lock().memory.why_discarded());
       Job job{gate.build.Argv(),      place.root,  GateEnv(gate, place), build.log,
               {gate.build_timeout_s}, place.locks, gate.observe_build};
       if (request.shared_file) {

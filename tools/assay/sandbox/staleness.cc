@@ -76,6 +76,7 @@ Staleness::Staleness(const StepGraph& graph, const Versions& versions)
   for (const auto& [path, product] : graph.products) {
     if (Lstat(versions.sources().Absolute(path)).value_or(FileStat()).Text() != product.stat) {
       tampered_.insert(path);
+      causes_.insert(path);
       broken_.insert(product.step.get());
     }
   }
@@ -125,6 +126,7 @@ bool Staleness::AnyChanged(const std::vector<std::uint32_t>& needs) {
 
 bool Staleness::HasChanged(const Dependency& dependency) {
   if (VersionIn(graph_, versions_, dependency.kind, dependency.path) != dependency.version) {
+    causes_.insert(dependency.kind == Dependency::Kind::kBuild ? "the build's command" : dependency.path);
     return true;
   }
   const bool is_product = dependency.kind == Dependency::Kind::kContent && graph_.Find(dependency.path) != nullptr;

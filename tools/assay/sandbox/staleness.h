@@ -23,6 +23,8 @@ class Staleness {
   // The path is that of a product.
   Freshness Of(const std::string& path);
   Freshness Of(const KnownStep& step);
+  // The paths that have been found to differ so far, and that are no products of a stale step.
+  const NameSet& causes() const { return causes_; }
   bool WasTamperedWith(const std::string& path) const { return tampered_.contains(path); }
 
  private:
@@ -32,7 +34,7 @@ class Staleness {
 
   const StepGraph& graph_;
   const Versions& versions_;
-  NameSet tampered_;
+  NameSet tampered_, causes_;
   std::unordered_set<const KnownStep*> broken_;  // They made a file that was tampered with.
   std::vector<std::optional<bool>> changed_;     // By id of dependency.
   std::unordered_map<const KnownStep*, Freshness> steps_;
