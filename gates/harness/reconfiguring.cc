@@ -57,6 +57,13 @@ TEST_P(Reconfiguring, AProductThatLostItsRuleIsNoSource) {
   EXPECT_THAT(Said(RunGate()), Is("fail", "the build failed"));
 }
 
+TEST_P(Reconfiguring, CMakeDoesNotGetByOnAnOldProduct) {
+  Start("add_custom_command(OUTPUT made.h COMMAND touch made.h)\ntarget_sources(check PRIVATE made.h)\n",
+        "test -e build/CMakeCache.txt || ");
+  Replace("CMakeLists.txt", "add_custom_command", "#");
+  EXPECT_THAT(Said(RunGate()), Is("fail", "the build failed"));
+}
+
 TEST_P(Reconfiguring, ABuildThatConfiguresOnlyANewFolderStillWorks) {
   Start("", "test -d build || ");
   Write("CMakeLists.txt", Read("CMakeLists.txt") + "enable_testing()\n");

@@ -35,6 +35,24 @@ bool MayHaveNeeded(const SeenFile& file, unsigned uses, bool succeeded) {
   return (uses & Use::kContent) != 0 || (!succeeded && !IsDependencyList(file.path));
 }
 
+// Our files from the steps that met one of these files. Finding that a file exists may have been enough for them.
+NameSet WrittenInSightOf(const NameSet& paths, const Observation& observation, const Versions& versions) {
+  const Sources& sources = versions.sources();
+  std::vector<bool> has_met;
+  for (const Step& step : observation.steps) {
+    has_met.push_back(std::ranges::any_of(step.uses, [&](const auto& used) {
+      return paths.contains(sources.Shorten(observation.files[used.first].path));
+    }));
+  }
+  NameSet written;
+  for (const SeenFile& file : observation.files) {
+    if (file.written() && has_met[file.writer] && versions.IsOurs(sources.Shorten(file.path))) {
+      written.insert(sources.Shorten(file.path));
+    }
+  }
+  return written;
+}
+
 void RemoveEmptyFoldersAbove(const fs::path& root, const std::string& path) {
   fs::path folder = fs::path(path).parent_path();
   while (!folder.empty() && rmdir((root / folder).c_str()) == 0) {
@@ -291,7 +309,11 @@ Remedy BuildMemory::NoteBuilt(const Gate& gate, const Observation& observation, 
   }
   Strings used = doubted_.empty() ? Strings() : UsedPaths(observation, *sources_);
   std::erase_if(used, [&](const std::string& path) { return !versions_->IsOurs(path); });
-  return std::max(apart, CheckUse(gate, used));
+  const Remedy again = CheckUse(gate, used);
+  if (again != Remedy::kNone) {
+    condemned_.merge(WrittenInSightOf(condemned_, observation, *versions_));
+  }
+  return std::max(apart, again);
 }
 
 Remedy BuildMemory::NoteRan(const Gate& gate, const Observation& observation, bool passed) {
