@@ -37,7 +37,7 @@ bool IsIncidental(std::string_view path) {
   if (path.starts_with("/dev/")) {
     return !path.starts_with("/dev/shm/");
   }
-  return path.starts_with("/proc/") || path.starts_with("/sys/") ||
+  return Has({"/proc", "/sys", "/dev"}, path) || path.starts_with("/proc/") || path.starts_with("/sys/") ||
          ContainsAny(path, std::array{"__pycache__", ".pytest_cache", "pytest-cache-files-", "/pytest-of-", "/.nv/",
                                       "/.ccache/", "/.cache/ccache", "/ccache-tmp", "/.cache/sccache", "/.cache/pip/",
                                       "/.global-cache", "/.package-cache", "Testing/Temporary"});
