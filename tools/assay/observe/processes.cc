@@ -114,15 +114,15 @@ void Processes::NoteProgram(pid_t thread, Process& process) {
   process.program = std::move(program);
   process.program_is_new = true;
   const std::string_view name = BaseName(process.program);
+  const bool is_scripts_compiler = steps_[process.step].role == Role::kScript && IsCompiler(name);
+  const bool replaces_scheduler = process.heads_step && IsScheduler(steps_[process.step].role);  // As `cargo run` does.
   if (const std::optional<Role> role = SchedulerNamed(name)) {
     StartStep(process, *role);
   } else if (std::string arguments = name == "cmake" ? ConfigureArguments(thread) : ""; !arguments.empty()) {
     StartStep(process, Role::kConfigure);
     steps_.back().arguments = std::move(arguments);
-  } else if (steps_[process.step].role == Role::kScript && IsCompiler(name)) {
+  } else if (is_scripts_compiler || replaces_scheduler) {
     StartStep(process, Role::kRecipe);
-  } else if (process.heads_step && IsScheduler(steps_[process.step].role)) {
-    StartStep(process, Role::kRecipe);  // `cargo run` becomes the program that it has built.
   }
 }
 

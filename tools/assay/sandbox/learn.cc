@@ -1,5 +1,7 @@
 #include "tools/assay/sandbox/learn.h"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <array>
 
@@ -269,7 +271,8 @@ class Learner {
     if ((uses & Use::kFollowed) != 0 && !is_leftover) {
       step.needs.push_back(IdOf(file, Kind::kLink));
     }
-    if ((uses & Use::kListed) != 0 && !step.tracks_commands() && !file.changed) {
+    const bool is_temporary_folder = outside && (file.now.mode & S_ISVTX) != 0;  // CUDA's tools list it.
+    if ((uses & Use::kListed) != 0 && !step.tracks_commands() && !file.changed && !is_temporary_folder) {
       step.needs.push_back(IdOf(file, outside ? Kind::kNames : Kind::kSourceNames));
     }
     const bool may_be_on_path =
