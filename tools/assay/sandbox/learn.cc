@@ -182,13 +182,11 @@ class Learner {
     return targets;
   }
 
-  // CMake may write other build files from the same sources, as it does in its second run. That puts in doubt what was
+  // Any run of CMake may write other build files, even from the same sources. That puts in doubt what was
   // current when the build started.
   bool HasReconfigured() const {
-    return std::ranges::any_of(learned_.overwritten, [&](const auto& old) {
-      const Product* now = graph_.Find(old.first);
-      return now != nullptr && now->step->role == Role::kConfigure && now->version != old.second.version;
-    });
+    return std::ranges::any_of(steps_,
+                               [](const Taught& step) { return step.known->role == Role::kConfigure && step.wrote; });
   }
 
   // CMake confirms a file by comparing it with what it would write. What was not in doubt keeps its maker, since a run
