@@ -77,10 +77,14 @@ TEST_F(Cards, AChildDoesNotInheritTheLock) {
 }
 
 TEST_F(Cards, SigkillEndsEveryDescendantBeforeTheCardIsFree) {
-  Gate("gpus = 1\n" + Plain("trap '' TERM; " + std::string(kStubborn) + "; sleep 200") + "[gate.next]\ngpus = 1\n" +
-       Plain("test ! -e /proc/$(cat $OUTSIDE/pid); echo ok"));
-  EXPECT_THAT(Run("assay run g >/dev/null 2>&1 & await test -s $OUTSIDE/pid; kill -KILL $!; assay run next --wait 20"),
-              Exits(0, "1 pass"));
+  Gate("gpus = 1\n" +
+       Plain("trap '' TERM; echo $PPID >$OUTSIDE/supervisor; " + std::string(kStubborn) + "; sleep 200") +
+       "[gate.next]\ngpus = 1\n" + Plain("test ! -e /proc/$(cat $OUTSIDE/pid); echo ok"));
+  // The supervisor is held up, so that the descendants are still there when the next gate asks.
+  EXPECT_THAT(Run("assay run g >/dev/null 2>&1 & await test -s $OUTSIDE/pid; kill -STOP $(cat $OUTSIDE/supervisor)\n"
+                  "kill -KILL $!; wait; assay run next --wait 0"),
+              Exits(3, "is held"));
+  EXPECT_THAT(Run("kill -CONT $(cat $OUTSIDE/supervisor); assay run next --wait 20"), Exits(0, "1 pass"));
 }
 
 TEST_F(Cards, ATimeoutFailsAndNoEndingLeavesAChild) {
