@@ -1,3 +1,4 @@
+#include "records/startup.h"
 #include "tools/assay/cli/shared.h"
 #include "tools/assay/kernels/comparison.h"
 #include "tools/assay/kernels/summary.h"
@@ -32,7 +33,9 @@ class KernelsCommand : public Subcommand {
     }
     console.Emit(report.summary);
     Show(report, console);
-    if (workspace) {
+    // In a gate, the gate's result is the evidence, and a snapshot would make the gate read every file of the tree.
+    const bool is_in_gate = CurrentEnv().contains(records::kRecordsVariable);
+    if (workspace && !is_in_gate) {
       Store(workspace->state()).AddProbe(TreeId(workspace->Snap().tree), EvidenceName(report), EvidenceRecords(report));
     }
     return ExitCode(report.summary.verdict);
