@@ -15,6 +15,13 @@ class FieldWriter {
   void Add(const Fields&... fields) {
     (AddOne(fields), ...);
   }
+  // Its length, and then its texts.
+  void AddList(const auto& texts) {
+    Add(texts.size());
+    for (const std::string& text : texts) {
+      Add(text);
+    }
+  }
   const std::string& text() const { return text_; }
 
  private:
@@ -43,6 +50,14 @@ class FieldReader {
     Field field{};
     ReadOne(field);
     return field;
+  }
+  template <class List>
+  List NextList() {
+    List texts;
+    for (std::size_t left = Length(); left > 0; --left) {
+      texts.insert(texts.end(), Next<std::string>());
+    }
+    return texts;
   }
   std::string_view rest() const { return rest_; }
   // The length of a list, which cannot have more items than there are bytes left.

@@ -4,35 +4,17 @@
 #include "tools/assay/base/hash.h"
 
 namespace assay {
-namespace {
-
-void AddNames(const NameSet& names, FieldWriter& out) {
-  out.Add(names.size());
-  for (const std::string& name : names) {
-    out.Add(name);
-  }
-}
-
-NameSet ReadNames(FieldReader& in) {
-  NameSet names;
-  for (std::size_t left = in.Length(); left > 0; --left) {
-    names.insert(in.Next<std::string>());
-  }
-  return names;
-}
-
-}  // namespace
 
 std::string Serialize(const Observation& observation) {
   FieldWriter out;
   out.Add(observation.gap, observation.reached_network);
-  AddNames(observation.ring_users, out);
+  out.AddList(observation.ring_users);
   out.Add(observation.files.size());
   for (const SeenFile& file : observation.files) {
     const FileStat& stat = file.before;
     out.Add(file.path, stat.inode, stat.size, stat.mtime_ns, stat.ctime_ns, stat.mode);
     out.Add(file.uses, file.executed, file.writer, file.names);
-    AddNames(file.loaders, out);
+    out.AddList(file.loaders);
   }
   out.Add(observation.steps.size());
   for (const Step& step : observation.steps) {
@@ -48,13 +30,13 @@ Observation ParseObservation(std::string_view text) {
   FieldReader in(text);
   Observation observation;
   in.Read(observation.gap, observation.reached_network);
-  observation.ring_users = ReadNames(in);
+  observation.ring_users = in.NextList<NameSet>();
   observation.files.resize(in.Length());
   for (SeenFile& file : observation.files) {
     FileStat& stat = file.before;
     in.Read(file.path, stat.inode, stat.size, stat.mtime_ns, stat.ctime_ns, stat.mode);
     in.Read(file.uses, file.executed, file.writer, file.names);
-    file.loaders = ReadNames(in);
+    file.loaders = in.NextList<NameSet>();
   }
   observation.steps.resize(in.Length());
   for (Step& step : observation.steps) {

@@ -25,10 +25,7 @@ class GraphWriter {
         rest.Add(name, value);
       }
     }
-    rest.Add(graph_.discarded.size());
-    for (const std::string& path : graph_.discarded) {
-      rest.Add(path);
-    }
+    rest.AddList(graph_.discarded);
     rest.Add("end");
     FieldWriter sizes;
     sizes.Add(dependency_count_, step_numbers_.size());
@@ -147,9 +144,7 @@ StepGraph StepGraph::Parse(std::string_view text) {
       in.Read(build.variables[in.Next<std::string>()]);
     }
   }
-  for (std::size_t left = in.Length(); left > 0; --left) {
-    graph.discarded.insert(in.Next<std::string>());
-  }
+  graph.discarded = in.NextList<NameSet>();
   in.Next<std::string>();  // Its end.
   return graph;
 }

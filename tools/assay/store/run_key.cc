@@ -8,21 +8,6 @@
 namespace assay {
 namespace {
 
-void AddList(const Strings& items, FieldWriter& out) {
-  out.Add(items.size());
-  for (const std::string& item : items) {
-    out.Add(item);
-  }
-}
-
-Strings ReadList(FieldReader& in) {
-  Strings items(in.Length());
-  for (std::string& item : items) {
-    in.Read(item);
-  }
-  return items;
-}
-
 // For lists of "HASH NAME".
 std::string ChangedNames(const Strings& now, const Strings& earlier) {
   NameSet names;
@@ -54,8 +39,8 @@ Strings PathsOf(const std::vector<Dependency>& dependencies) {
 std::string RunKey::Text() const {
   FieldWriter out;
   out.Add(digest, reads_are_whole, cards.card, cards.compute, cards.driver);
-  AddList(files, out);
-  AddList(variables, out);
+  out.AddList(files);
+  out.AddList(variables);
   out.Add(reads.size());
   for (const Dependency& read : reads) {
     out.Add(read.kind, read.path, read.version);
@@ -68,8 +53,8 @@ RunKey RunKey::Parse(std::string_view text) {
   FieldReader in(text);
   RunKey key;
   in.Read(key.digest, key.reads_are_whole, key.cards.card, key.cards.compute, key.cards.driver);
-  key.files = ReadList(in);
-  key.variables = ReadList(in);
+  key.files = in.NextList<Strings>();
+  key.variables = in.NextList<Strings>();
   key.reads.resize(in.Length());
   for (Dependency& read : key.reads) {
     in.Read(read.kind, read.path, read.version);
