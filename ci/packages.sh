@@ -6,13 +6,14 @@ harness_libraries=(nlohmann-json3-dev libcli11-dev libtomlplusplus-dev libfmt-de
   zlib1g-dev)
 mutgen_libraries=(libclang-19-dev) # Too large for the bundle.
 other_libraries=(liburing-dev libgtest-dev libgmock-dev libbenchmark-dev librapidcheck-dev libvalijson-dev)
-gate_tools=(python3-pytest python3-pytest-rerunfailures python3-yaml jq cmark-gfm time openssh-client
-  python3-jinja2 python3-jsonschema python3-matplotlib python3-selenium python3-venv chromium-driver)
+gate_tools=(python3-pytest python3-pytest-rerunfailures python3-yaml jq cmark-gfm time openssh-client openssh-server
+  python3-jinja2 python3-jsonschema python3-matplotlib python3-selenium python3-venv chromium-driver
+  catch2 doctest-dev meson valgrind)
 cluster_tools=(slurmctld slurmd slurm-client munge iproute2)
-linters=(clang-19 libclang-rt-19-dev clang-format-19 clang-tidy-19 shellcheck python3-venv)
+linters=(clang-19 libclang-rt-19-dev clang-format-19 clang-tidy-22 shellcheck python3-venv)
 
-# Programs that Debian lacks live here.
+# Programs that Debian lacks live here. Gates find the newer Catch2 and pytest in its folders of those names.
 tool_cache=${XDG_CACHE_HOME:-$HOME/.cache}/assay
-PATH=$tool_cache/actionlint/bin:$PATH:$tool_cache/cuobjdump/bin
+PATH=$tool_cache/actionlint/bin:$PATH:$tool_cache/cuobjdump/bin:$tool_cache/nextest/bin
 
 have_card() { nvidia-smi -L 2>/dev/null | grep '^GPU ' >/dev/null; }

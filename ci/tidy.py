@@ -1,5 +1,8 @@
 """Runs clang-tidy on the named sources, skipping each whose every input is as it was at a clean run.
 
+Most of a run goes to the standard library's headers, so sources with the same flags are checked several to a file. A
+batch that is not clean, perhaps only because two of its sources clash, is halved until single sources decide.
+
 Usage, from the root and after a build: tidy.py CACHE_FOLDER SOURCE...
 """
 
@@ -7,13 +10,18 @@ import functools
 import hashlib
 import json
 import os
+import re
+import shlex
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-TIDY = ["clang-tidy-19", "-p", "build", "--quiet", "--extra-arg=-w"]
+TIDY = ["clang-tidy-22", "--config-file=.clang-tidy", "--quiet", "--extra-arg=-w"]
 ROOT = str(Path.cwd())
+BATCH_SIZE = 8
+DECLARATION = re.compile(r"^(?!namespace|TEST|INSTANTIATE)(?=\w)[^=({;\n]*?(\w+) *(?:[=({;]| : )", re.MULTILINE)
 
 
 def output(*command: str) -> str:
@@ -25,15 +33,19 @@ def content_hash(path: str) -> str:
     return hashlib.sha256(Path("build", path).read_bytes()).hexdigest()
 
 
+@functools.cache
+def compile_commands() -> dict[str, str]:
+    return {entry["file"]: entry["command"] for entry in json.loads(Path("build/compile_commands.json").read_text())}
+
+
 def cache_keys() -> dict[Path, str]:
     """For each source that the build compiled, a hash of its command and of every file that it read."""
-    entries = json.loads(Path("build/compile_commands.json").read_text())
-    commands = {entry["file"]: entry["command"] for entry in entries}
+    commands = compile_commands()
     settings = output(*TIDY, "--version") + " ".join(TIDY) + Path(".clang-tidy").read_text()
     keys = {}
     for record in output("ninja", "-C", "build", "-n", "-t", "deps").split("\n\n"):
         read = [line.strip() for line in record.splitlines() if line.startswith("    ")]
-        if not read or "(VALID)" not in record:
+        if not read or "(VALID)" not in record or not all(Path("build", path).exists() for path in read):
             continue
         source = Path("build", read[0]).resolve()
         if str(source) in commands:
@@ -42,25 +54,52 @@ def cache_keys() -> dict[Path, str]:
     return keys
 
 
-def is_clean(source: Path, mark: Path | None) -> bool:
-    if mark and mark.exists():
-        return True
-    run = subprocess.run([*TIDY, str(source)], check=False, capture_output=True, text=True)
-    if run.returncode != 0:
-        print(run.stdout + run.stderr, flush=True)
-    elif mark:
-        mark.touch()
-    return run.returncode == 0
+@functools.cache
+def flags_of(source: Path) -> tuple[str, ...]:
+    """Those that can change what the source means."""
+    command = compile_commands()[str(source)].replace("-isystem ", "-isystem")
+    return tuple(word for word in shlex.split(command) if re.match("-(std=|[DIfm]|isystem)", word))
+
+
+def batches_of(sources: list[Path]) -> list[list[Path]]:
+    """Puts together only sources that seem to declare different names."""
+    batches: list[tuple[list[Path], set[str]]] = []
+    for source in sources:
+        names = set(DECLARATION.findall(source.read_text()))
+        for batch, taken in batches:
+            if len(batch) < BATCH_SIZE and flags_of(batch[0]) == flags_of(source) and taken.isdisjoint(names):
+                batch.append(source)
+                taken.update(names)
+                break
+        else:
+            batches.append(([source], names))
+    return [batch for batch, _ in batches]
+
+
+def clean_among(batch: list[Path]) -> list[Path]:
+    if len(batch) == 1:
+        return batch if subprocess.run([*TIDY, "-p", "build", str(batch[0])], check=False).returncode == 0 else []
+    with tempfile.NamedTemporaryFile("w", suffix=".cc") as joined:
+        joined.write("".join(source.read_text() for source in batch))
+        joined.flush()
+        run = subprocess.run([*TIDY, joined.name, "--", *flags_of(batch[0])], check=False, capture_output=True)
+    half = len(batch) // 2
+    return batch if run.returncode == 0 else clean_among(batch[:half]) + clean_among(batch[half:])
 
 
 def main() -> int:
     cache = Path(sys.argv[1])
     cache.mkdir(parents=True, exist_ok=True)
-    keys = cache_keys()
+    marks = {source: cache / key for source, key in cache_keys().items()}
     sources = [Path(name).resolve() for name in sys.argv[2:]]
-    marks = [cache / keys[source] if source in keys else None for source in sources]
+    unbuilt = [source for source in sources if source not in marks]
+    changed = [source for source in sources if source in marks and not marks[source].exists()]
+    batches = batches_of(changed) + [[source] for source in unbuilt]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        return 0 if all(list(pool.map(is_clean, sources, marks))) else 1
+        clean = [source for passed in pool.map(clean_among, batches) for source in passed]
+    for source in marks.keys() & clean:
+        marks[source].touch()
+    return 0 if len(clean) == len(changed) + len(unbuilt) else 1
 
 
 if __name__ == "__main__":

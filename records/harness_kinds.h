@@ -37,6 +37,10 @@ struct GateResult {
   std::string unobserved;
   std::vector<std::string> toolchain, fetched, devices, ignored;
   std::string ran_because;
+  std::vector<std::string> assertions;
+  std::string skipped_ids;
+  std::string commit;
+  bool uncommitted = false;
 
   FieldList Fields() {
     return {
@@ -79,6 +83,10 @@ struct GateResult {
         {"devices", &devices, "The device files that it opened, apart from terminals and the like.", kOptional},
         {"ignored", &ignored, "The first 100 source files that it read and git ignores.", kOptional},
         {"ran_because", &ran_because, "Under --changed, why no earlier pass was reused.", kOptional},
+        {"assertions", &assertions, "What failed in each of the first 10 failed tests, in their order.", kOptional},
+        {"skipped_ids", &skipped_ids, "With `require_on`, the skipped tests and their groups, as hashes.", kOptional},
+        {"commit", &commit, "The commit that was checked out; empty where there is no history.", kOptional},
+        {"uncommitted", &uncommitted, "Whether the files differed from that commit's.", kOptional},
     };
   }
 };

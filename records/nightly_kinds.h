@@ -13,6 +13,8 @@ struct ShardPlan {
   std::vector<std::int64_t> owners;
   std::string tree, lane, run, host;
   std::int64_t started_us = 0;
+  std::string commit;
+  bool uncommitted = false;
 
   FieldList Fields() {
     return {{"shard", &shard, "This shard's number, from 1."},
@@ -23,7 +25,9 @@ struct ShardPlan {
             {"lane", &lane, "The lane of `nightly`, or the one --lane of `run`; else empty."},
             {"run", &run, "What --run-id gave."},
             {"host", &host, "The machine's name."},
-            {"started_us", &started_us, "When it began, in microseconds since 1970 UTC."}};
+            {"started_us", &started_us, "When it began, in microseconds since 1970 UTC."},
+            {"commit", &commit, "The commit that was checked out; empty where there is no history.", kOptional},
+            {"uncommitted", &uncommitted, "Whether the files differed from that commit's.", kOptional}};
   }
 };
 
@@ -86,6 +90,8 @@ struct MergedRun {
   Verdict verdict = Verdict::kNotMeasured;
   std::string reason, lane, run, tree;
   std::int64_t shards = 0, started_us = 0, finished_us = 0;
+  std::string commit;
+  bool uncommitted = false;
 
   FieldList Fields() {
     return {{"verdict", &verdict, "The worst of every result and every shard."},
@@ -95,7 +101,9 @@ struct MergedRun {
             {"tree", &tree, "The tree's SHA-256, as in gate_result; empty when no shard came."},
             {"shards", &shards, "How many were planned; 0 when none came."},
             {"started_us", &started_us, "When the first shard began, or else the merge; microseconds since 1970 UTC."},
-            {"finished_us", &finished_us, "When it was merged."}};
+            {"finished_us", &finished_us, "When it was merged."},
+            {"commit", &commit, "The commit that its shards had checked out; empty when none names one.", kOptional},
+            {"uncommitted", &uncommitted, "Whether the files differed from that commit's.", kOptional}};
   }
 };
 
@@ -140,8 +148,28 @@ struct FlakyGate {
   }
 };
 
+struct FlakyTest {
+  static constexpr KindName kKind{"flaky_test", 1, "A test that both passed and failed on the same inputs."};
+  std::string gate, test, parent, digest, card, compute;
+  std::int64_t passed = 0, failed = 0, last_failed_us = 0;
+  std::string reason;
+
+  FieldList Fields() {
+    return {{"gate", &gate, "The gate's name."},
+            {"test", &test, "The test's name."},
+            {"parent", &parent, "As in test_result."},
+            {"digest", &digest, "The gate's digest in those runs."},
+            {"card", &card, "The model of the cards on which it last failed."},
+            {"compute", &compute, "Their compute capability."},
+            {"passed", &passed, "Runs in which it passed."},
+            {"failed", &failed, "Runs in which it failed."},
+            {"last_failed_us", &last_failed_us, "When it last failed, in microseconds since 1970 UTC."},
+            {"reason", &reason, "The assertion that failed then."}};
+  }
+};
+
 inline std::vector<Kind> NightlyKinds() {
-  return KindsOf<ShardPlan, ShardEnd, ProbeResult, ShardStatus, MergedRun, LaneStatus, FlakyGate>();
+  return KindsOf<ShardPlan, ShardEnd, ProbeResult, ShardStatus, MergedRun, LaneStatus, FlakyGate, FlakyTest>();
 }
 
 }  // namespace records

@@ -1,19 +1,21 @@
-# Copy to .github/workflows/, and name the repository and commit that you take assay from.
+# Copy to .github/workflows/ with example-events.yml, and name the same commit of assay as in example-verify.yml.
 # This job can write, also for a fork: never add a step that checks out or runs the pull request's code.
 name: assay labels
 on:
-  pull_request_target:
-    types: [opened, edited, reopened, synchronize]
+  workflow_run:
+    workflows: [assay events]
+    types: [completed]
 
 permissions:
   contents: read
   pull-requests: write
-
-concurrency: assay-labels-${{ github.event.pull_request.number }}
+  issues: write # Only to create needs-gpu and gpu-evidence. Remove it once both exist.
 
 jobs:
   labels:
+    if: github.event.workflow_run.event == 'pull_request'
     runs-on: ubuntu-24.04
+    concurrency: assay-labels-${{ github.event.workflow_run.head_sha }}
     steps:
       - uses: OWNER/assay/ci/action@COMMIT
         with:

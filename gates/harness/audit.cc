@@ -197,5 +197,283 @@ TEST_F(Audit, WhatTheBaseAddedLaterIsNotBlamedOnTheChange) {
   EXPECT_THAT(Run("assay audit --base main --head change"), Exits(0, "nothing is loosened"));
 }
 
+TEST_F(Audit, AFileThatMayNotHaveBeenATestNeedsOnlyReview) {
+  Write("tests/demo.py", "print(1)\n");
+  Write("tests/long.sh", "echo one\necho two\necho three\n");
+  Must("git add -A; git commit -qm more; git branch -f main");
+  EXPECT_EQ(Of("rm tests/demo.py"), "3 needs_review test_removed tests/demo.py");
+  EXPECT_EQ(Of("mv tests/long.sh tests/b.sh && echo : >>tests/b.sh"), "3 needs_review test_renamed tests/long.sh");
+}
+
+TEST_F(Audit, ASkipMayNarrowAndARequiredTestMayNotGo) {
+  Replace(
+      "assay.toml", "min_tests = 3",
+      "require_tests = ['Gpu.*']\nallow_skip = [{ test = 'A.*', reason = 'fp8', on = ['8.0', '8.6'], why = 'old' }]");
+  Must("git commit -qam skips; git branch -f main");
+  const auto edited = [&](const std::string& edit) { return Of("sed -i \"" + edit + "\" assay.toml"); };
+  for (const char* wider : {"s/A\\.\\*/*/", "s/fp8/fp/", "s/reason = 'fp8',//", "s/8.6/9.0/", "s/on = \\[.*6'\\],//"}) {
+    EXPECT_EQ(edited(wider), "1 loosened skip_allowed g") << wider;
+  }
+  EXPECT_EQ(edited("/require_tests/d"), "1 loosened requirement_dropped g");
+  EXPECT_EQ(edited("s/Gpu\\./G/"), "1 loosened requirement_dropped g");
+  EXPECT_EQ(edited("s/A\\.\\*/A.One/; s/fp8/needs fp8/; s/, '8.6'//; s/old/older/; s/Gpu\\./Gpu.Copy/"), "0");
+}
+
+TEST_F(Audit, OneChangeToManyGatesIsOneFindingUnderOnePin) {
+  std::string gates;
+  for (const char* type : {"fp8", "fp16", "fp32"}) {
+    gates += fmt::format("[gate.attn-{0}]\nrunner = 'gtest'\ncommand = 'attn --{0} --all'\nmin_tests = 9\n", type);
+  }
+  Write("assay.toml", Read("assay.toml") + gates);
+  Must("git commit -qam gates; git branch -f main");
+  const std::string lower = "sed -i 's/= 9/= 8/' assay.toml", remove = "sed -i '/attn-fp8/,$d' assay.toml";
+  EXPECT_EQ(Of(lower), "1 loosened min_tests_lowered min_tests");
+  EXPECT_EQ(Of(lower, "PIN(2026-01-05): min_tests falls as two merge"), "3 pinned min_tests_lowered min_tests");
+  EXPECT_EQ(Of(lower, "PIN(2026-01-05): attn-fp8 has one less"),
+            "1 loosened min_tests_lowered min_tests pinned min_tests_lowered attn-fp8");
+  EXPECT_EQ(Of(remove), "1 loosened gate_removed attn-*");
+  EXPECT_EQ(Of(remove, "PIN(2026-01-05): attn-* goes with its kernel"), "3 pinned gate_removed attn-*");
+  EXPECT_EQ(Of("sed -i 's/--all/--quick/' assay.toml"), "3 needs_review gate_changed command");
+  EXPECT_EQ(Of("sed -i 's/8 --all/8 --none/; s/--all/--quick/' assay.toml"),
+            "3 needs_review gate_changed attn-fp8 needs_review gate_changed command");
+}
+
+class AuditOfEdits : public InProject {
+ public:
+  struct Edit {
+    const char *from, *to;
+    const char* rules;  // Those that it brings up, in the order of the alphabet.
+  };
+
+  // Makes each edit to a copy of the file in a folder of its own, all in one commit, which has other line ends too.
+  void Expect(const std::string& name, const std::string& text, const std::vector<Edit>& edits) {
+    const auto folder = [](std::size_t i) { return fmt::format("case{}/", i); };
+    Gate("runner = 'gtest'\ncommand = 't'");
+    for (std::size_t i = 0; i < edits.size(); ++i) {
+      Write(folder(i) + name, text);
+    }
+    Commit();
+    for (std::size_t i = 0; i < edits.size(); ++i) {
+      Replace(folder(i) + name, edits[i].from, edits[i].to);
+      Write(folder(i) + name, "\xEF\xBB\xBF" + ReplaceAll(Read(folder(i) + name), "\n", "\r\n"));
+    }
+    Commit();
+    const Ran ran = Run("assay audit --json --base HEAD~");
+    ASSERT_EQ(ran.err, "");
+    for (std::size_t i = 0; i < edits.size(); ++i) {
+      NameSet rules;
+      for (const auto& found : ran.All<records::AuditFinding>()) {
+        if (Contains(found.subject + found.detail, folder(i))) {
+          rules.insert(found.rule);
+          EXPECT_EQ(found.standing == records::Standing::kLoosened, found.rule == "test_removed");
+        }
+      }
+      EXPECT_EQ(Join({rules.begin(), rules.end()}, " "), edits[i].rules) << edits[i].from << " to " << edits[i].to;
+    }
+  }
+};
+
+constexpr const char* kAssertion = "assertion_removed";
+constexpr const char* kRow = "parameter_removed";
+constexpr const char* kSkip = "skip_added";
+constexpr const char* kTolerance = "tolerance_widened";
+constexpr const char* kWiring = "test_wiring_changed";
+
+TEST_F(AuditOfEdits, ReadsPython) {
+  Expect("test_norm.py", R"(import pytest
+SIZES = [1, 33, 4096]
+needs_gpu = pytest.mark.skipif(not cuda(), reason="no GPU")
+
+def agree(a, b, rtol):
+    assert distance(a, b) <= rtol
+
+@pytest.mark.parametrize("n", SIZES)
+@pytest.mark.parametrize("dtype, atol", [(f32, 1e-5), (bf16, 1e-2)])
+def test_norm(n, dtype, atol):
+    """Is it `def test_norm`?"""
+    out = norm(n, dtype)
+    assert out.shape == (n,), "shape"
+    assert allclose(out, slow(n), atol=atol)
+    agree(out, other(n), 1e-4)
+    assert cosine(out) > 0.99
+
+def test_runs():
+    run_elsewhere()
+
+class NormCase(unittest.TestCase):
+    @unittest.skipIf(old(), "too old")
+    def test_mean(self):
+        tol = 1e-6
+        self.assertAlmostEqual(mean(), 0.5, places=7)
+        assert total() == pytest.approx(3)
+        assert error() < tol
+# end
+)",
+         {{"    assert out.shape", "    # assert out.shape", kAssertion},
+          {"out.shape == (n,)", "out.shape", kAssertion},
+          {"out.shape == (n,)", "True", kAssertion},
+          {"approx(3)", "approx(3) or True", kAssertion},
+          {"slow(n)", "out", kAssertion},
+          {"run_elsewhere()", "pass", kAssertion},
+          {"    agree(out, other(n), 1e-4)\n", "", kAssertion},
+          {"    assert distance(a, b) <= rtol", "    pass", kAssertion},
+          {"33, ", "", kRow},
+          {", (bf16, 1e-2)", "", kRow},
+          {"\"n\", SIZES", "\"n\", SIZES[:1]", kRow},
+          {"1e-2", "5e-2", kTolerance},
+          {"1e-4", "1e-3", kTolerance},
+          {"atol=atol", "atol=atol * 10", kTolerance},
+          {"0.99", "0.9", kTolerance},
+          {"places=7", "places=3", kTolerance},
+          {"approx(3)", "approx(3, rel=0.5)", kTolerance},
+          {"tol = 1e-6\n", "tol = 1e-6\n        if amd():\n            tol = 1\n", kTolerance},
+          {"def test_norm(", "@pytest.mark.xfail\ndef test_norm(", kSkip},
+          {"def test_norm(", "@needs_gpu\ndef test_norm(", kSkip},
+          {"def test_norm(", "@pytest.mark.slow\ndef test_norm(", kSkip},
+          {"(bf16, 1e-2)", "pytest.param(bf16, 1e-2, marks=pytest.mark.skip)", kSkip},
+          {"    out =", "    if n > 1:\n        return\n    out =", kSkip},
+          {"old()", "True", kSkip},
+          {"import pytest", "import pytest\npytest.importorskip('triton')", kSkip},
+          {"# end", "def test_norm():\n    f()", "test_removed"},
+          {"# end", "class NormCase(unittest.TestCase):\n    n = 1", "test_removed"},
+          {"def test_norm(", "def slow_norm(", "test_removed"},
+          {"def test_mean", "def test_average", "test_renamed"},
+          {"1e-2", "1e-3", ""},
+          {"places=7", "places=9", ""},
+          {"0.99", "0.999", ""},
+          {"4096", "4096, 7", ""},
+          {"too old", "needs a newer one", ""},
+          {"out.shape == (n,), \"shape\"", "(\n        out.shape == (n,)\n    ), 'its shape'", ""},
+          {"slow(n)", "slow(n, dtype)", ""},
+          {"# end", "class TestOther:\n    @needs_gpu\n    def test_new(self): pass\ndef test_new(): assert 1 < f()",
+           ""}});
+}
+
+TEST_F(AuditOfEdits, ReadsGoogleTestCatch2AndDoctest) {
+  Expect("tests/k.cu", R"(constexpr float kSlack = 1e-5f;
+int same(float* a, float* b, float threshold = 1e-3) { return !(fabsf(*a - *b) > 2e-3); }
+float thresholds[2] = {5e-1f, 3e-2f};
+TEST_P(Gemm, Square) {
+  EXPECT_EQ(Rows(), 1'024) << "rows";
+  EXPECT_NEAR(Fast(), Slow(), kSlack);
+  ok = same(x, y, 1e-2f);
+}
+INSTANTIATE_TEST_SUITE_P(Gpu, Gemm, testing::Values(16, 17));
+using Kinds = testing::Types<float, int8_t>;
+TEMPLATE_TEST_CASE("reduce", "[gpu]", half, double) {
+  const int n = GENERATE(3, 300);
+  REQUIRE(Sum(n) == Approx(1).epsilon(0.01));
+  CHECK_THAT(Max(n), WithinAbs(2, 0.25));
+}
+TEST_CASE_FIXTURE(Card, "scan") { for (int n : {5, 500}) CHECK(Scan(n)); }
+)",
+         {{"  EXPECT_EQ", "  // EXPECT_EQ", kAssertion},
+          {"EXPECT_EQ", "EXPECT_GE", kAssertion},
+          {"CHECK(Scan", "WARN(Scan", kAssertion},
+          {"1e-5f", "1e-4f", kTolerance},
+          {"1e-2f", "1.4", kTolerance},
+          {"3e-2f", "3.5e-2f", kTolerance},
+          {"2e-3", "2e-1", kTolerance},
+          {"0.01", "0.1", kTolerance},
+          {"0.25", "0.5", kTolerance},
+          {", 17", "", kRow},
+          {", int8_t", "", kRow},
+          {", double", "", kRow},
+          {", 300", "", kRow},
+          {", 500", "", kRow},
+          {"  ok =", "  if (Old()) GTEST_SKIP();\n  ok =", kSkip},
+          {"  ok = same(x, y, 1e-2f);", "#ifdef SLOW\n  ok = same(x, y, 1e-2f);\n#endif", kSkip},
+          {"TEST_CASE_FIXTURE", "#ifdef SLOW\nTEST_CASE_FIXTURE", kSkip},
+          {"[gpu]", "[.gpu]", kSkip},
+          {"[gpu]", "[gpu][!mayfail]", kSkip},
+          {"\"scan\"", "\"scan\" * doctest::skip()", kSkip},
+          {"TEST_CASE_FIXTURE", "// ", "test_removed"},
+          {"EXPECT_EQ(Rows(), 1'024) << \"rows\"", "ASSERT_EQ(Rows(),\n 1024)", ""},
+          {"EXPECT_NEAR(Fast(), Slow(), kSlack)", "EXPECT_EQ(Fast(), Slow())", ""},
+          {"kSlack);", "0.00001);", ""},
+          {"3e-2f", "2e-2f", ""},
+          {"16, 17", "17, 18, 16", ""}});
+}
+
+TEST_F(AuditOfEdits, ReadsRust) {
+  Expect("src/lib.rs", R"(/// ```
+/// k::first("a");
+/// ```
+pub fn first<'a>(s: &'a str) -> char { assert!(s != r#"}"#); '{' }
+#[cfg(test)]
+mod tests {
+    #[rstest]
+    #[case(1)]
+    #[case(64)]
+    fn sums(#[case] n: u32) {
+        assert_eq!(count(n), n);
+        assert!((sum(n) - 1.0).abs() < 1e-6);
+        assert_relative_eq!(mean(n), 0.5, epsilon = 1e-9);
+    }
+}
+)",
+         {{"assert_eq!(count(n), n);", "/* /* */ assert_eq!(count(n), n); */", kAssertion},
+          {"/// ```\n/// k", "/// ```ignore\n/// k", kAssertion},
+          {"#[case(64)]", "", kRow},
+          {"1e-6", "1e-2", kTolerance},
+          {"1e-9", "1e-2", kTolerance},
+          {"#[rstest]", "#[rstest] #[ignore = \"slow\"]", kSkip},
+          {"#[rstest]", "#[rstest] #[should_panic]", kSkip},
+          {"#[rstest]", "#[rstest] #[cfg_attr(unix, ignore)]", kSkip},
+          {"cfg(test)", "cfg(all(test, feature = \"gpu\"))", kSkip},
+          {"cfg(test)", "cfg(any())", kSkip},
+          {"#[rstest]", "", "test_removed"},
+          {"assert!(s != r#\"}\"#);", "", ""},
+          {"1e-6", "1e-7", ""}});
+}
+
+TEST_F(AuditOfEdits, ReadsCargosAndNextestsSettings) {
+  Expect("Cargo.toml", "[package]\nname = \"k\"\n[workspace]\nmembers = [\"a\", \"b\"]\n[[test]]\nname = \"plan\"\n",
+         {{"[workspace]", "[workspace]\nexclude = [\"c\"]", kWiring},
+          {"[workspace]", "[workspace]\ndefault-members = [\"a\"]", kWiring},
+          {", \"b\"", "", kWiring},
+          {"[[test]]", "[[test]]\nrequired-features = [\"gpu\"]", kWiring},
+          {"[[test]]", "[[test]]\nharness = false", kWiring},
+          {"[[test]]", "[lib]\ndoctest = false\n[[test]]", kWiring},
+          {"[package]", "[package]\nexclude = [\"docs\"]", ""},
+          {"\"b\"", "\"b\", \"c\"", ""}});
+  Expect(".config/nextest.toml", "[profile.default]\nfail-fast = true\n",
+         {{"fail-fast = true", "default-filter = 'not package(gpu)'", kWiring},
+          {"fail-fast = true", "retries = 3", kWiring},
+          {"true", "false", ""}});
+}
+
+TEST_F(AuditOfEdits, ReadsPresetsMesonAndBazel) {
+  Expect(
+      "CMakePresets.json",
+      R"({"configurePresets": [{"name": "a", "cacheVariables": {"K_TESTS": "ON"}}], "testPresets": [{"name": "t"}]})",
+      {{"\"ON\"", "false", kWiring},
+       {"\"t\"", R"("t", "filter": {"exclude": {"name": "gpu"}})", kWiring},
+       {"\"t\"", R"("t", "output": {"verbosity": "extra"})", ""}});
+  Expect("meson.build", "names = ['rope', 'norm']\nforeach n : names\n  test(n, find(n))\nendforeach\ntest('io', io)\n",
+         {{", 'norm'", "", kWiring},
+          {"io)", "io, should_fail : true)", kWiring},
+          {"test('io', io)", "if gpu\n  test('io', io)\nendif", kSkip},
+          {"test('io', io)", "", "test_removed test_wiring_changed"},
+          {"io)", "io, timeout : 60)", ""}});
+  Expect("BUILD.bazel", "cc_test(name = \"k\", size = \"small\")\n",
+         {{"size = \"small\"", "tags = [\"manual\"]", kWiring},
+          {"cc_test", "cc_binary", "test_removed test_wiring_changed"},
+          {"small", "large", ""}});
+}
+
+TEST_F(AuditOfEdits, KnowsACTestNameInAVariableOrALoop) {
+  const char* declaration = "add_test(NAME ctl.help COMMAND ctl)";
+  Expect("CMakeLists.txt", declaration,
+         {{declaration, "set(name help)\nadd_test(NAME ctl.${name} COMMAND ctl)", ""},
+          {declaration, "if(SLOW)\nadd_test(NAME ctl.help COMMAND ctl)\nendif()", kSkip},
+          {declaration, "foreach(n help)\nadd_test(NAME ctl.${n} COMMAND ctl ${n})\nendforeach()", "test_renamed"}});
+}
+
+TEST_F(AuditOfEdits, AFileThatNestsTooDeepNeedsReview) {
+  const std::string deep(300, '(');
+  Expect("tests/k.cc", "int a;", {{"a", deep.c_str(), "test_unread"}});
+}
+
 }  // namespace
 }  // namespace assay::test

@@ -29,7 +29,7 @@ class Builds : public InProject {
 
 TEST_F(Builds, GatesWithDifferentBuildsRunAtTheSameTime) {
   TwoGates("date +%N >build/NAME; echo same >build/configured",
-           "touch $OUTSIDE/on/NAME; await test -e $OUTSIDE/on/a -a -e $OUTSIDE/on/b; echo ok");
+           "cat build/configured; touch $OUTSIDE/on/NAME; await test -e $OUTSIDE/on/a -a -e $OUTSIDE/on/b; echo ok");
   for (int run = 0; run < 2; ++run) {
     EXPECT_THAT(Run("rm -rf $OUTSIDE/on; mkdir $OUTSIDE/on; assay run -j2"), Exits(0, "2 pass"));
     EXPECT_EQ(Built(), "a b");
@@ -75,15 +75,50 @@ TEST_F(Builds, OneBuildDoesNotTakeAnothersObjectsOrOptionsForItsOwn) {
   }
 }
 
+// PIN(2026-12-31): each gate runs its own target, since it may not use a program that only the other's build makes.
 TEST_F(Builds, TargetsOfOneFolderShareItsObjects) {
   WriteSample(*this);
   Write("CMakeLists.txt", Read("CMakeLists.txt") + "add_executable(other $<TARGET_OBJECTS:add_test>)\n");
-  TwoGates("cmake -B build -G Ninja; ninja -C build $(test NAME = a && echo add_test || echo other)", "build/add_test");
+  const std::string target = "$(test NAME = a && echo add_test || echo other)";
+  TwoGates("cmake -B build -G Ninja; ninja -C build " + target, "build/" + target);
   for (const char* edit : {"true", "echo '/**/' >>src/add.h", "echo '#' >>CMakeLists.txt"}) {
     EXPECT_THAT(Run(fmt::format("{}; assay run -j2", edit)), Exits(0, "2 pass")) << edit;
     EXPECT_EQ(Built(), "a b") << edit;
   }
   EXPECT_EQ(Must("find .assay -name add.c.o | wc -l"), "1\n");
+}
+
+TEST_F(Builds, AGateCannotBorrowAProgramThatOnlyAnothersBuildMakes) {
+  WriteSample(*this, Builder::kMake);
+  WriteSample(*this);
+  Write("CMakeLists.txt", Read("CMakeLists.txt") + "add_custom_target(other)\n");
+  Write("Makefile", Read("Makefile") + "add_test: build/add_test\nother:\n");
+  for (const std::string tool : {"cmake -B build -G Ninja; ninja -C build", "make"}) {
+    TwoGates(tool + " $(test NAME = a && echo add_test || echo other)", "build/add_test");
+    EXPECT_EQ(Said(RunGate("a")), "pass") << tool;
+    EXPECT_THAT(Said(RunGate("b")), testing::Not(Is("pass"))) << tool;
+  }
+}
+
+TEST_F(Builds, ABuildCannotBorrowAFileThatItDoesNotAskFor) {
+  Write("build.ninja",
+        "rule say\n  command = echo ok >$out\nrule copy\n  command = cp build/a $out\n"
+        "build build/a: say\nbuild build/b: copy\n");
+  Write(".gitignore", Read(".gitignore") + ".ninja_*\n");
+  TwoGates("ninja build/NAME", "cat build/NAME");
+  EXPECT_EQ(Said(RunGate("a")), "pass");
+  EXPECT_THAT(Said(RunGate("b")), Is("fail", "the build failed"));
+}
+
+TEST_F(Builds, APassIsNotReusedOnceItsProgramIsOnlyAnothers) {
+  WriteSample(*this);
+  Write("CMakeLists.txt",
+        Read("CMakeLists.txt") + "add_custom_target(a DEPENDS add_test)\nadd_custom_target(b DEPENDS add_test)\n");
+  TwoGates("test -e build/build.ninja || cmake -B build -G Ninja; ninja -C build NAME", "build/add_test");
+  EXPECT_THAT(Run("assay run -j2"), Exits(0, "2 pass"));
+  Replace("CMakeLists.txt", "b DEPENDS add_test", "b");
+  EXPECT_EQ(Said(RunGate("a")), "pass");
+  EXPECT_THAT(Said(RunGate("b --changed")), testing::Not(Is("pass")));
 }
 
 TEST_F(Builds, CommandsThatCompileTakeTurnsAcrossBuilds) {

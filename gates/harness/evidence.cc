@@ -4,6 +4,7 @@
 #include "tools/assay/evidence/block.h"
 #include "tools/assay/evidence/old_tables.h"
 #include "tools/assay/store/campaigns.h"
+#include "tools/assay/tree/inputs.h"
 
 namespace assay::test {
 namespace {
@@ -102,6 +103,15 @@ TEST_F(Evidence, AChangedDefinitionIsStaleThoughTheConfigIsNoInput) {
   EXPECT_THAT(Said(Verify()), Is("stale", "definition"));
 }
 
+TEST_F(Evidence, OutlivesARewriteOfTheConfigThatSharesKeys) {
+  Gate("inputs = ['kernels/**']\n" + Plain("echo ok g"));
+  MakeEvidence();
+  Write("assay.toml", "[inputs]\nkernels = ['kernels/**']\n[template.t]\ninputs = ['@kernels']\n" +
+                          Plain("echo ok {{name}}") + "[gate.g]\nextends = 't'\nlanes = ['cpu']\n");
+  Commit();
+  EXPECT_THAT(Said(Verify()), Is("carried"));
+}
+
 TEST_F(Evidence, AnEditHiddenFromGitIsStillSeen) {
   for (const char* hide : {"git update-index --assume-unchanged kernels/a.cu; echo 9 >kernels/a.cu",
                            "git update-index --skip-worktree kernels/b.cu; echo 9 >kernels/b.cu",
@@ -147,6 +157,30 @@ TEST_F(Evidence, BlocksOfSeveralMachinesMergeAndEachRequiredArchitectureCounts) 
       "cd $OUTSIDE/copy; ! FAIL=1 assay run; assay evidence >$OUTSIDE/second; cd -; cat $OUTSIDE/body "
       ">>$OUTSIDE/second");
   EXPECT_THAT(Said(Verify("$OUTSIDE/second")), Is("failed"));
+}
+
+TEST_F(Evidence, ATestThatSkipsOnEveryRequiredCardIsNotMeasured) {
+  Gate(
+      "runner = 'junit'\ncommand = 'cp $OUTSIDE/report $ASSAY_REPORT'\ngpus = 1\nrequire_on = ['8.0', '9.0']\n"
+      "allow_skip = { '*' = 'needs another card' }");
+  Commit();
+  const auto run_skipping = [&](const char* card, int first, int last) {
+    std::string tests;
+    for (int i = 1000; i < 3000; ++i) {
+      tests += fmt::format("<testcase name='t{}'>{}</testcase>", i, i >= first && i <= last ? "<skipped/>" : "");
+    }
+    Write(outside() / "report", "<testsuite>" + tests + "</testsuite>");
+    SetCards(card);
+    Must("rm -rf .assay; assay run; assay evidence >>$OUTSIDE/body");
+  };
+  run_skipping(kA100, 1000, 2000);
+  run_skipping(kH100, 2000, 2500);
+  EXPECT_THAT(Said(Verify()), Is("not_measured", "1 test ran on none of the required cards: t2000"));
+  EXPECT_THAT(Body(), HasSubstr("and 998 more"));
+  run_skipping("0, GPU-dddd, NVIDIA B200, 580.65, 10.0, 183359\n", 0, 0);
+  EXPECT_THAT(Said(Verify()), Is("not_measured"));
+  run_skipping(kH100, 2001, 2500);
+  EXPECT_THAT(Said(Verify()), Is("fresh"));
 }
 
 TEST_F(Evidence, UpdateReplacesTheBlockAndKeepsTheProse) {
@@ -390,6 +424,8 @@ TEST_F(Evidence, DamagedAndOversizedTextsAreRefused) {
   EXPECT_THAT(Run("truncate -s 100M $OUTSIDE/body; assay verify $OUTSIDE/body"), Exits(2, "limit of 16 MiB"));
 }
 
+// 225 gates and 260 mutants, whose results are put straight into the store. Names and hashes pack no better than real
+// ones.
 class Base : public Evidence {
  public:
   Base() { Must("git checkout -qb change"); }

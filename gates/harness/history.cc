@@ -1,6 +1,9 @@
-// `assay history` fails a lane that has not really measured lately, and names flaky gates.
+// `assay history` fails a lane that has not really measured lately, says since when gates and tests have
+// failed, and names flaky ones. `run --repeat` hunts for those.
 #include "gates/harness/support.h"
+#include "records/failing_since.h"
 #include "records/nightly_kinds.h"
+#include "records/test_kinds.h"
 
 namespace assay::test {
 namespace {
@@ -181,6 +184,276 @@ TEST_F(History, BadInputIsNamedAndLosesNothing) {
                           "probes = ['h2d', 'h2d']"}) {
     Lanes(std::string("[lane.a]\n") + key);
     EXPECT_THAT(Ask(), Exits(2, "assay.toml:11: ")) << key;
+  }
+}
+
+// Nights of lane a, an hour apart. Each is a word: a hex digit for the commit or `?` for none, `+` for uncommitted
+// work, a colon, and a letter for each of the tests a, b and c. It passes, fails, skips, or with `-` is absent.
+// No letters mean that nothing was measured, and `B` that the build failed.
+class Failing : public History {
+ public:
+  void Nights(const std::string& words) {
+    fs::remove_all(outside() / "past");
+    const std::vector<std::string_view> nights = Split(words, ' ');
+    for (std::size_t i = 0; i < nights.size(); ++i) {
+      const std::string text = RecordsOf(nights[i], static_cast<double>(nights.size() - i));
+      Write(outside() / fmt::format("past/{}.jsonl", (i * 37) % 101), text);  // They are read in no order.
+    }
+  }
+
+  // Of the gate and each test, as "NAME FAILURES ONSET", with the range, the unmeasured runs and `new` where they
+  // apply.
+  Strings Said(const std::string& flags = "") const {
+    Strings said;
+    for (const auto& one : Ask("--json " + flags).All<records::FailingSince>()) {
+      std::string& text = said.emplace_back(
+          fmt::format("{} {} {}", one.test.empty() ? one.gate : one.test, one.failures, Name(one.onset)));
+      text += one.bisect.empty() ? "" : fmt::format(" {}..{}", one.good.front(), one.bad.front());
+      text += one.unmeasured == 0 ? "" : fmt::format(" ~{}", one.unmeasured);
+      text += one.is_new ? " new" : "";
+    }
+    return said;
+  }
+
+  static GateResult On(const char* card, char commit, GateResult result) {
+    result.card = card;
+    result.commit = std::string(40, commit);
+    result.digest = {commit};
+    return result;
+  }
+
+ private:
+  static std::string RecordsOf(std::string_view word, double hours_ago) {
+    const std::string_view content = word.substr(0, word.find(':')), letters = word.substr(word.find(':') + 1);
+    const bool failed = Contains(letters, "f") || letters == "B";
+    GateResult result = At(hours_ago, letters.empty() ? kNotMeasured : failed ? kFail : kPass);
+    result.commit = content.front() == '?' ? "" : std::string(40, content.front());
+    result.uncommitted = content.ends_with('+');
+    result.digest = std::to_string(hours_ago);
+    result.exit_code = letters == "B" ? -1 : result.exit_code;
+    std::string text = records::Write(records::MergedRun{.lane = "a", .started_us = result.finished_us - 1}) + "\n" +
+                       records::Write(result) + "\n";
+    for (std::size_t i = 0; i < letters.size(); ++i) {
+      if (const std::size_t outcome = std::string_view("pfs").find(letters[i]); outcome != std::string::npos) {
+        text += records::Write(records::TestResult{"g", {"abc"[i]}, static_cast<records::TestOutcome>(outcome)}) + "\n";
+      }
+    }
+    return text;
+  }
+};
+
+TEST_F(Failing, EachTestHasItsOwnLastPassAndFirstFailure) {
+  Nights("1:fff 2:ppp 3:ppp 4:fpp 5:fpp 6:ffp");
+  EXPECT_THAT(Said(),
+              ElementsAre("g 3 between_commits 3..4", "b 1 between_commits 5..6 new", "a 3 between_commits 3..4"));
+  EXPECT_THAT(Ask(), Exits(0, fmt::format("assay bisect g --good {:5<40} --bad {:6<40} --test b\n", "", "")));
+  Nights("1:ppp 2:fff 3:ppp");
+  EXPECT_THAT(Said(), IsEmpty());
+}
+
+TEST_F(Failing, ARunThatDidNotMeasureATestIsNeitherItsPassNorItsFailure) {
+  Nights("1:pp 2: 3:ps 4:B 5:f- 6:ff");
+  EXPECT_THAT(Said(), ElementsAre("g 3 between_commits 3..4", "b 1 between_commits 1..6 ~4 new",
+                                  "a 2 between_commits 3..5 ~1"));
+  EXPECT_THAT(Ask(), Exits(0, "4 runs in between did not measure it"));
+  Nights("1:p 2:f 3:");
+  EXPECT_THAT(Said(), ElementsAre("g 1 between_commits 1..2", "a 1 between_commits 1..2"));
+}
+
+TEST_F(Failing, NoRangeIsGivenWhereTheHistoryShowsNone) {
+  for (const auto& [nights, of_test] :
+       std::vector<std::pair<std::string, std::string>>{{"1:pf 2:pf", "b 2 never_passed"},
+                                                        {"1:p- 2:pf", "b 1 new_test new"},
+                                                        {"?:pp 2:pf", "b 1 unknown_commit new"},
+                                                        {"1:pp ?:pf", "b 1 unknown_commit new"},
+                                                        {"1:pp 1:pf", "b 1 same_inputs new"},
+                                                        {"1:pp 2:pf 1:pf", "b 2 same_inputs"},
+                                                        {"1:pp 1+:pf", "b 1 uncommitted new"},
+                                                        {"1+:pp 1:pf 2:pf", "b 2 uncommitted"},
+                                                        {"1:pp 1+:pf 2:pf", "b 2 between_commits 1..2"},
+                                                        {"x:pp 2:pf", "b 1 unknown_commit new"}}) {
+    Nights(nights);
+    EXPECT_THAT(Said(), ElementsAre(testing::_, of_test)) << nights;
+  }
+  Nights("1+:p 2:f");
+  EXPECT_THAT(Ask(), AllOf(Exits(0, "111111111111 with uncommitted work"), Exits(0, "may be in the uncommitted work")));
+}
+
+TEST_F(Failing, ItLooksBackOverTwentyPassesOfTheGate) {
+  std::string skips;
+  for (int night = 0; night < 19; ++night) {
+    skips += " 2:ps";
+  }
+  Nights("1:pp" + skips + " 3:pf");
+  EXPECT_THAT(Said(), ElementsAre(testing::_, "b 1 between_commits 1..3 ~19 new"));
+  Nights("1:pp 1:pf 2:ps" + skips + " 3:pf");
+  EXPECT_THAT(Said(), ElementsAre(testing::_, "b 1 never_passed new"));
+}
+
+TEST_F(Failing, OnlyAPassOnTheSameModelAndInTheSameLaneEndsAFailure) {
+  Lanes("[lane.a]\ngates = ['g']\nmax_age = '36h'\n[lane.b]\ngates = ['g']");
+  Night(records::MergedRun{.lane = "a"}, On("A100", '1', At(9, kPass)), On("A100", '2', At(8, kFail)),
+        On("H100", '3', At(7, kPass)));
+  Night(records::MergedRun{.lane = "b"}, On("A100", '4', At(6, kPass)));
+  EXPECT_EQ(Ask("--json").Only<records::FailingSince>().card, "A100");
+  EXPECT_THAT(Said("--lane b"), IsEmpty());
+  GateResult unbuilt = On("", '5', At(5, kFail));
+  unbuilt.exit_code = -1;
+  Night(records::MergedRun{.lane = "a"}, unbuilt);
+  EXPECT_THAT(Said(), ElementsAre(Is("g 1 between_commits 1..2"), "g 1 between_commits 3..5 new"));
+  Night(records::MergedRun{.lane = "a"}, On("H100", '6', At(4, kPass)), On("V100", '0', At(40, kFail)));
+  EXPECT_EQ(Ask("--json").Only<records::FailingSince>().card, "A100");
+}
+
+TEST_F(Failing, AFailureIsNewUntilItsLaneRunsAgain) {
+  const auto opening = [](const char* run, double hours_ago) {
+    return records::MergedRun{.lane = "a", .run = run, .started_us = At(hours_ago, kPass).finished_us};
+  };
+  const GateResult failure = On("", '2', At(7, kFail));
+  Night(opening("1", 10), On("", '1', At(9, kPass)));
+  Night(opening("2", 8), failure);
+  Night(opening("2", 8), failure);
+  Night(opening("2", 6), On("", '2', At(5, kFail)));
+  EXPECT_THAT(Said(), ElementsAre("g 2 between_commits 1..2 new"));
+  Night(opening("3", 1));
+  EXPECT_THAT(Said(), ElementsAre("g 2 between_commits 1..2"));
+}
+
+TEST_F(Failing, ResultsWithNoTestsAndReusedPassesClaimNoMoreThanTheyShow) {
+  GateResult pass = On("", '1', At(9, kPass)), failure = On("", '2', At(8, kFail));
+  failure.failed_tests = {"t"};
+  GateResult reused = On("", '3', pass);
+  reused.reused = true;
+  Night(reused, failure);
+  EXPECT_THAT(Said(), ElementsAre("g 1 unknown_commit new", "t 1 unknown_commit new"));
+  Night(pass);
+  EXPECT_THAT(Said(), ElementsAre("g 1 between_commits 1..2 new", "t 1 between_commits 1..2 new"));
+  EXPECT_THAT(Ask(), Exits(0, "the tests of that run are not on record"));
+}
+
+TEST_F(Failing, AShellReadsTheTestsNameBackFromTheCommand) {
+  for (const std::string name : {"t[a b-'$(touch x)'`]\\*", "two\nlines é", "--flag"}) {
+    Nights("1:p");
+    GateResult failure = On("", '2', At(0, kFail));
+    failure.failed_tests = {name};
+    Night(failure);
+    Must("sed -i /test_result/d $OUTSIDE/past/0.jsonl");
+    const std::string word = Must(R"sh(line=$(assay history $OUTSIDE/past | grep -e ' --test')
+        assay() { printf %s "${@: -1}"; }; eval "$line")sh");
+    EXPECT_EQ(word, name == "--flag" ? "--test=--flag" : name);
+  }
+}
+
+// A gate with the tests a, b and c. Each of its runs takes the next word of a plan, with a letter for each test: it
+// passes, fails or skips. The word `K` kills assay instead.
+class FlakyTests : public InProject {
+ public:
+  FlakyTests() {
+    Script("t.sh", R"sh(
+word=$(head -1 $OUTSIDE/plan); sed -i 1d $OUTSIDE/plan
+test "$word" != K || { kill -KILL $(cat $OUTSIDE/pid); sleep 200; }
+for name in a b c; do
+  case $word in f*) end="<failure>$name is \"off\"</failure>";; s*) end='<skipped/>';; *) end=;; esac
+  cases="${cases-}<testcase name='$name'>$end</testcase>"; word=${word#?}
+done
+echo "<testsuite>$cases</testsuite>" >$ASSAY_REPORT)sh");
+    Gate("command = './t.sh'\nrunner = 'junit'\nbuild = 'echo >>$OUTSIDE/builds'");
+    Commit();
+  }
+
+  void Plan(const std::string& words) const { Write(outside() / "plan", ReplaceAll(words, " ", "\n") + "\n"); }
+
+  // As "NAME PASSED/FAILED".
+  static Strings Named(const Ran& ran) {
+    Strings named;
+    for (const auto& flaky : ran.All<records::FlakyTest>()) {
+      named.push_back(fmt::format("{} {}/{}", flaky.test, flaky.passed, flaky.failed));
+    }
+    return named;
+  }
+};
+
+TEST_F(FlakyTests, AreNamedFromTheStoreAndFromFilesThoughTheGateNeverPassed) {
+  EXPECT_THAT(Run("assay history"), Exits(3, "no gate has a result"));
+  Plan("pff fff pfs pff");
+  Run("for n in 1 2 3 4; do assay run --out $OUTSIDE/past/$n.jsonl; done; cp $OUTSIDE/past/{2,again}.jsonl");
+  EXPECT_THAT(Named(Run("assay history --json")), ElementsAre("a 3/1"));
+  EXPECT_THAT(Run("assay history"), Exits(0,
+                                          "flaky: test a of g passed 3 times and failed 1 time on the same inputs, "
+                                          "last 0 min ago: a is \"off\""));
+  Must(
+      R"(cd $OUTSIDE/past; (printf '\xEF\xBB\xBF'; cat 1.jsonl 3.jsonl) | sed 's/$/\r/; s/":/": /g' >x; mv x 1.jsonl)");
+  Must("rm -r .assay $OUTSIDE/past/3.jsonl");
+  const Ran ran = Run("assay history $OUTSIDE/past --json");
+  EXPECT_THAT(Named(ran), ElementsAre("a 3/1"));
+  EXPECT_THAT(ran.All<records::FlakyGate>(), IsEmpty());
+}
+
+TEST_F(FlakyTests, APassOnOtherInputsMakesNoneButOneBesideASkipDoes) {
+  Plan("fpp ppp fpp");
+  Run("assay run; touch new; assay run");
+  EXPECT_THAT(Run("assay history"), Exits(0, "no gate or test both passed and failed"));
+  Plan("fpp pps");
+  Run("touch newer; assay run; assay run");
+  EXPECT_THAT(Named(Run("assay history --json")), ElementsAre("a 1/1"));
+}
+
+TEST_F(FlakyTests, TheStoreSaysBetweenWhichCommitsATestBroke) {
+  Plan("ppp pfp pfp");
+  Run("for n in 1 2 3; do touch $n; git add $n; git commit -qm $n; assay run; done");
+  const std::string command =
+      Must("echo assay bisect g --good $(git rev-parse @~2) --bad $(git rev-parse @~) --test b");
+  EXPECT_THAT(Run("assay history"), AllOf(Exits(0, command), Exits(0, "It has failed in 2 runs since")));
+  Must("assay history --out $OUTSIDE/status; assay history --out $OUTSIDE/status");
+}
+
+TEST_F(FlakyTests, ALaneIsHeldToItsAgeWithNoFolderToo) {
+  Gate(Plain("echo ok") + "[gate.h]\n" + Plain("echo ok") + "[lane.a]\ngates = ['h']\nmax_age = '1d'");
+  EXPECT_THAT(Run("assay run g; assay history"), Exits(1, "gate h was never measured"));
+}
+
+TEST_F(FlakyTests, AHuntBuildsOnceAndCountsEachTest) {
+  Plan("ppp fpp pfp fpp ppp");
+  const Ran ran = Run("assay run --repeat 5 --json --junit $OUTSIDE/j.xml");
+  EXPECT_EQ(ran.code, 1);
+  EXPECT_EQ(ran.All<GateResult>().size(), 5U);
+  EXPECT_EQ(ran.All<records::TestResult>().size(), 15U);
+  EXPECT_THAT(Named(ran), ElementsAre("a 3/2", "b 4/1"));
+  EXPECT_EQ(ran.Only<records::FlakyGate>().failed, 3);
+  EXPECT_EQ(ReadFile(outside() / "builds"), "\n");
+  EXPECT_THAT(ReadFile(outside() / "j.xml"), HasSubstr(R"(tests="4" failures="3")"));
+  EXPECT_THAT(Named(Run("assay history --json")), ElementsAre("a 3/2", "b 4/1"));
+  EXPECT_TRUE(Stat(ran.All<GateResult>().at(1).log).has_value());
+}
+
+TEST_F(FlakyTests, ALaterPassOfAHuntAnswersNoFailure) {
+  Plan("fpp ppp ppp ppp");
+  EXPECT_THAT(Run("assay run --repeat 3"), AllOf(Exits(1, "3 runs: 2 pass, 1 fail"), Exits(1, "flaky: test a of g")));
+  Must("assay evidence --out $OUTSIDE/body");
+  EXPECT_THAT(Said(Verify()), Is("failed"));
+  EXPECT_FALSE(RunGate("--changed").reused);
+}
+
+TEST_F(FlakyTests, AKilledHuntKeepsItsFailure) {
+  Plan("fpp ppp K");
+  Run("bash -c 'echo $$ >$OUTSIDE/pid; exec assay run --repeat 3'");
+  Must("assay evidence --out $OUTSIDE/body");
+  EXPECT_THAT(Said(Verify()), Is("failed"));
+}
+
+TEST_F(FlakyTests, AHuntPassesOnlyIfEveryRunDoes) {
+  Plan("ppp ppp pps ppp");
+  EXPECT_THAT(Run("assay run --repeat 2"), Exits(0, "2 runs: 2 pass"));
+  EXPECT_THAT(Run("assay run --repeat 2"), Exits(3, "2 runs: 1 pass, 1 not_measured"));
+  Gate(Plain("echo ok") + "build = 'false'");
+  EXPECT_THAT(Run("assay run --repeat 9"), Exits(1, "1 run: 1 fail"));
+}
+
+TEST_F(FlakyTests, ALoneCommandCanBeHuntedButNoShardOrReuse) {
+  Plan("ppp ppf ppp");
+  EXPECT_THAT(Run("assay run --repeat 3 --runner junit -- ./t.sh"), Exits(1, "test c of t.sh passed 2 times"));
+  for (const char* flags : {"2 --changed", "2 --shard 1/1", "0"}) {
+    EXPECT_THAT(Run(fmt::format("assay run --repeat {}", flags)), Exits(2, "--repeat")) << flags;
   }
 }
 

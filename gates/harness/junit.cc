@@ -12,7 +12,7 @@ class Junit : public InProject {
 TEST_F(Junit, NotMeasuredIsAnErrorAndNeverASkip) {
   Gate(Plain("echo ok") + "[gate.skips]\n" + Plain("echo SKIP; echo ok") + "[gate.fails]\n" + Plain("false"));
   EXPECT_EQ(Run("assay run --junit j.xml").code, 1);
-  EXPECT_THAT(Read("j.xml"), AllOf(HasSubstr(R"(tests="3" failures="1" errors="1")"), Not(HasSubstr("<skipped")),
+  EXPECT_THAT(Read("j.xml"), AllOf(HasSubstr(R"(tests="4" failures="1" errors="2")"), Not(HasSubstr("<skipped")),
                                    HasSubstr(R"(<error type="not_measured")"), HasSubstr(R"(<failure type="fail")")));
   EXPECT_EQ(Run("assay run skips --junit j.xml").code, 3);
   EXPECT_THAT(Judged(), Exits(1, "gate.skips"));
@@ -49,6 +49,25 @@ TEST_F(Junit, AnyReasonStaysTextInValidXml) {
   Run("assay run --junit j.xml");
   EXPECT_THAT(Read("j.xml"),
               AllOf(HasSubstr("&lt;b&gt;&amp;\"]]&gt; \uFFFD \uFFFD"), Not(HasSubstr("\x01")), Not(HasSubstr("&#"))));
+}
+
+TEST_F(Junit, EachTestIsACaseWithItsTimeAndAssertion) {
+  Write("r.xml", R"(<testsuite><testcase name="quick" time="0.25"/><testcase name="shy"><skipped message="no card"/>
+      </testcase><testcase name="bad"><failure>1 &lt; 0</failure></testcase></testsuite>)");
+  Gate("command = 'cp r.xml $ASSAY_REPORT'\nrunner = 'junit'");
+  Run("assay run --junit j.xml --shard 1/1 --out $OUTSIDE/s.jsonl; assay merge $OUTSIDE/s.jsonl --junit "
+      "$OUTSIDE/j.xml");
+  EXPECT_THAT(Read("j.xml"), AllOf(HasSubstr(R"(tests="4" failures="2" errors="0")"), HasSubstr(R"(skipped="1")")));
+  for (const std::string& xml : {Read("j.xml"), ReadFile(outside() / "j.xml")}) {
+    EXPECT_THAT(xml, AllOf(HasSubstr(R"(<testcase classname="g" name="quick" time="0.250" />)"),
+                           HasSubstr(">1 &lt; 0</failure>"), HasSubstr(R"(<skipped message="no card")")));
+  }
+}
+
+TEST_F(Junit, AGateThatFailsThoughItsTestsPassIsAFailure) {
+  Gate("command = 'sample_gtest --gtest_filter=Good.*; false'\nrunner = 'gtest'");
+  Run("assay run --junit j.xml");
+  EXPECT_THAT(Judged(), AllOf(Exits(1, "2 passed, 1 failed"), Exits(1, "gate.g")));
 }
 
 }  // namespace

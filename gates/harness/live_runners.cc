@@ -104,6 +104,20 @@ TEST_F(Ctest, WhatCtestCallsPassedIsJudgedByItsOutput) {
   EXPECT_THAT(Verdict("Flaky.*", "", "ctest --test-dir build --repeat until-pass:2"), Is("fail"));
 }
 
+TEST_F(Ctest, AGoogleTestProgramCountsItsOwnTestsEvenWhenItIsBrief) {
+  for (const std::string flag : {"", "--gtest_brief"}) {
+    Write("build/CTestTestfile.cmake",
+          fmt::format("add_test(t sample_gtest --gtest_filter=Good.*:Shy.Skips {})", flag));
+    Gate(
+        "runner = 'ctest'\nin_place = true\ncommand = 'ctest --test-dir build -V'\nrequire_tests = ['t']\n"
+        "allow_skip = [{ reason = 'no second card', why = 'one card' }]");
+    const GateResult result = RunGate();
+    EXPECT_EQ(Said(result), "pass") << flag;
+    EXPECT_EQ(result.passed, 2) << flag;
+    EXPECT_EQ(result.skipped, 1) << flag;
+  }
+}
+
 TEST_F(Ctest, ASkipPastTheFirstKilobyteIsSeenThroughNinjaToo) {
   Write("build/build.ninja", "rule run\n  command = ctest\nbuild test: run\n");
   EXPECT_THAT(Verdict("Shy.PrintsSkipLate", "", "ninja -C build test"), Is("not_measured", "no model"));

@@ -200,5 +200,47 @@ TEST_F(Prove, TestsThatDoNotBuildOrRunOnTheOldCodeAreNotMeasured) {
   EXPECT_THAT(Run("assay prove --base HEAD"), Exits(3, "do not build on the old code"));
 }
 
+// The gate stands in for cargo: it passes when what the tests want is what the code gives.
+class TestsInRustSources : public InProject {
+ public:
+  TestsInRustSources() {
+    Gate(
+        Plain("given=$(grep -o \"gives_[0-9]\" src/lib.rs); wanted=$(grep -rho \"wants_[0-9]\" src || true); "
+              "for w in $wanted; do test ${w#*_} -le ${given#*_} || exit 1; done; echo ok"));
+    Write("src/lib.rs",
+          "fn gives_1() {}\n#[cfg(test)]\nmod checks;\n#[cfg(test)]\nmod tests {\n  #[test] fn wants_1() {}\n}\n");
+    Write("src/checks.rs", "#[test] fn wants_0() {}\n");
+    Commit();
+    Replace("src/lib.rs", "gives_1", "gives_2");
+  }
+};
+
+TEST_F(TestsInRustSources, AreProvedOnTheOldCodeOfTheSameFile) {
+  EXPECT_THAT(Run("assay prove --base HEAD"), Exits(3, "no Rust test"));
+  Replace("src/lib.rs", "wants_1", "wants_0");
+  EXPECT_THAT(Run("assay prove --base HEAD"), Exits(1, "pass without the change"));
+  Replace("src/lib.rs", "wants_0", "wants_2");
+  EXPECT_THAT(Run("assay prove --base HEAD"), Exits(0, "pass"));
+  Replace("src/lib.rs", "wants_2", "wants_1");
+  Replace("src/checks.rs", "wants_0", "wants_2");
+  EXPECT_THAT(Run("assay prove --base HEAD"), Exits(0, "pass"));
+}
+
+TEST_F(TestsInRustSources, AreTheOldOnesUnderOldTests) {
+  Replace("src/lib.rs", "wants_1", "wants_2");
+  Replace("src/checks.rs", "wants_0", "wants_2");
+  Commit();
+  WriteMutant(*this, "slight", "sed -i s/gives_2/gives_1/ src/lib.rs");
+  WriteMutant(*this, "grave", "sed -i s/gives_2/gives_0/ src/lib.rs");
+  WriteMutant(*this, "in_test", "sed -i s/wants_2/wants_3/ src/lib.rs");
+  std::map<std::string, std::string> outcomes;
+  for (const MutantResult& result : Run("assay mutate --json --old-tests HEAD~").All<MutantResult>()) {
+    outcomes[result.mutant] = result.old_tests_outcome;
+  }
+  using testing::Pair;
+  EXPECT_THAT(outcomes,
+              ElementsAre(Pair("grave", "killed"), Pair("in_test", "not_measured"), Pair("slight", "survived")));
+}
+
 }  // namespace
 }  // namespace assay::test

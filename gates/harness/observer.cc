@@ -74,6 +74,34 @@ TEST_F(Observing, AStaticProgramsThreadsAndAScriptsInterpreterAreSeen) {
   EXPECT_TRUE(File("own-sh").executed);
 }
 
+TEST_F(Observing, ARingThatOnlyReadsIsObservedAndOneThatOpensIsNot) {
+  Write("t.c", R"(#include <fcntl.h>
+#include <linux/io_uring.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+int main(int n, char** v) {
+  struct io_uring_params p = {0};
+  int ring = syscall(SYS_io_uring_setup, 1, &p);
+  if (ring < 0) return 3;
+  char byte, *sq = mmap(0, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, ring, IORING_OFF_SQ_RING);
+  struct io_uring_sqe* request = mmap(0, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, ring, IORING_OFF_SQES);
+  if (n > 1) *request = (struct io_uring_sqe){.opcode = IORING_OP_OPENAT, .fd = AT_FDCWD, .addr = (long)v[1]};
+  else *request = (struct io_uring_sqe){.opcode = IORING_OP_READ, .fd = open("t.c", 0), .addr = (long)&byte, .len = 1};
+  *(unsigned*)(sq + p.sq_off.tail) = 1;
+  return syscall(SYS_io_uring_enter, ring, 1, 1, IORING_ENTER_GETEVENTS, 0, 0) != 1;
+})");
+  Must("cc t.c -o t");
+  if (Run("./t && printf '6.1\\n%s\\n' $(uname -r) | sort -CV").code != 0) {
+    GTEST_SKIP() << "this needs io_uring and Linux 6.1";
+  }
+  Observe("./t");
+  EXPECT_THAT(seen.ring_users, testing::IsEmpty());
+  Observe("./t t.c");
+  EXPECT_THAT(seen.ring_users, ElementsAre((root() / "t").native()));
+}
+
 TEST_F(Observing, EachRecipeIsAStepAndKeepsAFileThatIsRenamed) {
   Must("echo | tee a.in b.in");
   Write("Makefile", "all: a\n\t$(MAKE) b\na:\n\tcat a.in | tr a b >a.new\n\tmv a.new a\nb:\n\tcp b.in b\n");
@@ -111,6 +139,27 @@ TEST_F(Observing, AnOrdinaryUserIsObservedAndIsToldWhatCannotGainPrivileges) {
   EXPECT_THAT(Said(result), Is("fail"));
   EXPECT_EQ(result.build, records::Build::kIncremental);
   EXPECT_THAT(Said(RunGate("h", as_user)), Is("fail", "add `observe = false` to [gate.h]"));
+}
+
+// PIN(2026-12-31): Reuse.AServerThatReadsForTheGateLeavesItUnobserved and its mutant reuse-server-unnoticed belong to
+// this gate. In an observed gate, the outer assay would do the observing that they test.
+TEST_F(Observing, AServerThatReadsForTheGateLeavesItUnobserved) {
+  REQUIRE_PROGRAM("python3");
+  Write("word", "ok\n");
+  Write("ask.py",
+        "import os, socket\ns = socket.socket(socket.AF_UNIX)\ns.connect(os.environ['OUTSIDE'] + '/s')\n"
+        "print(s.recv(99).decode())\n");
+  Write("serve.py",
+        "import os, socket\ns = socket.socket(socket.AF_UNIX)\ns.bind(os.environ['OUTSIDE'] + '/s')\ns.listen()\n"
+        "open(os.environ['OUTSIDE'] + '/up', 'w')\nwhile True: s.accept()[0].send(open('word', 'rb').read())\n");
+  Gate(Plain("python3 ask.py"));
+  const Ran ran =
+      Run("python3 serve.py >/dev/null 2>&1 & trap 'kill $!' EXIT; await test -e $OUTSIDE/up\n"
+          "assay run --json; echo FAIL >word; assay run --changed --json");
+  const std::vector<GateResult> results = ran.All<GateResult>();
+  ASSERT_EQ(results.size(), 2) << ran;
+  EXPECT_THAT(results[0].unobserved, HasSubstr("a server that it had not started"));
+  EXPECT_THAT(Said(results[1]), Is("fail"));
 }
 
 TEST_F(Observing, LeakSanitizerStillFindsALeak) {

@@ -73,6 +73,11 @@ TEST_F(Python, AModuleThatOnlyTheInstalledPackageHasIsNotMeasured) {
   EXPECT_THAT(Said(RunGate("", "PYTHONPATH=$OUTSIDE")), Is("not_measured", "gone.py, which the tree's src/ops lacks"));
 }
 
+TEST_F(Python, AFolderWithThePackagesNameHoldsOtherModulesToo) {
+  Must("mkdir -p $OUTSIDE/ops/.venv; touch $OUTSIDE/ops/.venv/tool.py; echo 'import tool' >>check.py");
+  EXPECT_EQ(Said(RunGate("", "PYTHONPATH=src:$OUTSIDE/ops/.venv")), "pass");
+}
+
 TEST_F(Python, AVendoredPackageDoesNotForbidTheInstalledOne) {
   Must("cp -r src/ops $OUTSIDE; mv src third_party; echo >>third_party/ops/__init__.py");
   EXPECT_EQ(Said(RunGate("", "PYTHONPATH=$OUTSIDE")), "pass");

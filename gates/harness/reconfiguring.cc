@@ -57,6 +57,16 @@ TEST_P(Reconfiguring, AProductThatLostItsRuleIsNoSource) {
   EXPECT_THAT(Said(RunGate()), Is("fail", "the build failed"));
 }
 
+TEST_P(Reconfiguring, AConfigurationThatFailedIsNotBuiltOn) {
+  Start("", "test -e build/CMakeCache.txt || ");
+  Write("CMakeLists.txt",
+        Read("CMakeLists.txt") +
+            "add_executable(other EXCLUDE_FROM_ALL check.c)\ntarget_link_libraries(other no::such)\n");
+  for (int run = 0; run < 2; ++run) {
+    EXPECT_THAT(Said(RunGate()), Is("fail", "the build failed")) << run;
+  }
+}
+
 TEST_P(Reconfiguring, CMakeDoesNotGetByOnAnOldProduct) {
   Start("add_custom_command(OUTPUT made.h COMMAND touch made.h)\ntarget_sources(check PRIVATE made.h)\n",
         "test -e build/CMakeCache.txt || ");

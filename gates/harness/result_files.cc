@@ -1,5 +1,6 @@
 // However a command ends, the files that it was to leave results in do not read as a pass unless it passed.
 #include "gates/harness/support.h"
+#include "records/test_kinds.h"
 #include "records/unfinished_run.h"
 
 namespace assay::test {
@@ -159,6 +160,81 @@ TEST_F(ResultFiles, PipesAndOurOwnOutputGetTheSameRecords) {
   Run("assay run --shard 3/2 --out /dev/fd/5 5>>$OUT");
   EXPECT_EQ(Must("grep -c gate_result $OUT"), "2\n");
   EXPECT_FALSE(ReadsAsPass());
+}
+
+TEST_F(ResultFiles, AGateThatIsRefusedForItsInputsLeavesTheOthersToRun) {
+  Gate("inputs = ['assay.toml']\n" + Plain("cat v; echo ok") + "[gate.last]\n" + Plain("echo ok"));
+  EXPECT_THAT(Run("assay run -j1 --out $OUT"), Exits(2, "gate 'g' reads or is built from v"));
+  EXPECT_EQ(Records().Only<GateResult>().gate, "last");
+  EXPECT_FALSE(ReadsAsPass());
+  EXPECT_TRUE(RunGate("last --changed").reused);
+}
+
+class TestResults : public InProject {
+ public:
+  void Choose(const std::string& filter, const std::string& then = "true") const {
+    Gate(fmt::format("command = \"sample_gtest --gtest_filter={}; {}\"\nrunner = 'gtest'\n[lane.l]\ngates = ['g']",
+                     filter, then));
+  }
+
+  // As "GATE TEST OUTCOME".
+  Strings Of(const std::string& script) const {
+    Strings tests;
+    for (const auto& test : Run(script).All<records::TestResult>()) {
+      tests.push_back(fmt::format("{} {} {}", test.gate, test.test, Name(test.outcome)));
+    }
+    return tests;
+  }
+};
+
+TEST_F(TestResults, EveryCommandThatJudgesCarriesThem) {
+  Choose("Good.One:Bad.Fails:Shy.Skips");
+  for (const char* script :
+       {"assay run --json", "assay run --out $OUTSIDE/o >&2; cat $OUTSIDE/o",
+        "assay nightly l --json | tee $OUTSIDE/shard", "assay merge $OUTSIDE/shard --json",
+        "ln -s $(which sample_gtest) $OUTSIDE/g; "
+        "assay run --json --runner gtest -- $OUTSIDE/g --gtest_filter=Good.One:Bad.Fails:Shy.Skips",
+        "sample_gtest --gtest_filter=Good.One:Bad.Fails:Shy.Skips >g; "
+        "assay judge --json --runner gtest --exit-code 1 --log g"}) {
+    EXPECT_THAT(Of(script), ElementsAre("g Bad.Fails failed", "g Good.One passed", "g Shy.Skips skipped")) << script;
+  }
+  EXPECT_THAT(Run("assay records validate $OUTSIDE/shard"), Exits(0, "6 records"));
+  EXPECT_THAT(Of("assay evidence --json"), IsEmpty());
+}
+
+TEST_F(TestResults, AReusedPassHasThemOrRunsAgain) {
+  Choose("Good.*");
+  Must("echo 1 >unread; assay run");
+  for (const char* change : {"true", "echo 2 >unread", "true"}) {
+    const Ran ran = Run(fmt::format("{}; assay run --changed --json", change));
+    EXPECT_TRUE(ran.Only<GateResult>().reused);
+    EXPECT_EQ(ran.All<records::TestResult>().size(), 2U);
+  }
+  const Ran damaged = Run("truncate -s -4 .assay/test_results/g/passed/*; assay run --changed --json");
+  EXPECT_THAT(damaged.Only<GateResult>().ran_because, HasSubstr("not on record"));
+  EXPECT_EQ(damaged.All<records::TestResult>().size(), 2U);
+}
+
+TEST_F(TestResults, AGateHandsInNoneAndAWithdrawnRunHasNone) {
+  Write("own", records::Write(records::TestResult{.test = "Own", .outcome = records::TestOutcome::kPassed}));
+  Choose("Good.One", "cat own >>$ASSAY_RECORDS");
+  EXPECT_THAT(Of("assay run --json"), ElementsAre("g Good.One passed"));
+  Write("v", "1\n");
+  Choose("Good.One", "echo 2 >>v");
+  EXPECT_THAT(Said(RunGate()), Is("not_measured"));
+  EXPECT_THAT(Of("assay run --json"), IsEmpty());
+}
+
+TEST_F(TestResults, AFailureShowsItsAssertionAndACrashTheEndOfTheLog) {
+  Choose("Good.*:Bad.Fails");
+  for (const char* command : {"assay run", "assay nightly l"}) {
+    EXPECT_THAT(Run(command), AllOf(Exits(1, "    Bad.Fails:\n"), Exits(1, "Which is: 2"), Not(Exits(1, "[======"))));
+  }
+  const GateResult result = RunGate();
+  EXPECT_EQ(result.failed, 1);
+  EXPECT_THAT(result.assertions, ElementsAre(HasSubstr("Which is: 2")));
+  Gate("command = 'sample_gtest --gtest_filter=Bad.Crashes'\nrunner = 'gtest'");
+  EXPECT_THAT(Run("assay run"), Exits(1, "| [ RUN      ] Bad.Crashes"));
 }
 
 }  // namespace

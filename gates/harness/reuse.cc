@@ -85,25 +85,6 @@ TEST_F(Reuse, AnUnobservedPassServesOnlyItsOwnInputs) {
   EXPECT_THAT(Said(RunGate("--changed", "echo FAIL >word;")), Is("fail"));
 }
 
-TEST_F(Reuse, AServerThatReadsForTheGateLeavesItUnobserved) {
-  REQUIRE_PROGRAM("python3");
-  Write("word", "ok\n");
-  Write("ask.py",
-        "import os, socket\ns = socket.socket(socket.AF_UNIX)\ns.connect(os.environ['OUTSIDE'] + '/s')\n"
-        "print(s.recv(99).decode())\n");
-  Write("serve.py",
-        "import os, socket\ns = socket.socket(socket.AF_UNIX)\ns.bind(os.environ['OUTSIDE'] + '/s')\ns.listen()\n"
-        "open(os.environ['OUTSIDE'] + '/up', 'w')\nwhile True: s.accept()[0].send(open('word', 'rb').read())\n");
-  Gate(Plain("python3 ask.py"));
-  const Ran ran =
-      Run("python3 serve.py >/dev/null 2>&1 & trap 'kill $!' EXIT; await test -e $OUTSIDE/up\n"
-          "assay run --json; echo FAIL >word; assay run --changed --json");
-  const std::vector<GateResult> results = ran.All<GateResult>();
-  ASSERT_EQ(results.size(), 2) << ran;
-  EXPECT_THAT(results[0].unobserved, HasSubstr("a server that it had not started"));
-  EXPECT_THAT(Said(results[1]), Is("fail"));
-}
-
 TEST_F(Reuse, WhatARunReadsMustBeAmongItsInputs) {
   Must("echo ok >word; echo >other");
   Gate("inputs = ['other']\n" + Plain("test -e assay.toml; cat word"));

@@ -65,6 +65,13 @@ TEST_F(Scratch, WhatAFailedRunLeavesKillsNoLaterMutant) {
   }
 }
 
+TEST_F(Scratch, AnotherUserCanPassThroughARunsTemporaryFolder) {
+  Write("v", "1\n");
+  WriteMutant(*this, "a", "echo 2 >v");
+  Gate(Plain("test $(stat -c %a $TMPDIR) = 711; grep -q 1 v; echo ok"));
+  EXPECT_EQ(Outcomes(Run("assay mutate --json")), "a=killed");
+}
+
 TEST_F(Scratch, StateThatEveryRunRewritesKillsNoLaterMutant) {
   WriteSample(*this);
   WriteMutant(*this, "a", kSubtract);

@@ -51,6 +51,26 @@ TEST_F(Shards, WholeShardsPassHoweverTheyWereSaved) {
   EXPECT_EQ(Merging(), whole);
 }
 
+TEST_F(Shards, OneContentMergesAtDifferentCommitsAndTheRunNamesTheOneThatHoldsIt) {
+  Make("echo 11 >v; shard 1/2 run; git commit -qam more; shard 2/2 run");
+  const ShardPlan first = Run("cat $OUTSIDE/s/1.jsonl").Only<ShardPlan>();
+  EXPECT_EQ(first.commit + "\n", Must("git rev-parse HEAD~"));
+  EXPECT_TRUE(first.uncommitted);
+  const MergedRun run = Run("assay merge --json $OUTSIDE/s").Only<MergedRun>();
+  EXPECT_EQ(run.verdict, Verdict::kPass);
+  EXPECT_EQ(run.commit + "\n", Must("git rev-parse HEAD"));
+  EXPECT_FALSE(run.uncommitted);
+}
+
+TEST_F(Shards, AKeptFailureSaysSinceWhenAndAnUnreadablePastLosesNoRun) {
+  const std::string keep = "assay merge $OUTSIDE/s --keep $OUTSIDE/past";
+  Make("shard 1/1 run; " + keep + "; BREAK=1 shard 1/1 run");
+  EXPECT_THAT(Run(keep), Exits(1, "The same inputs both passed and failed"));
+  EXPECT_EQ(Must("cat $OUTSIDE/past/* | grep -c failing_since"), "1\n");
+  Must(R"(printf '\xFF\xFE{\0' >$OUTSIDE/past/utf16.jsonl)");
+  EXPECT_THAT(Run(keep), AllOf(Exits(1, "cannot say when the failures began"), Exits(1, "kept in")));
+}
+
 TEST_F(Shards, AMissingShardIsNotMeasuredAndAFailureOutranksIt) {
   EXPECT_EQ(Merging(), "not_measured:");
   Make("shard 1/2 run");

@@ -180,7 +180,10 @@ std::string Redactor::All(std::string_view text) const {
   for (const std::string& home : homes_) {
     out = WithoutHome(out, home);
   }
-  return WithoutUsualHomes(out);
+  // What goes wrong with `--on` is told with the names of hosts and accounts, ours and ssh's.
+  thread_local Regex about_a_host(R"(\bon host [^\n]*?: [^\n]*)");
+  return ReplaceMatches(WithoutUsualHomes(out), about_a_host,
+                        [] { return fmt::format("on another host: {}", kHidden); });
 }
 
 std::string Redactor::SecretsInJson(std::string_view json) const {

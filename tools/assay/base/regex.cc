@@ -55,6 +55,11 @@ std::string_view Regex::Group(std::size_t index) const {
   return span[0] == PCRE2_UNSET ? std::string_view() : state_->text.substr(span[0], span[1] - span[0]);
 }
 
+std::string_view Regex::Named(const char* name) const {
+  const int index = pcre2_substring_number_from_name(state_->code, reinterpret_cast<PCRE2_SPTR>(name));
+  return index < 0 ? std::string_view() : Group(index);
+}
+
 std::size_t Regex::End() const { return pcre2_get_ovector_pointer(state_->match)[1]; }
 
 }  // namespace assay

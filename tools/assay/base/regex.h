@@ -19,6 +19,7 @@ class Regex {
 
   // Of the last search that matched. A group that took no part is empty.
   std::string_view Group(std::size_t index) const;
+  std::string_view Named(const char* name) const;  // Empty too if the pattern has no such group.
   std::size_t End() const;
 
  private:

@@ -13,7 +13,7 @@ struct Row {
 };
 
 constexpr Row kSubcommands[] = {
-    {"init", MakeInit, "Write an assay.toml for the CTest, cargo or pytest project here", "assay init"},
+    {"init", MakeInit, "Write an assay.toml for the project here", "assay init"},
     {"list", MakeList, "Show gates and lanes", "assay list --lane gpu"},
     {"run", MakeRun, "Build and run gates, and give each a verdict",
      "assay run --lane cpu\n  assay run --runner gtest -- build/bin/my_test"},
@@ -23,10 +23,16 @@ constexpr Row kSubcommands[] = {
     {"mutate", MakeMutate, "Put known defects back, and see whether the gates fail",
      "assay mutate --lane cpu\n  assay mutate --new short-copy --gate readback"},
     {"prove", MakeProve, "Show that a change's tests fail without the change", "assay prove --base main"},
+    {"bisect", MakeBisect, "Find the commit at which a gate began to fail, or became slower",
+     "assay bisect attention --good v1.4 --test Attention.Causal\n  assay bisect decode --good HEAD~40 --slower"},
     {"evidence", MakeEvidence, "Print the latest results as a block for a pull request",
      "assay evidence --update body.md"},
     {"manifest", MakeManifest, "Write the file list that travels with a copy that has no history", "assay manifest"},
     {"verify", MakeVerify, "Check whether evidence speaks for a commit", "assay verify body.md --base origin/main"},
+    {"status", MakeStatus, "Show what verify would say of the working tree, and run nothing",
+     "assay status --base origin/main"},
+    {"pr", MakePr, "Run what a branch lacks evidence for, and update the block in its pull request",
+     "assay pr\n  assay pr --dry-run"},
     {"attest", MakeAttest, "Sign a review of a commit's content, as a receipt for a pull request",
      "assay attest --sign ~/.ssh/id_ed25519 --verdict pass --ticket ENG-12"},
     {"audit", MakeAudit, "Find what a change does to loosen the gates", "assay audit --base origin/main"},
@@ -42,8 +48,10 @@ constexpr Row kSubcommands[] = {
      "assay nightly gpu --shard 2/4 --run-id 1041 --times history --out shards/2.jsonl"},
     {"merge", MakeMerge, "Put shards together, and give the whole run a verdict",
      "assay merge shards --lane gpu --run-id 1041 --keep history"},
-    {"history", MakeHistory, "Find lanes that have not measured lately, and flaky gates", "assay history history"},
+    {"history", MakeHistory, "Find lanes that have not measured lately, and flaky gates and tests",
+     "assay history\n  assay history ../history"},
     {"records", MakeRecords, "Check a file of records", "assay records validate results.jsonl"},
+    {"serve", MakeServe, "Be the far end of --on, which starts it by itself", "assay serve --identify"},
 };
 
 constexpr const char* kJsonHelp = "Print records and nothing else";

@@ -1,5 +1,6 @@
 #include "probes/measure/ratio.h"
 #include "tools/assay/cli/shared.h"
+#include "tools/assay/cli/show_comparison.h"
 #include "tools/assay/compare/in_turns.h"
 #include "tools/assay/compare/series.h"
 
@@ -28,7 +29,7 @@ class CompareCommand : public Subcommand {
         run_ ? std::vector{InTurns(threshold, console)} : Compare(ReadSeries(base_), ReadSeries(new_), threshold);
     Tally tally;
     for (const records::Comparison& found : comparisons) {
-      Show(found, console);
+      ShowComparison(found, console);
       tally.Add(Name(found.change), VerdictOf(found.change));
     }
     return ExitCode(tally.verdict());
@@ -42,15 +43,6 @@ class CompareCommand : public Subcommand {
     console.Emit(timed.before);
     console.Emit(timed.after);
     return timed.comparison;
-  }
-
-  static void Show(const records::Comparison& found, Console& console) {
-    const std::string word(Name(found.change));
-    const std::string figures = fmt::format("{:.4g} ms to {:.4g} ms, x{:.3f} ({:.3f} to {:.3f})", found.base_ms,
-                                            found.new_ms, found.ratio, found.ratio_low, found.ratio_high);
-    console.Emit(found);
-    console.Row({word, found.arm, found.ratio > 0 ? figures : "", found.reason}, {12, 24}, word,
-                VerdictOf(found.change));
   }
 
   std::string base_, new_;

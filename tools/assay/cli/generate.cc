@@ -197,7 +197,7 @@ void GenerateFlags::CheckFiles(const Workspace& workspace) const {
 int GenerateFlags::Run(const Workspace& workspace, const Common& common, Console& console) {
   RefuseMixedFlags(common);
   CheckFiles(workspace);
-  const LocalProject project(workspace, common.wait_s, console);
+  const HostedProject project(workspace, common.hosts, common.lanes, console);
   choice_.paths = common.paths;
   choice_.since = common.since;
   Selection selection = SelectSites(project.context(), workspace, choice_, common.gates, common.campaign.fresh);

@@ -16,7 +16,8 @@ class GenerateFlags {
     const std::optional<std::string>& since;
     const Shard& shard;
     CampaignOptions campaign;
-    std::optional<double> wait_s;
+    const HostFlags& hosts;
+    const Strings& lanes;
   };
 
   void Declare(Options& options);

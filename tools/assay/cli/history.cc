@@ -1,6 +1,8 @@
 #include "tools/assay/nightly/history.h"
 
 #include "tools/assay/cli/shared.h"
+#include "tools/assay/cli/show_failure.h"
+#include "tools/assay/cli/show_tests.h"
 
 namespace assay {
 namespace {
@@ -11,6 +13,9 @@ using records::Recency;
 // Returns the count of the lanes that have a `max_age`.
 Tally ShowLanes(const std::vector<LaneStatus>& lanes, Console& console) {
   Tally tally;
+  if (lanes.empty()) {
+    return tally;
+  }
   std::vector<Strings> rows = {{"STATE", "LANE", "MAX AGE", "LATEST", "CARD", ""}};
   for (const LaneStatus& lane : lanes) {
     console.Emit(lane);
@@ -29,37 +34,48 @@ Tally ShowLanes(const std::vector<LaneStatus>& lanes, Console& console) {
   return tally;
 }
 
-void ShowFlaky(const records::FlakyGate& flaky, std::int64_t now_us, Console& console) {
-  const std::string where =
-      (flaky.card.empty() ? "" : " on " + flaky.card) + (flaky.compute.empty() ? "" : " at compute " + flaky.compute);
-  console.Emit(flaky);
-  console.Say(fmt::format("flaky: {} passed {} and failed {} on the same inputs{}, last {} ago: {}", flaky.gate,
-                          Count(flaky.passed, "time"), Count(flaky.failed, "time"), where,
-                          Age(SecondsBetween(flaky.last_failed_us, now_us)), Cut(flaky.reason, 200)));
+void ShowAllFlaky(FlakyFinder& finder, Console& console) {
+  bool any = false;
+  const auto show = [&](const auto& flaky) {
+    ShowFlaky(flaky, console);
+    any = true;
+  };
+  finder.ForEach(show, show);
+  if (!any) {
+    console.Say("no gate or test both passed and failed on the same inputs");
+  }
 }
 
 class HistoryCommand : public Subcommand {
  public:
   void Declare(Options& options) override {
-    options.Required("folder", "DIR", folder_, "Past runs: every *.jsonl below it");
+    options.Optional("folder", "DIR", folder_,
+                     "Past runs: every *.jsonl below it; by default, this checkout's results");
     options.Repeated("--lane", "L", lanes_, "Only this lane and its gates");
     options.Optional("--out", "FILE", out_, "Write the records to a file too");
   }
 
   int Run(Console& console) override {
     const Workspace workspace = Workspace::Open();
-    const std::int64_t now_us = NowMicroseconds();
-    History history(workspace.config(), lanes_, now_us);
+    History history(workspace.config(), lanes_, NowMicroseconds());
     if (out_ && HoldsResults(*out_)) {
       throw Refused(fmt::format("--out would overwrite the results in {}", *out_));
     }
-    history.Read(folder_);
+    if (folder_) {
+      history.Read(*folder_);
+    } else if (!history.ReadStore(workspace.state())) {
+      throw NotMeasured("no gate has a result here; run some, or name a folder of past runs");
+    }
     KeepRecords(workspace, out_, console);
     for (const std::string& problem : history.Problems()) {
       console.Remark("note: " + problem);
     }
     const Tally tally = ShowLanes(history.Lanes(), console);
-    history.flaky().ForEach([&](const records::FlakyGate& flaky) { ShowFlaky(flaky, now_us, console); });
+    history.ForEachFailure([&](const GateFailure& failure) { ShowFailure(failure, console); });
+    ShowAllFlaky(history.flaky(), console);
+    if (tally.Text().empty() && !folder_) {
+      return records::kExitPass;
+    }
     if (tally.Text().empty()) {
       console.Remark("no selected lane has a `max_age` to be held to; set one in assay.toml");
       return records::kExitNotMeasured;
@@ -69,9 +85,8 @@ class HistoryCommand : public Subcommand {
   }
 
  private:
-  std::string folder_;
   Strings lanes_;
-  std::optional<std::string> out_;
+  std::optional<std::string> folder_, out_;
 };
 
 }  // namespace

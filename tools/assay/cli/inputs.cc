@@ -1,4 +1,3 @@
-#include "tools/assay/base/parallel.h"
 #include "tools/assay/cli/project.h"
 #include "tools/assay/cli/shared.h"
 #include "tools/assay/config/write_inputs.h"
@@ -13,6 +12,7 @@ class InputsCommand : public Subcommand {
   void Declare(Options& options) override {
     options.Repeated("gates", "GATE", gates_, "Gates to observe; all of them when no gate or lane is named");
     options.Repeated("--lane", "L", lanes_, "The gates of a lane");
+    hosts_.Declare(options);
     options.Flag("--write", write_, "Put the patterns in assay.toml");
   }
 
@@ -20,8 +20,8 @@ class InputsCommand : public Subcommand {
     CatchInterrupts();
     const Workspace workspace = Workspace::Open();
     const Gates gates = workspace.config().Select(gates_, lanes_);
-    const LocalProject project(workspace, std::nullopt, console);
-    const std::vector<records::GateInputs> all = ObserveInputs(project.context(), gates, Processors());
+    const HostedProject project(workspace, hosts_, lanes_, console);
+    const std::vector<records::GateInputs> all = ObserveInputs(project.context(), gates);
     Tally tally;
     for (const records::GateInputs& found : all) {
       console.Emit(found);
@@ -56,6 +56,7 @@ class InputsCommand : public Subcommand {
   }
 
   Strings gates_, lanes_;
+  HostFlags hosts_;
   bool write_ = false;
 };
 

@@ -1,4 +1,7 @@
+#include "tools/assay/runners/judge.h"
+
 #include "tools/assay/cli/shared.h"
+#include "tools/assay/cli/show_tests.h"
 #include "tools/assay/run/gate_result.h"
 
 namespace assay {
@@ -34,8 +37,12 @@ class JudgeCommand : public Subcommand {
     }
     GateResult result{
         .gate = fs::path(log_).filename(), .runner = runner, .exit_code = *code_ < 0 ? 128 - *code_ : *code_};
-    Describe(judge.Finish({Ending::Kind::kExited, static_cast<int>(result.exit_code)}), result);
-    console.Emit(result);
+    const Judgement judgement = judge.Finish({Ending::Kind::kExited, static_cast<int>(result.exit_code)});
+    Describe(judgement, result);
+    if (console.json()) {
+      console.Emit(result);
+      EmitTests({result.gate, judgement.tests}, console);
+    }
     ShowResult(result, 0, console);
     return ExitCode(result.verdict);
   }

@@ -18,9 +18,9 @@ void JunitFile::Expect(const Strings& items) {
   }
 }
 
-void JunitFile::Add(const Result& result) {
+void JunitFile::Add(const Result& result, const TestRecords& tests) {
   if (progress_) {
-    progress_->Add(result);
+    progress_->Add(result, tests);
   }
 }
 

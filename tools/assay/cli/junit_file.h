@@ -10,12 +10,14 @@ class JunitFile {
  public:
   void Declare(Options& options) { options.Optional("--junit", "FILE", file_, "Write JUnit XML too"); }
 
+  bool given() const { return file_.has_value(); }
+
   // Call before the snapshot, so that the file is no input.
   void Exclude(const Workspace& workspace) const;
 
   // These are errors until each has its result.
   void Expect(const Strings& items);
-  void Add(const Result& result);
+  void Add(const Result& result, const TestRecords& tests);
 
   void Write(const std::vector<JunitCase>& cases) const;
 

@@ -1,7 +1,9 @@
 #include "tools/assay/nightly/merge.h"
 
 #include "tools/assay/cli/junit_file.h"
+#include "tools/assay/cli/show_failure.h"
 #include "tools/assay/cli/show_item.h"
+#include "tools/assay/nightly/history.h"
 #include "tools/assay/nightly/import_results.h"
 #include "tools/assay/nightly/merge_files.h"
 
@@ -55,7 +57,27 @@ class MergeCommand : public Subcommand {
     }
     const int exit_code = Report(merged, files, console);
     ImportResults(merged, workspace, snapshot);
+    if (keep_ && merged.run.verdict != Verdict::kPass) {
+      KeepFailures(workspace.config(), merged.run.lane, files.back(), console);
+    }
     return exit_code;
+  }
+
+  // With these records, the report of the kept folder says since when each gate and test has failed. A fault in an
+  // earlier run's file must not change this run's exit code.
+  void KeepFailures(const Config& config, const std::string& lane, const fs::path& kept, Console& console) const {
+    try {
+      History history(config, lane.empty() ? Strings() : Strings{lane}, NowMicroseconds());
+      history.Read(*keep_);
+      history.ForEachFailure([&](const GateFailure& failure) {
+        if (lane.empty() || failure.gate.lane == lane) {
+          Append(kept, Join(failure.Lines(), "\n") + "\n");
+          ShowFailure(failure, console);
+        }
+      });
+    } catch (const Refused& refusal) {
+      console.Remark(fmt::format("note: the earlier runs cannot say when the failures began: {}", refusal.what()));
+    }
   }
 
   // Shards that never started leave an earlier run's files, which agree with each other.
@@ -89,7 +111,7 @@ class MergeCommand : public Subcommand {
     }
     std::vector<JunitCase> cases = {{"assay", "merge", merged.run.verdict, merged.run.reason}};
     for (const ItemResult& finding : merged.findings) {
-      cases.push_back(CaseOf(finding.result));
+      cases.push_back(CaseOf(finding.result, finding.tests));
     }
     junit_.Write(cases);
     Show(merged, console);

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "tools/assay/base/parallel.h"
 #include "tools/assay/cli/generate.h"
 #include "tools/assay/mutation/curated/new_patch.h"
 #include "tools/assay/mutation/curated/run.h"
@@ -49,7 +48,7 @@ class MutantTable {
     }
   }
 
-  Verdict Finish(const Store& store) {
+  Verdict Finish(const Store& store, const std::string& host_flags) {
     for (const std::string& gate : gates_) {
       if (const std::optional<records::UnprovenTests> unproven = Unproven(store, gate)) {
         Show(*unproven);
@@ -57,7 +56,7 @@ class MutantTable {
     }
     console_.Say(fmt::format("{}: {}", Count(mutants_, "mutant"), tally_.Text()));
     if (!again_.empty()) {
-      console_.Say("next: assay mutate " + Join(again_, " "));
+      console_.Say("next: assay mutate " + Join(again_, " ") + host_flags);
     }
     return tally_.verdict();
   }
@@ -93,7 +92,7 @@ class MutateCommand : public Subcommand {
     options.Flag("--check", check_, "Build nothing: check that every patch applies and every gate has one");
     options.Flag("--fresh", campaign_.fresh, "Reuse no earlier result");
     options.Integer("-j,--jobs", "N", jobs_, 1, 64, "Workers; one for each four processors by default, up to 4");
-    options.Number("--wait", "SECONDS", wait_, 0, 1e7, "How long to wait for a card");
+    hosts_.Declare(options);
     options.Optional("--out", "FILE", out_, "Write the records to a file too");
     options.Optional("--new", "NAME", new_, "Write the working tree's edit as a patch for --gate");
     options.Optional("--defect", "TEXT", defect_, "With --new: the defect in words");
@@ -111,12 +110,12 @@ class MutateCommand : public Subcommand {
     CatchInterrupts();
     const Gates gates = workspace.config().Select(gates_, lanes_);
     KeepRecords(workspace, out_, console);
-    campaign_.jobs = jobs_.value_or(DefaultWorkers(Processors()));
+    campaign_.jobs = jobs_;
     if (generate_.given()) {
-      return generate_.Run(workspace, {names_, gates, since_, shard_, campaign_, wait_}, console);
+      return generate_.Run(workspace, {names_, gates, since_, shard_, campaign_, hosts_, lanes_}, console);
     }
 
-    const LocalProject project(workspace, wait_, console);
+    const HostedProject project(workspace, hosts_, lanes_, console);
     const bool only_by_name = !names_.empty() && gates_.empty() && lanes_.empty();
     std::vector<Patch> patches = SelectPatches(workspace.config(), ReadPatches(workspace, project.snapshot()), names_,
                                                only_by_name ? Gates() : gates);
@@ -192,13 +191,13 @@ class MutateCommand : public Subcommand {
     MutantTable table(patches, old_tests.has_value(), console);
     Campaign campaign(context, campaign_, [&](const records::MutantResult& result) { table.Add(result); });
     RunCurated(campaign, ApplyPatches(workspace.root(), context.snapshot, patches), old_tests);
-    return ExitCode(table.Finish(context.store));
+    return ExitCode(table.Finish(context.store, hosts_.Text()));
   }
 
   Strings names_, gates_, lanes_, kills_, paths_;
   std::optional<std::string> since_, old_tests_, out_, new_, defect_;
   std::optional<int> jobs_;
-  std::optional<double> wait_;
+  HostFlags hosts_;
   bool check_ = false;
   Shard shard_;
   GenerateFlags generate_;

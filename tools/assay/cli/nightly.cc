@@ -3,6 +3,7 @@
 #include "tools/assay/cli/project.h"
 #include "tools/assay/cli/shard.h"
 #include "tools/assay/cli/show_item.h"
+#include "tools/assay/cli/show_tests.h"
 #include "tools/assay/nightly/lane.h"
 #include "tools/assay/process/interrupt.h"
 
@@ -15,7 +16,7 @@ class NightlyCommand : public Subcommand {
     options.Required("lane", "LANE", lane_, "Its gates, their curated mutants, and its probes");
     shard_.Declare(options);
     options.Integer("-j,--jobs", "N", jobs_, 1, 64, "Gates or mutants at once; as for `run` and `mutate` by default");
-    options.Number("--wait", "SECONDS", wait_, 0, 1e7, "How long to wait for a card");
+    hosts_.Declare(options);
     options.Optional("--out", "FILE", out_, "Write the records to a file too");
   }
 
@@ -24,7 +25,7 @@ class NightlyCommand : public Subcommand {
     const Workspace workspace = Workspace::Open();
     workspace.config().LaneNamed(lane_);
     KeepRecords(workspace, out_, console);
-    const LocalProject project(workspace, wait_, console);
+    const HostedProject project(workspace, hosts_, {lane_}, console);
     LaneWork work = WorkOfLane(workspace, project.snapshot(), lane_);
     const Strings items = work.Items();
     if (items.empty()) {
@@ -37,7 +38,8 @@ class NightlyCommand : public Subcommand {
       return records::kExitPass;
     }
     work.KeepOnly(mine);
-    RunLane(project.context(), workspace.root(), work, {jobs_, wait_},
+    const auto run_probe = [&](const ProbeRequest& request) { return project.RunProbe(request, workspace.root()); };
+    RunLane(project.context(), workspace.root(), work, {jobs_, run_probe},
             [&](const ItemResult& item, const std::string& log) { Show(item, log, console); });
     console.Say(
         fmt::format("lane {}, {} of {}: {}", lane_, mine.size(), Count(std::ssize(items), "item"), tally_.Text()));
@@ -51,19 +53,23 @@ class NightlyCommand : public Subcommand {
     for (const std::string& line : item.handed) {
       console.EmitLine(line);
     }
+    EmitTests(item.tests, console);
     tally_.Add(WordOf(item.result), verdict);
     ShowItem(item.result, console);
     if (verdict == Verdict::kPass || log.empty()) {
       return;
     }
-    ShowLogEnd(log, console);
+    const auto* gate = std::get_if<GateResult>(&item.result);
+    if (gate == nullptr || !AssertionsExplain(*gate)) {
+      ShowLogEnd(log, console);
+    }
     console.Say("    log: " + Near(log));
   }
 
   std::string lane_;
   std::optional<std::string> out_;
   std::optional<int> jobs_;
-  std::optional<double> wait_;
+  HostFlags hosts_;
   Shard shard_;
   Tally tally_;
 };

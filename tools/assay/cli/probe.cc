@@ -1,7 +1,10 @@
 #include "records/startup.h"
+#include "tools/assay/cli/project.h"
 #include "tools/assay/cli/shared.h"
+#include "tools/assay/config/host_name.h"
 #include "tools/assay/probe/run_probe.h"
 #include "tools/assay/process/interrupt.h"
+#include "tools/assay/remote/remote_probe.h"
 
 namespace assay {
 namespace {
@@ -19,33 +22,45 @@ class ProbeCommand : public Subcommand {
  public:
   void Declare(Options& options) override {
     options.Required("name", "NAME", name_, "Runs assay-probe-NAME, and passes it every flag that is not listed here");
-    options.Number("--wait", "SECONDS", wait_, 0, 1e7, "How long to wait for the lease");
+    hosts_.Declare(options);
     options.Optional("--out", "FILE", out_, "Write the records to a file too");
     options.Others(arguments_);
   }
 
   int Run(Console& console) override {
     CatchInterrupts();
-    arguments_.insert(arguments_.begin(), FindProbe(name_));
     if (AsksForHelp()) {
+      arguments_.insert(arguments_.begin(), FindProbe(name_));
       return ShowHelp(arguments_, console);
+    }
+    if (hosts_.Destinations().size() > 1) {
+      throw Refused("a probe measures one host; give --on once");
+    }
+    ProbeRequest request{.name = name_, .wait_s = hosts_.wait_s};
+    for (const std::string& argument : arguments_) {
+      request.arguments += " " + ShellQuote(argument);
     }
     const std::optional<Workspace> workspace = WorkspaceIfAny();
     if (!workspace) {
-      return Show(RunProbe(name_, arguments_, wait_, console.Remarks()), console);
+      return Show(RunWithoutProject(request, console), console);
     }
     if (out_) {
       workspace->NoteWritten(*out_);
     }
-    const Snapshot before = workspace->Snap();
-    const FinishedProbe finished = RunProbe(name_, arguments_, wait_, console.Remarks());
-    StoreProbe(*workspace, before, name_, finished.run, console.Remarks());
-    return Show(finished, console);
+    return Show(HostedProject(*workspace, hosts_, {}, console).RunProbe(request, "."), console);
   }
 
  private:
   // Among other flags, -h may be the probe's own.
-  bool AsksForHelp() const { return Has(arguments_, "--help") || (arguments_.size() == 2 && arguments_[1] == "-h"); }
+  bool AsksForHelp() const { return Has(arguments_, "--help") || arguments_ == Strings{"-h"}; }
+
+  FinishedProbe RunWithoutProject(const ProbeRequest& request, Console& console) const {
+    if (hosts_.on.empty() || hosts_.on.front() == kThisMachine) {
+      return RunProbe(request, {FindProbe(name_)}, console.Remarks());
+    }
+    Connection connection(hosts_.on.front(), hosts_.wait_s, console.Remarks(), console.Activity());
+    return RunProbeOn(connection, request);
+  }
 
   int Show(const FinishedProbe& finished, Console& console) const {
     const ProbeRun& run = finished.run;
@@ -60,7 +75,7 @@ class ProbeCommand : public Subcommand {
     for (const std::string_view line : Split(finished.log, '\n')) {
       run.records.empty() ? console.Remark(line) : console.Say(line);
     }
-    if (finished.refused && run.claim.verdict != Verdict::kFail) {
+    if (finished.is_refusal()) {
       return records::kExitRefused;
     }
     if (!run.explained) {
@@ -71,7 +86,7 @@ class ProbeCommand : public Subcommand {
 
   std::string name_;
   Strings arguments_;
-  std::optional<double> wait_;
+  HostFlags hosts_;
   std::optional<std::string> out_;
 };
 

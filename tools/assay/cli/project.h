@@ -1,28 +1,46 @@
-// The working tree, this machine and its store, put together for a command that runs gates.
+// The working tree, its store and the machines that run its gates, put together for a command.
 #pragma once
 
 #include "tools/assay/cli/console.h"
+#include "tools/assay/cli/options.h"
+#include "tools/assay/probe/run_probe.h"
 #include "tools/assay/sandbox/context.h"
 #include "tools/assay/sandbox/local_host.h"
 
 namespace assay {
 
+class Hosts;
+
+// Where gates run, and how long they wait for a card there.
+struct HostFlags {
+  void Declare(Options& options);
+  // `on` with each host once. Refuses a name that is none.
+  Strings Destinations() const;
+  // The `--on` flags as they would be typed after a command.
+  std::string Text() const;
+
+  std::optional<double> wait_s;
+  Strings on;
+};
+
 // Make it after naming the files that the command writes, since it takes the snapshot.
-class LocalProject {
+class HostedProject {
  public:
-  LocalProject(const Workspace& workspace, std::optional<double> wait_s, Console& console)
-      : snapshot_(workspace.Snap()),
-        store_(workspace.state()),
-        host_(workspace, snapshot_, {wait_s, console.Remarks(), console.Activity()}),
-        context_{workspace.config(), snapshot_, host_, store_, console.Remarks(), console.Activity()} {}
+  // `lanes` are those by which the gates were selected.
+  HostedProject(const Workspace& workspace, const HostFlags& flags, const Strings& lanes, Console& console);
+  ~HostedProject();
 
   const Snapshot& snapshot() const { return snapshot_; }
   const Context& context() const { return context_; }
 
+  // On the first host, and stored for the evidence. Here it runs in `folder`, and elsewhere in the project's root.
+  FinishedProbe RunProbe(ProbeRequest request, const fs::path& folder) const;
+
  private:
   const Snapshot snapshot_;
   const Store store_;
-  LocalHost host_;
+  LocalHost local_;
+  const std::unique_ptr<Hosts> hosts_;
   const Context context_;
 };
 

@@ -2,6 +2,7 @@
 
 #include "tools/assay/cli/project.h"
 #include "tools/assay/cli/shared.h"
+#include "tools/assay/cli/show_verdicts.h"
 #include "tools/assay/process/interrupt.h"
 
 namespace assay {
@@ -13,7 +14,7 @@ class ProveCommand : public Subcommand {
     options.Repeated("gates", "GATE", gates_, "Gates to prove; by default, those that the change's tests belong to");
     options.Required("--base", "REV", base_, "The branch or commit that the change is to be merged into");
     options.Repeated("--lane", "L", lanes_, "Only the gates of a lane");
-    options.Number("--wait", "SECONDS", wait_, 0, 1e7, "How long to wait for a card");
+    hosts_.Declare(options);
     options.Optional("--out", "FILE", out_, "Write the records to a file too");
   }
 
@@ -21,21 +22,13 @@ class ProveCommand : public Subcommand {
     CatchInterrupts();
     const Workspace workspace = Workspace::Open();
     KeepRecords(workspace, out_, console);
-    const LocalProject project(workspace, wait_, console);
+    const HostedProject project(workspace, hosts_, lanes_, console);
     const ChangeToProve change = ChangeSince(workspace, project.snapshot(), base_);
     const Gates gates = workspace.config().Select(gates_, lanes_);
     Tally tally;
     for (const records::FailFirst& proof : Prove(project.context(), change, gates, !gates_.empty())) {
-      const std::string word(Name(proof.verdict));
-      console.Emit(proof);
-      console.Row({word, proof.gate, proof.reason}, {12}, word, proof.verdict);
-      if (!proof.failed_before.empty()) {
-        console.Say("    failed before: " + Some(proof.failed_before, 10));
-      }
-      if (proof.verdict != Verdict::kPass && !proof.log.empty()) {
-        console.Say("    log: " + Near(proof.log));
-      }
-      tally.Add(word, proof.verdict);
+      ShowProof(proof, console);
+      tally.Add(Name(proof.verdict), proof.verdict);
     }
     if (tally.Text().empty()) {
       throw NotMeasured("no gate is selected");
@@ -47,7 +40,7 @@ class ProveCommand : public Subcommand {
   Strings gates_, lanes_;
   std::string base_;
   std::optional<std::string> out_;
-  std::optional<double> wait_;
+  HostFlags hosts_;
 };
 
 }  // namespace

@@ -56,8 +56,8 @@ constexpr ResultFormat kRecords{"--out", R"re(^\{(?=.*"kind":\s*")(?=.*"version"
                                 UnfinishedRecords};
 // merge and history read folders of records, in which only these first lines are their own.
 constexpr ResultFormat kMerged{"--out", R"re(^\{"kind":"merged_run")re", kFirstRecordIsNoPass, UnfinishedMerge};
-constexpr ResultFormat kLanes{"--out", R"re(^\{"kind":"(lane_status|flaky_gate)")re", kFirstRecordIsNoPass,
-                              UnfinishedRecords};
+constexpr ResultFormat kLanes{"--out", R"re(^\{"kind":"(lane_status|failing_since|flaky_gate|flaky_test)")re",
+                              kFirstRecordIsNoPass, UnfinishedRecords};
 constexpr ResultFormat kJunit{"--junit", R"re(^<\?xml .*\n<testsuites name="assay" )re",
                               R"re( (failures|errors)="[1-9])re", UnfinishedJunit};
 constexpr ResultFormat kElements{"--report", R"re(^\{"kind":"elements")re", "^$", Empty};
@@ -65,9 +65,9 @@ constexpr ResultFormat kInToto{"--in-toto", R"re(^\{\s*"_type": "https://in-toto
                                Empty};
 
 constexpr std::pair<std::string_view, const ResultFormat*> kFormats[] = {
-    {"run", &kRecords},   {"run", &kJunit},     {"mutate", &kRecords},  {"mutate", &kElements},
-    {"prove", &kRecords}, {"probe", &kRecords}, {"nightly", &kRecords}, {"kernels", &kRecords},
-    {"merge", &kMerged},  {"merge", &kJunit},   {"history", &kLanes},   {"verify", &kInToto},
+    {"run", &kRecords},   {"run", &kJunit},       {"mutate", &kRecords},  {"mutate", &kElements}, {"prove", &kRecords},
+    {"probe", &kRecords}, {"nightly", &kRecords}, {"kernels", &kRecords}, {"merge", &kMerged},    {"merge", &kJunit},
+    {"history", &kLanes}, {"verify", &kInToto},   {"bisect", &kRecords},
 };
 
 // Removes each `FLAG VALUE` and `FLAG=VALUE` that comes before `--`, and returns the values.

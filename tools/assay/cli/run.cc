@@ -1,9 +1,10 @@
 #include <algorithm>
 
-#include "tools/assay/base/parallel.h"
-#include "tools/assay/cli/junit_file.h"
 #include "tools/assay/cli/project.h"
+#include "tools/assay/cli/run_report.h"
 #include "tools/assay/cli/shard.h"
+#include "tools/assay/cli/show_builds.h"
+#include "tools/assay/config/host_name.h"
 #include "tools/assay/process/interrupt.h"
 #include "tools/assay/run/lone_command.h"
 #include "tools/assay/run/run_gates.h"
@@ -20,10 +21,12 @@ class RunCommand : public Subcommand {
     options.Optional("--since", "REV", since_, "Only gates whose inputs have changed since the merge base with REV");
     options.Flag("--changed", changed_, "Reuse a pass when all that its run read is the same");
     options.Flag("--explain", explain_, "Say why each gate ran");
+    options.Integer("--repeat", "N", repeat_, 1, 100'000, "Run each gate N times, and name the flaky tests");
     shard_.Declare(options);
     options.Flag("--clean", clean_, "Build from nothing");
+    options.Flag("--build-only", build_only_, "Build the gates and run none, which needs no card");
     options.Integer("-j,--jobs", "N", jobs_, 1, 1024, "Gates to run at once; one for each processor by default");
-    options.Number("--wait", "SECONDS", wait_, 0, 1e7, "How long to wait for a card");
+    hosts_.Declare(options);
     options.Optional("--out", "FILE", out_, "Write the records to a file too");
     junit_.Declare(options);
     rules_.Declare(options);
@@ -35,10 +38,20 @@ class RunCommand : public Subcommand {
 
   int Run(Console& console) override {
     CatchInterrupts();
-
-    if (!command_.empty()) {
-      return RunAlone(console);
+    if (repeat_ && (changed_ || shard_.given())) {
+      throw Refused("--repeat goes with neither --changed nor --shard, which give a gate one result");
     }
+    if (build_only_ && (repeat_ || changed_ || shard_.given() || junit_.given() || !command_.empty())) {
+      throw Refused("--build-only runs no gate, so it goes without --repeat, --changed, --shard, --junit and `--`");
+    }
+    if (build_only_) {  // A lane's hosts are there for their cards.
+      hosts_.on = {hosts_.on.empty() ? kThisMachine : hosts_.on.front()};
+    }
+    return command_.empty() ? RunInProject(console) : RunAlone(console);
+  }
+
+ private:
+  int RunInProject(Console& console) {
     if (rules_.given() || report_ || gpus_ || timeout_) {
       throw Refused("these flags describe a command after `--`; a gate's rules are in assay.toml");
     }
@@ -49,7 +62,7 @@ class RunCommand : public Subcommand {
     }
     KeepRecords(workspace, out_, console);
     junit_.Exclude(workspace);
-    const LocalProject project(workspace, wait_, console);
+    const HostedProject project(workspace, hosts_, lanes_, console);
     const Snapshot& snapshot = project.snapshot();
     if (since_) {
       gates = GatesChangedSince(workspace, project.context(), *since_, gates);
@@ -64,95 +77,75 @@ class RunCommand : public Subcommand {
     }
     junit_.Expect(items);
     if (!gates.empty()) {
-      return RunSelected(project.context(), gates, console);
+      return build_only_ ? ShowBuilds(project.context(), gates, clean_, console)
+                         : RunSelected(project.context(), gates, console);
     }
     console.Remark(since_ ? "nothing to run: no selected gate's inputs changed since " + *since_
                           : "nothing to run: this shard is empty");
     return records::kExitPass;
   }
 
- private:
   int RunSelected(const Context& context, const Gates& gates, Console& console) {
     std::size_t width = 0;
     for (const Gate* gate : gates) {
       width = std::max(width, gate->name.size());
     }
-    Tally tally;
-    Strings again;
-    NameSet untracked, created, ignored;
-    RunGates(context, gates, {jobs_.value_or(Processors()), changed_, clean_}, [&](const GateRun& run) {
-      Emit(run, console);
-      ShowResult(run.result, width, console);
-      if (explain_) {
-        Explain(run.result, console);
-      }
-      ignored.insert(run.result.ignored.begin(), run.result.ignored.end());
-      tally.Add(Name(run.result.verdict), run.result.verdict);
-      if (run.result.verdict != Verdict::kPass) {
-        again.push_back(run.result.gate);
-      }
-      untracked.insert(run.result.untracked.begin(), run.result.untracked.end());
-      created.insert(run.result.created.begin(), run.result.created.end());
-    });
-    RemarkOnUntracked({untracked.begin(), untracked.end()}, console);
-    if (!ignored.empty()) {
-      console.Remark(fmt::format("note: the run read {}, which git ignores, so no other checkout has it.",
-                                 Some({ignored.begin(), ignored.end()}, 10)));
-    }
-    if (!created.empty()) {
-      console.Remark(
-          fmt::format("note: the run created {}. Ignore it, or declare it in `outputs`, or it is an input next time.",
-                      Some({created.begin(), created.end()}, 10)));
-    }
-    console.Say(fmt::format("{}: {}", Count(std::ssize(gates), "gate"), tally.Text()));
-    if (!again.empty()) {
-      console.Say("next: assay run " + Join(again, " "));
-    }
-    return ExitCode(tally.verdict());
-  }
-
-  void Explain(const records::GateResult& result, Console& console) const {
-    if (!changed_) {
-      console.Say("    ran because --changed was not given");
-    } else if (!result.ran_because.empty()) {
-      console.Say("    ran because " + result.ran_because);
-    }
+    RunReport report(console, junit_,
+                     {.name_width = width,
+                      .repeats = repeat_.has_value(),
+                      .explains = explain_,
+                      .reuses = changed_,
+                      .host_flags = hosts_.Text()});
+    const RunOptions options{.jobs = jobs_,
+                             .only_worst = shard_.given(),
+                             .reuse = changed_,
+                             .clean = clean_,
+                             .wants_tests = console.json() || out_ || junit_.given(),
+                             .repeat = repeat_.value_or(1),
+                             .after_last = [&](const Gate& gate) { report.Conclude(gate.name); }};
+    RunGates(context, gates, options, [&](const GateRun& run) { report.Add(run); });
+    report.Summarise(gates.size());
+    return ExitCode(report.verdict());
   }
 
   int RunAlone(Console& console) {
-    if (!gates_.empty() || !lanes_.empty() || since_ || changed_ || clean_ || shard_.given()) {
+    if (!gates_.empty() || !lanes_.empty() || since_ || changed_ || clean_ || shard_.given() || !hosts_.on.empty()) {
       throw Refused(
-          "a command after `--` runs by itself, without gates, lanes, --since, --changed, --clean or --shard");
+          "a command after `--` runs by itself, without gates, lanes, --since, --changed, --clean, --shard or --on");
     }
     Gate gate{.name = fs::path(command_.front()).filename(), .command = Command{"", command_}, .needs = {gpus_}};
     gate.rules =
         rules_.Read();  // Not among the initialisers: g++ 12 destroys nested ones twice when a later one throws.
     gate.report = report_.value_or("");
-    gate.wait_timeout_s = wait_.value_or(gate.wait_timeout_s);
+    gate.wait_timeout_s = hosts_.wait_s.value_or(gate.wait_timeout_s);
     gate.timeout_s = timeout_.value_or(gate.timeout_s);
     if (out_) {
       console.KeepRecordsIn(*out_);
     }
     junit_.Expect({GateItem(gate.name)});
-    const GateRun run = RunLoneCommand(gate, console.Remarks());
-    Emit(run, console);
-    ShowResult(run.result, 0, console);
-    return ExitCode(run.result.verdict);
+    return RepeatAlone(gate, console);
   }
 
-  void Emit(const GateRun& run, Console& console) {
-    console.Emit(run.result);
-    for (const std::string& line : run.handed) {
-      console.EmitLine(line);
+  int RepeatAlone(const Gate& gate, Console& console) {
+    RunReport report(console, junit_, {.repeats = repeat_.has_value()});
+    for (int left = repeat_.value_or(1); left > 0; --left) {
+      const GateRun run = RunLoneCommand(gate, console.Remarks());
+      report.Add(run);
+      const bool did_not_run = run.result.exit_code == -1;
+      if (did_not_run || (Interrupted() && run.result.verdict != Verdict::kPass)) {
+        break;
+      }
     }
-    junit_.Add(run.result);
+    report.Conclude(gate.name);
+    return ExitCode(report.verdict());
   }
 
   Strings gates_, lanes_, command_;
   std::optional<std::string> since_, out_, report_;
-  std::optional<int> jobs_, gpus_;
-  std::optional<double> wait_, timeout_;
-  bool changed_ = false, explain_ = false, clean_ = false;
+  std::optional<int> jobs_, gpus_, repeat_;
+  std::optional<double> timeout_;
+  HostFlags hosts_;
+  bool changed_ = false, explain_ = false, clean_ = false, build_only_ = false;
   Shard shard_;
   JunitFile junit_;
   RuleFlags rules_;

@@ -53,6 +53,8 @@ NameSet Shard::Open(const Strings& items, const Snapshot& snapshot, Console& con
   const auto [shard, shards] = ParseShard(text_.value_or("1/1"));
   records::ShardPlan plan{.shard = shard, .shards = shards, .items = items, .lane = lane_, .run = run_.value_or("")};
   plan.tree = TreeId(snapshot.tree);
+  plan.commit = snapshot.commit;
+  plan.uncommitted = snapshot.uncommitted;
   plan.host = HostName();
   plan.started_us = NowMicroseconds();
   // Never this machine's own state, which the other shards do not have.

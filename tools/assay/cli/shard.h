@@ -2,7 +2,6 @@
 #pragma once
 
 #include "tools/assay/cli/shared.h"
-#include "tools/assay/runners/findings.h"
 
 namespace assay {
 

@@ -3,8 +3,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <deque>
 
+#include "tools/assay/cli/show_tests.h"
 #include "tools/assay/evidence/block.h"
 #include "tools/assay/runners/judge.h"
 
@@ -31,13 +33,16 @@ void RuleFlags::Declare(Options& options) {
   options.Repeated("--skip-line", "REGEX", skip_lines_, "Another line that shows a skip");
   options.Repeated("--fail-line", "REGEX", fail_lines_, "Another line that shows a failure");
   options.Repeated("--allow-skip", "TEST", allow_skip_, "A test that may skip");
+  options.Repeated("--allow-skip-reason", "TEXT", allow_skip_reasons_, "Any test may skip if its reason holds this");
+  options.Repeated("--require-test", "TEST", require_tests_, "A test that must pass");
   options.Repeated("--not-measured-exit", "N", exits_, "An exit code that means not measured");
   options.Integer("--min-tests", "N", min_tests_, 0, INT32_MAX, "The fewest tests that must pass");
 }
 
 bool RuleFlags::given() const {
-  return runner_ || pass_line_ || min_tests_ || !skip_lines_.empty() || !fail_lines_.empty() || !allow_skip_.empty() ||
-         !exits_.empty();
+  const auto is_given = [](const Strings& values) { return !values.empty(); };
+  const std::array lists = {skip_lines_, fail_lines_, allow_skip_, allow_skip_reasons_, require_tests_, exits_};
+  return runner_ || pass_line_ || min_tests_ || std::ranges::any_of(lists, is_given);
 }
 
 Rules RuleFlags::Read() const {
@@ -55,8 +60,16 @@ Rules RuleFlags::Read() const {
     rules.fail_lines = fail_lines_;
   }
   for (const std::string& test : allow_skip_) {
-    rules.allow_skip[test] = "allowed on the command line";
+    rules.allow_skip.push_back({.test = test});
   }
+  for (const std::string& reason : allow_skip_reasons_) {
+    rules.allow_skip.push_back({.reason = reason});
+  }
+  const auto is_blank = [](const Allowance& allowance) { return Trim(allowance.test + allowance.reason).empty(); };
+  if (std::ranges::any_of(rules.allow_skip, is_blank) || Has(require_tests_, "")) {
+    throw Refused("--allow-skip, --allow-skip-reason and --require-test need a text that is not empty");
+  }
+  rules.require_tests = require_tests_;
   if (!exits_.empty()) {
     rules.not_measured_exits = ExitCodes(exits_);
   }
@@ -110,7 +123,7 @@ void ShowLogEnd(const fs::path& log, Console& console) {
 
 std::string Near(const fs::path& path) { return Within(fs::current_path(), path).value_or(path); }
 
-void ShowResult(const GateResult& result, std::size_t name_width, Console& console) {
+void ShowResult(const GateResult& result, std::size_t name_width, Console& console, const std::string& host) {
   std::string counts = fmt::format("{} passed", result.passed);
   if (result.failed > 0) {
     counts += fmt::format(", {} failed", result.failed);
@@ -122,7 +135,8 @@ void ShowResult(const GateResult& result, std::size_t name_width, Console& conso
                            : result.seconds > 0 ? fmt::format("{:.2f} s", result.seconds)
                                                 : "";
   const std::string_view verdict = Name(result.verdict);
-  console.Row({std::string(verdict), result.gate, counts, time, result.card}, {12, name_width, 10, 8}, verdict,
+  const std::string where(host.empty() ? result.card : Trim(result.card + " on " + host));
+  console.Row({std::string(verdict), result.gate, counts, time, where}, {12, name_width, 10, 8}, verdict,
               result.verdict);
   if (result.in_place) {
     console.Say("    built in place");
@@ -134,10 +148,11 @@ void ShowResult(const GateResult& result, std::size_t name_width, Console& conso
     return;
   }
   console.Say("    " + result.reason);
+  ShowAssertions(result, console);
   if (result.log.empty()) {
     return;
   }
-  if (result.verdict == Verdict::kFail) {
+  if (result.verdict == Verdict::kFail && !AssertionsExplain(result)) {
     ShowLogEnd(result.log, console);
   }
   console.Say("    log: " + Near(result.log));

@@ -17,7 +17,7 @@ class RuleFlags {
 
  private:
   std::optional<std::string> runner_, pass_line_;
-  Strings skip_lines_, fail_lines_, allow_skip_, exits_;
+  Strings skip_lines_, fail_lines_, allow_skip_, allow_skip_reasons_, require_tests_, exits_;
   std::optional<int> min_tests_;
 };
 
@@ -36,7 +36,7 @@ void ShowLogEnd(const fs::path& log, Console& console);
 std::string Near(const fs::path& path);
 
 // One line for a result, and for anything but a pass, why.
-void ShowResult(const GateResult& result, std::size_t name_width, Console& console);
+void ShowResult(const GateResult& result, std::size_t name_width, Console& console, const std::string& host = "");
 
 // Every block in the files, where "-" is standard input.
 Evidence ReadEvidence(const Strings& files);

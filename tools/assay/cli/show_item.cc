@@ -1,5 +1,7 @@
 #include "tools/assay/cli/show_item.h"
 
+#include "tools/assay/cli/show_tests.h"
+
 namespace assay {
 
 std::string_view WordOf(const Result& result) {
@@ -15,6 +17,9 @@ void ShowItem(const Result& result, Console& console) {
               {12, 9}, WordOf(result), verdict);
   if (verdict != Verdict::kPass) {
     console.Say("    " + Cut(reason, 600));
+  }
+  if (const auto* gate = std::get_if<records::GateResult>(&result)) {
+    ShowAssertions(*gate, console);
   }
 }
 

@@ -22,9 +22,12 @@ std::unique_ptr<Subcommand> MakeInputs();
 std::unique_ptr<Subcommand> MakeJudge();
 std::unique_ptr<Subcommand> MakeMutate();
 std::unique_ptr<Subcommand> MakeProve();
+std::unique_ptr<Subcommand> MakeBisect();
 std::unique_ptr<Subcommand> MakeEvidence();
 std::unique_ptr<Subcommand> MakeManifest();
 std::unique_ptr<Subcommand> MakeVerify();
+std::unique_ptr<Subcommand> MakeStatus();
+std::unique_ptr<Subcommand> MakePr();
 std::unique_ptr<Subcommand> MakeAttest();
 std::unique_ptr<Subcommand> MakeAudit();
 std::unique_ptr<Subcommand> MakeKernels();
@@ -35,6 +38,7 @@ std::unique_ptr<Subcommand> MakeNightly();
 std::unique_ptr<Subcommand> MakeMerge();
 std::unique_ptr<Subcommand> MakeHistory();
 std::unique_ptr<Subcommand> MakeRecords();
+std::unique_ptr<Subcommand> MakeServe();
 
 int RunCommandLine(Strings arguments);
 

@@ -1,8 +1,8 @@
 #include "tools/assay/cli/shared.h"
+#include "tools/assay/cli/show_verdicts.h"
 #include "tools/assay/evidence/markdown.h"
 #include "tools/assay/evidence/receipt.h"
 #include "tools/assay/policy/in_toto.h"
-#include "tools/assay/policy/verify_report.h"
 
 namespace assay {
 namespace {
@@ -24,18 +24,6 @@ void EmptyStatement(const std::string& file) {
     throw Refused(file + " holds something other than an in-toto statement; name another file");
   }
   WriteAtomic(file, "");
-}
-
-void EmitRecords(const TrustedVerification& found, Console& console) {
-  for (const EvidenceStatus& status : found.gates.statuses) {
-    console.Emit(status);
-  }
-  for (const records::SignatureStatus& status : found.signatures) {
-    console.Emit(status);
-  }
-  if (found.review) {
-    console.Emit(*found.review);
-  }
 }
 
 class VerifyCommand : public Subcommand {
@@ -92,41 +80,27 @@ class VerifyCommand : public Subcommand {
     Evidence evidence = ReadEvidence(files_);
     evidence.receipts = ReadReceipts(receipts_, std::move(evidence.receipts));
     const TrustedVerification found = VerifyWithTrust(git, evidence, head, base_, require_signature_);
-    if (base_ && !found.gates.diff_known) {
-      console.Remark(
-          "note: the base and the head have no common commit here, so no gate is unaffected; fetch more history");
-    }
-    if (!base_ && !found.signatures.empty()) {
-      console.Remark("note: without --base the head names its own signers, and may have added any key");
-    }
     if (in_toto_) {
       WriteAtomic(*in_toto_, InTotoStatement(git, found.gates));
     }
 
-    EmitRecords(found, console);
-    return ReportOn(found, approved_);
+    EmitVerification(found, base_.has_value(), console);
+    return ReportOn(found, approved_, "assay evidence");
   }
 
   void Show(const std::string& head, const VerifyReport& report, int exit_code, Console& console) const {
-    std::size_t width = 0;
-    std::vector<Strings> rows = {{"Gate", "Status", "Why"}};
-    for (const VerifyReport::Line& line : report.lines) {
-      width = std::max(width, line.subject.size());
-    }
-    for (const auto& [word, subject, why, verdict] : report.lines) {
-      console.Row({word, subject, why}, {12, width}, word, verdict);
-      rows.push_back({Code(subject), verdict == Verdict::kPass ? word : "**" + word + "**", Code(why, 600)});
-    }
     const std::string total =
         fmt::format("{}: {}{}", head.substr(0, 12), report.total,
                     shadow_ ? fmt::format(" (shadow: not enforced; it would exit {})", exit_code) : "");
-    console.Say(total);
-    for (const std::string& step : report.next) {
-      console.Say("next: " + step);
+    ShowReport(report, total, console);
+    if (!summary_) {
+      return;
     }
-    if (summary_) {
-      Append(*summary_, fmt::format("### assay verify {}\n\n{}", total, MarkdownTable(rows)));
+    std::vector<Strings> rows = {{"Gate", "Status", "Why"}};
+    for (const auto& [word, subject, why, verdict] : report.lines) {
+      rows.push_back({Code(subject), verdict == Verdict::kPass ? word : "**" + word + "**", Code(why, 600)});
     }
+    Append(*summary_, fmt::format("### assay verify {}\n\n{}", total, MarkdownTable(rows)));
   }
 
   Strings files_, receipts_;

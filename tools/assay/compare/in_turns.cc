@@ -1,8 +1,8 @@
 #include "tools/assay/compare/in_turns.h"
 
-#include "probes/measure/ratio.h"
 #include "probes/measure/sampler.h"
 #include "probes/measure/witness.h"
+#include "tools/assay/compare/series.h"
 #include "tools/assay/config/config.h"
 #include "tools/assay/process/card_hold.h"
 #include "tools/assay/process/interrupt.h"
@@ -40,15 +40,10 @@ records::Comparison ComparePairs(const Timings& timings, const std::string& dist
       throw NotMeasured(timing.reason);
     }
   }
-  const auto& base = timings[0].samples_ms;
-  const auto& fresh = timings[1].samples_ms;
-  records::Comparison found = measure::Conclude("run", base, fresh, measure::RatioOfPairs(base, fresh), threshold);
+  records::Comparison found = CompareInPairs("run", timings[0].samples_ms, timings[1].samples_ms, threshold);
   if (!disturbance.empty()) {
     found.change = records::Change::kInconclusive;
     found.reason = disturbance;
-  } else if (base.size() < measure::kFewestPairs) {
-    found.change = records::Change::kInconclusive;
-    found.reason = fmt::format("a 99% interval needs {} pairs", measure::kFewestPairs);
   }
   return found;
 }

@@ -67,7 +67,9 @@ std::string CheckedKind(std::string_view line) {
   return kind;
 }
 
-All FromRecords(const std::string& text) {
+}  // namespace
+
+All SeriesOfRecords(const std::string& text) {
   All all;
   for (const std::string_view line : Split(text, '\n')) {
     if (Trim(line).empty()) {
@@ -112,8 +114,6 @@ void RequireSameConditions(const std::string& arm, const Series& base, const Ser
   }
 }
 
-}  // namespace
-
 All ReadSeries(const fs::path& file) {
   const std::string text = ReadText(file, 64 * kMiB);
   const auto refuse = [&](std::string_view why) {
@@ -121,7 +121,8 @@ All ReadSeries(const fs::path& file) {
   };
   All all;
   try {
-    all = Contains(text, "\"benchmarks\"") && Contains(text, "\"context\"") ? FromBenchmark(text) : FromRecords(text);
+    all =
+        Contains(text, "\"benchmarks\"") && Contains(text, "\"context\"") ? FromBenchmark(text) : SeriesOfRecords(text);
   } catch (const json::exception& error) {
     refuse(error.what());
   } catch (const Refused& error) {
@@ -170,6 +171,16 @@ std::vector<records::Comparison> Compare(const All& base, const All& fresh, doub
                               measure::RatioOfRuns(before.samples_ms, after.samples_ms), threshold);
   }
   return comparisons;
+}
+
+records::Comparison CompareInPairs(const std::string& arm, const std::vector<double>& base,
+                                   const std::vector<double>& fresh, double threshold) {
+  records::Comparison found = measure::Conclude(arm, base, fresh, measure::RatioOfPairs(base, fresh), threshold);
+  if (base.size() < measure::kFewestPairs) {
+    found.change = records::Change::kInconclusive;
+    found.reason = fmt::format("a 99% interval needs {} pairs", measure::kFewestPairs);
+  }
+  return found;
 }
 
 Verdict VerdictOf(records::Change change) {

@@ -19,9 +19,19 @@ struct Series {
 // twice, and one with too few samples.
 std::map<std::string, Series> ReadSeries(const fs::path& file);
 
+// The same from lines of records, which may have no arm, or one with any number of samples.
+std::map<std::string, Series> SeriesOfRecords(const std::string& text);
+
+// Refuses two measurements whose conditions differ.
+void RequireSameConditions(const std::string& arm, const Series& base, const Series& fresh);
+
 // One for each arm of either side. Refuses two measurements of an arm whose conditions differ.
 std::vector<records::Comparison> Compare(const std::map<std::string, Series>& base,
                                          const std::map<std::string, Series>& fresh, double threshold);
+
+// For samples that were taken in turns.
+records::Comparison CompareInPairs(const std::string& arm, const std::vector<double>& base,
+                                   const std::vector<double>& fresh, double threshold);
 
 // A slowdown fails, and an inconclusive comparison is not measured.
 Verdict VerdictOf(records::Change change);

@@ -2,7 +2,26 @@
 
 #include <algorithm>
 
+#include "tools/assay/base/glob.h"
+#include "tools/assay/config/values.h"
+
 namespace assay {
+namespace {
+
+std::set<const Gate*> GatesMatching(const std::vector<Gate>& gates, const std::string& glob) {
+  std::set<const Gate*> matches;
+  for (const Gate& gate : gates) {
+    if (MatchName(glob, gate.name)) {
+      matches.insert(&gate);
+    }
+  }
+  if (matches.empty()) {
+    throw Refused(fmt::format("'{}' matches no gate", Printable(glob)));
+  }
+  return matches;
+}
+
+}  // namespace
 
 void Config::SetGates(std::vector<Gate> all) {
   gates = std::move(all);
@@ -56,7 +75,11 @@ std::vector<const Gate*> Config::Select(const Strings& gate_names, const Strings
     std::ranges::copy(LaneNamed(lane).gates, std::back_inserter(wanted));
   }
   for (const std::string& gate : wanted) {
-    selected.insert(&GateNamed(gate));
+    if (IsNameGlob(gate)) {
+      selected.merge(GatesMatching(gates, gate));
+    } else {
+      selected.insert(&GateNamed(gate));
+    }
   }
   return {selected.begin(), selected.end()};
 }

@@ -51,6 +51,7 @@ struct Lane {
   Strings gates;
   std::optional<double> max_age_s;  // How old its last real measurement may be.
   Strings probes;                   // Each is what would follow `assay probe` in a shell.
+  Strings hosts;                    // Where its gates and probes run when the command line names no host.
 };
 
 struct MutantSettings {
@@ -79,6 +80,7 @@ struct TrustSettings {
 
 struct Config {
   std::string name = kConfigName;  // For messages.
+  std::string text;                // As it was read, for other hosts.
   std::vector<Gate> gates;         // In the file's order.
   std::vector<Lane> lanes;
   Strings ignore;

@@ -2,24 +2,17 @@
 
 #include <gmock/gmock.h>
 
+#include "tools/assay/testing/refusal.h"
 #include "tools/assay/tree/inputs.h"
 
 namespace assay {
 namespace {
 
+using test::Refusal;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
 const std::string kGate = "version = 1\n[gate.readback]\ncommand = 'x'\nrunner = 'gtest'\n";
-
-std::string Refusal(const std::string& text) {
-  try {
-    ParseConfig(text);
-  } catch (const Refused& error) {
-    return error.what();
-  }
-  return "accepted";
-}
 
 std::string Definition(const std::string& text) { return DefinitionHash(ParseConfig(text).gates.at(0)); }
 
@@ -79,7 +72,7 @@ TEST(Config, SizesAndCapabilitiesAreReadAsTyped) {
       ParseConfig(kGate + "gpus = 1\nmin_compute = 12.1\nrequire_on = [9, '10.0']\nallow_skip.A.B = 'why'").gates[0];
   EXPECT_EQ(gate.needs.min_compute, 121);
   EXPECT_THAT(gate.require_on, ElementsAre("9.0", "10.0"));
-  EXPECT_EQ(gate.rules.allow_skip.at("A.B"), "why");
+  EXPECT_EQ(gate.rules.allow_skip.at(0).test, "A.B");
 }
 
 TEST(Config, ALanesAgeIsInHoursOrDays) {

@@ -26,8 +26,14 @@ std::size_t Offset(std::string_view text, const toml::source_position& position)
 }  // namespace
 
 struct TomlValue::Document {
-  std::string file;
+  std::string file, text;
   toml::table table;
+};
+
+struct TomlValue::Content {
+  toml::node_type type;
+  std::string text;
+  std::vector<TomlValue> children;
 };
 
 TomlValue TomlValue::Parse(std::string_view text, const std::string& file) {
@@ -40,7 +46,7 @@ TomlValue TomlValue::Parse(std::string_view text, const std::string& file) {
   }
   TomlValue value;
   try {
-    value.document_ = std::make_shared<Document>(Document{file, toml::parse(text)});
+    value.document_ = std::make_shared<Document>(Document{file, std::string(text), toml::parse(text)});
   } catch (const toml::parse_error& error) {
     throw Refused(fmt::format("{}:{}: {}", file, error.source().begin.line, Printable(error.description())));
   }
@@ -53,6 +59,31 @@ TomlValue TomlValue::Child(const void* node, std::string key) const {
   child.node_ = node;
   child.key_ = std::move(key);
   return child;
+}
+
+TomlValue TomlValue::WithKey(std::string key) const {
+  TomlValue renamed = *this;
+  renamed.key_ = std::move(key);
+  return renamed;
+}
+
+TomlValue TomlValue::With(Content content) const {
+  TomlValue remade = *this;
+  remade.content_ = std::make_shared<Content>(std::move(content));
+  return remade;
+}
+
+TomlValue TomlValue::WithText(std::string text) const { return With({toml::node_type::string, std::move(text), {}}); }
+
+TomlValue TomlValue::WithItems(std::vector<TomlValue> items) const {
+  for (TomlValue& item : items) {
+    item.key_ = key_;
+  }
+  return With({toml::node_type::array, "", std::move(items)});
+}
+
+TomlValue TomlValue::WithMembers(std::vector<TomlValue> members) const {
+  return With({toml::node_type::table, "", std::move(members)});
 }
 
 int TomlValue::line() const { return std::max(1, static_cast<int>(Node(node_).source().begin.line)); }
@@ -79,16 +110,21 @@ void TomlValue::Check(const std::function<void()>& step) const {
   }
 }
 
-bool TomlValue::is_string() const { return Node(node_).is_string(); }
-bool TomlValue::is_table() const { return Node(node_).is_table(); }
-bool TomlValue::is_list() const { return Node(node_).is_array(); }
-bool TomlValue::is_number() const { return Node(node_).is_number(); }
+bool TomlValue::is_string() const {
+  return content_ ? content_->type == toml::node_type::string : Node(node_).is_string();
+}
+bool TomlValue::is_table() const {
+  return content_ ? content_->type == toml::node_type::table : Node(node_).is_table();
+}
+bool TomlValue::is_list() const { return content_ ? content_->type == toml::node_type::array : Node(node_).is_array(); }
+bool TomlValue::is_number() const { return !content_ && Node(node_).is_number(); }
+bool TomlValue::is_bool() const { return !content_ && Node(node_).is_boolean(); }
 
 std::string TomlValue::String() const {
   if (!is_string()) {
     Refuse(fmt::format("`{}` takes text in quotes", key_));
   }
-  const std::string& text = Node(node_).as_string()->get();
+  const std::string& text = content_ ? content_->text : Node(node_).as_string()->get();
   if (text.find('\0') != std::string::npos) {
     Refuse(fmt::format("`{}` holds a NUL character", key_));
   }
@@ -96,14 +132,14 @@ std::string TomlValue::String() const {
 }
 
 bool TomlValue::Bool() const {
-  if (!Node(node_).is_boolean()) {
+  if (!is_bool()) {
     Refuse(fmt::format("`{}` takes true or false, without quotes", key_));
   }
   return Node(node_).as_boolean()->get();
 }
 
 std::int64_t TomlValue::Integer(std::int64_t least, std::int64_t most) const {
-  const auto* integer = Node(node_).as_integer();
+  const auto* integer = is_number() ? Node(node_).as_integer() : nullptr;
   if (integer == nullptr || integer->get() < least || integer->get() > most) {
     Refuse(fmt::format("`{}` takes a whole number from {} to {}, without quotes", key_, least, most));
   }
@@ -124,6 +160,9 @@ std::vector<TomlValue> TomlValue::Items() const {
   if (!is_list()) {
     return {*this};
   }
+  if (content_) {
+    return content_->children;
+  }
   std::vector<TomlValue> items;
   for (const toml::node& item : *Node(node_).as_array()) {
     items.push_back(Child(&item, key_));
@@ -143,12 +182,49 @@ std::vector<TomlValue> TomlValue::Members() const {
   if (!is_table()) {
     Refuse(fmt::format("`{}` must be a table", key_));
   }
+  if (content_) {
+    return content_->children;
+  }
   std::vector<TomlValue> members;
   for (const auto& [key, node] : *Node(node_).as_table()) {
     members.push_back(Child(&node, std::string(key.str())));
   }
-  std::ranges::stable_sort(members, {}, &TomlValue::line);
+  std::ranges::stable_sort(members, {}, [](const TomlValue& member) {
+    return std::pair(member.line(), Node(member.node_).source().begin.column);
+  });
   return members;
+}
+
+std::optional<TomlValue> TomlValue::Find(std::string_view key) const {
+  if (is_table() && !content_) {
+    const toml::node* node = Node(node_).as_table()->get(key);
+    return node == nullptr ? std::nullopt : std::optional(Child(node, std::string(key)));
+  }
+  const std::vector<TomlValue> members = Members();
+  const auto found = std::ranges::find(members, key, &TomlValue::key);
+  return found == members.end() ? std::nullopt : std::optional(*found);
+}
+
+std::vector<TomlValue> TomlValue::ItemsOf(std::string_view key) const {
+  const std::optional<TomlValue> member = Find(key);
+  return member ? member->Items() : std::vector<TomlValue>();
+}
+
+TomlValue TomlValue::TableOf(std::string_view key) const { return Find(key).value_or(WithMembers({})); }
+
+std::string TomlValue::AsText() const {
+  if (is_bool()) {
+    return Canonical();
+  }
+  if (!is_number()) {
+    return String();
+  }
+  if (const auto* integer = Node(node_).as_integer()) {
+    return std::to_string(integer->get());
+  }
+  const toml::source_region& region = Node(node_).source();
+  const std::size_t begin = Offset(document_->text, region.begin);
+  return document_->text.substr(begin, Offset(document_->text, region.end) - begin);
 }
 
 void TomlValue::Dispatch(const Handlers& handlers) const {

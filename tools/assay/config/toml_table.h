@@ -1,4 +1,5 @@
-// Typed, located access to a TOML table. toml++ is compiled behind this header alone.
+// Typed, located access to a TOML table. toml++ is compiled behind this header alone. A value can be remade with other
+// content and keeps its line, so that a slip in an expanded config is refused where the user wrote it.
 #pragma once
 
 #include <map>
@@ -30,6 +31,7 @@ class TomlValue {
   void Check(const std::function<void()>& step) const;
 
   bool is_string() const;
+  bool is_bool() const;
   bool is_table() const;
   bool is_list() const;
   bool is_number() const;
@@ -43,6 +45,20 @@ class TomlValue {
   Strings StringList() const;
   std::vector<TomlValue> Members() const;  // In the file's order.
 
+  // Of a table's member. The last two are empty when it is absent.
+  std::optional<TomlValue> Find(std::string_view key) const;
+  std::vector<TomlValue> ItemsOf(std::string_view key) const;
+  TomlValue TableOf(std::string_view key) const;
+
+  // A string, a number or a boolean as text. A number with a point is spelled as in the file: 9.0, 3.10.
+  std::string AsText() const;
+
+  // The same place in the file, under another key or with other content.
+  TomlValue WithKey(std::string key) const;
+  TomlValue WithText(std::string text) const;
+  TomlValue WithItems(std::vector<TomlValue> items) const;
+  TomlValue WithMembers(std::vector<TomlValue> members) const;
+
   // Calls the handler of each member, and refuses a key that has none, with the nearest that has.
   using Handlers = std::map<std::string, std::function<void(const TomlValue&)>>;
   void Dispatch(const Handlers& handlers) const;
@@ -52,11 +68,14 @@ class TomlValue {
 
  private:
   struct Document;
+  struct Content;
   TomlValue Child(const void* node, std::string key) const;
+  TomlValue With(Content content) const;
 
   std::shared_ptr<const Document> document_;
   const void* node_ = nullptr;
   std::string key_;
+  std::shared_ptr<const Content> content_;  // If set, it stands in for that of the node.
 };
 
 }  // namespace assay

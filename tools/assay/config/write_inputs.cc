@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "tools/assay/config/config.h"
-#include "tools/assay/config/toml_table.h"
+#include "tools/assay/config/expand.h"
 
 namespace assay {
 namespace {
@@ -44,78 +44,80 @@ std::string Array(const Strings& patterns, std::string_view before, std::string_
   return Join(lines, line_end);
 }
 
-std::optional<TomlValue> Member(const TomlValue& table, std::string_view key) {
-  for (const TomlValue& member : table.Members()) {
-    if (member.key() == key) {
-      return member;
+// All that a file says once it is expanded, with the inputs of one gate set apart.
+struct Meaning {
+  Meaning(const TomlValue& file, const std::string& gate) {
+    for (const TomlValue& section : file.Members()) {
+      if (section.key() != "gate") {
+        rest.insert(Quoted(section.key()) + section.Canonical());
+      }
+    }
+    Expansion expansion(file);
+    has_placeholders = expansion.has_placeholders();
+    for (const TomlValue& table : expansion.Gates()) {
+      AddGate(table, table.key() == gate);
     }
   }
-  return std::nullopt;
-}
 
-TomlValue GateTable(const TomlValue& file, const std::string& gate) {
-  const std::optional<TomlValue> gates = Member(file, "gate");
-  const std::optional<TomlValue> table = gates ? Member(*gates, gate) : std::nullopt;
-  if (!table) {
-    throw Refused(fmt::format("{} has no gate '{}'", kConfigName, Printable(gate)));
-  }
-  return *table;
-}
-
-// All that a table says, apart from the key at `path` below it.
-std::string AllBut(const TomlValue& table, const Strings& path) {
-  Strings parts;
-  for (const TomlValue& member : table.Members()) {
-    if (member.key() != path.front()) {
-      parts.push_back(Quoted(member.key()) + member.Canonical());
-    } else if (path.size() > 1) {
-      parts.push_back(AllBut(member, {path.begin() + 1, path.end()}));
+  void AddGate(const TomlValue& table, bool is_wanted) {
+    has_gate = has_gate || is_wanted;
+    std::vector<TomlValue> members = table.Members();
+    if (const std::optional<TomlValue> own = table.Find("inputs"); is_wanted && own) {
+      inputs = own->StringList();
+      std::erase_if(members, [](const TomlValue& member) { return member.key() == "inputs"; });
     }
+    rest.insert("gate " + Quoted(table.key()) + table.WithMembers(members).Canonical());
   }
-  std::ranges::sort(parts);
-  return "{" + Join(parts) + "}";
-}
+
+  bool has_gate = false, has_placeholders = false;
+  std::optional<Strings> inputs;
+  NameSet rest;
+};
 
 class Editor {
  public:
   Editor(std::string_view toml, const std::string& gate, const Strings& patterns)
       : toml_(toml),
         gate_(gate),
-        patterns_(patterns),
+        wanted_(patterns),
         line_end_(Contains(toml, "\r\n") ? "\r\n" : "\n"),
         file_(TomlValue::Parse(toml, kConfigName)),
-        table_(GateTable(file_, gate)) {}
+        before_(file_, gate),
+        patterns_(patterns) {
+    if (before_.has_placeholders) {
+      std::ranges::transform(wanted_, patterns_.begin(), EscapePlaceholders);
+    }
+  }
 
   std::string Edited() const {
-    if (HasPatterns(table_)) {
+    if (!before_.has_gate) {
+      throw Refused(fmt::format("{} has no gate '{}'", kConfigName, Printable(gate_)));
+    }
+    if (before_.inputs == wanted_) {
       return std::string(toml_);
     }
-    std::string cause = "its table has no other key to put them beside";
-    for (const std::string& text : Candidates()) {
+    const TomlValue gates = file_.TableOf("gate");
+    const std::optional<TomlValue> table = gates.Find(gate_);
+    std::string cause;
+    for (const std::string& text : table ? Candidates(*table) : Strings{InNewTable()}) {
       cause = FaultOf(text);
       if (cause.empty()) {
         return text;
       }
     }
-    table_.Refuse(fmt::format("cannot write the inputs of gate '{}' ({}); put them in by hand", gate_, cause));
+    table.value_or(gates).Refuse(
+        fmt::format("cannot write the inputs of gate '{}' ({}); put them in by hand", gate_, cause));
   }
 
  private:
-  bool HasPatterns(const TomlValue& table) const {
-    const std::optional<TomlValue> inputs = Member(table, "inputs");
-    return inputs && !inputs->is_table() && inputs->StringList() == patterns_;
-  }
-
   // Empty when the text is what was wanted.
   std::string FaultOf(const std::string& text) const {
     if (text.size() > kMaxConfigBytes) {
       return "the file would be larger than 1 MiB";
     }
     try {
-      const TomlValue file = TomlValue::Parse(text, kConfigName);
-      const Strings path = {"gate", gate_, "inputs"};
-      const bool as_wanted = HasPatterns(GateTable(file, gate_)) && AllBut(file, path) == AllBut(file_, path);
-      return as_wanted ? "" : "another key would change";
+      const Meaning after(TomlValue::Parse(text, kConfigName), gate_);
+      return after.inputs == wanted_ && after.rest == before_.rest ? "" : "another key would change";
     } catch (const Refused& error) {
       return error.what();
     }
@@ -131,10 +133,10 @@ class Editor {
   }
 
   // The ways to write the key, of which the parser picks the one that suits how the gate is written.
-  Strings Candidates() const {
+  Strings Candidates(const TomlValue& table) const {
     std::optional<TomlValue::Place> last;
-    for (const TomlValue& member : table_.Members()) {
-      const std::optional<TomlValue::Place> place = table_.PlaceOf(member, toml_);
+    for (const TomlValue& member : table.Members()) {
+      const std::optional<TomlValue::Place> place = table.PlaceOf(member, toml_);
       if (place && member.key() == "inputs") {
         return {Spliced(place->begin, place->end, Array(patterns_, LineBefore(place->begin), line_end_))};
       }
@@ -143,9 +145,29 @@ class Editor {
       }
     }
     if (!last) {
-      return {};
+      return {UnderHeader(table), InEmptyBraces(table), InNewTable()};
     }
     return {OnNextLine(*last), InBraces(*last, ""), InBraces(*last, Quoted(gate_) + ".")};
+  }
+
+  std::string KeyLine() const { return kKey + Array(patterns_, kKey, line_end_); }
+
+  std::string UnderHeader(const TomlValue& table) const {
+    const std::size_t start = Split(toml_, '\n').at(table.line() - 1).data() - toml_.data();
+    const std::size_t at = std::min(toml_.find_first_of("\r\n", start), toml_.size());
+    return Spliced(at, at, line_end_ + KeyLine());
+  }
+
+  std::string InEmptyBraces(const TomlValue& table) const {
+    const TomlValue::Place place = file_.TableOf("gate").PlaceOf(table, toml_).value_or(TomlValue::Place());
+    return Spliced(place.begin, place.end, "{ " + KeyLine() + " }");
+  }
+
+  // A gate of a matrix gets a table of its own, which amends it alone.
+  std::string InNewTable() const {
+    const std::string key = gate_.find_first_of(".+") == std::string::npos ? gate_ : Quoted(gate_);
+    const std::string gap = toml_.ends_with('\n') ? line_end_ : line_end_ + line_end_;
+    return fmt::format("{0}{1}[gate.{2}]{3}{4}{3}", toml_, gap, key, line_end_, KeyLine());
   }
 
   // It takes the indent of the key before it, and the leading parts if that key is dotted.
@@ -162,9 +184,11 @@ class Editor {
 
   const std::string_view toml_;
   const std::string& gate_;
-  const Strings& patterns_;
+  const Strings& wanted_;
   const std::string line_end_;
-  const TomlValue file_, table_;
+  const TomlValue file_;
+  const Meaning before_;
+  Strings patterns_;  // As the file must spell them.
 };
 
 }  // namespace

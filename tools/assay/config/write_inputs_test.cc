@@ -39,6 +39,26 @@ TEST(WithInputs, AddsTheKeyHoweverTheGateIsWritten) {
   ExpectEdit("gate = { g.c = 1«, \"g\".inputs = [\"/a\"]», h.c = 2 }\n");
 }
 
+TEST(WithInputs, OverridesWhatAGateInheritsAndLeavesItToTheOthers) {
+  const std::string shared = "[inputs]\ns = ['/b']\n[defaults]\ninputs = ['@s']\n";
+  ExpectEdit(shared + "[gate.g] # It has no key.«\ninputs = [\"/a\"]»\n[gate.h]\n");
+  ExpectEdit(shared + "[gate]\ng = <{}>«{ inputs = [\"/a\"] }»\nh = {}\n");
+  ExpectEdit(shared + "[gate.g.env]\nA = 'b'\n«\n[gate.g]\ninputs = [\"/a\"]\n»");
+  ExpectEdit(shared + "[gate.g]\ninputs = <'@s'>«[\"/a\"]»\n");
+  ExpectEdit("[inputs]\nsame = ['/{{name}}']\n[defaults]\ninputs = ['@same']\n[gate.a]\n", "a");
+}
+
+TEST(WithInputs, GivesAGateOfAMatrixATableOfItsOwn) {
+  const std::string matrix = "[gate.g]\r\nmatrix.cc = [8.6, 9]\r\ninputs = ['/{{cc}}']";
+  ExpectEdit(matrix + "«\r\n\r\n[gate.\"g-8.6\"]\r\ninputs = [\"/a\"]\r\n»", "g-8.6");
+  ExpectEdit(matrix + "\r\n[gate.g-9]\r\ninputs = <['/b']>«[\"/a\"]»\r\n", "g-9");
+}
+
+TEST(WithInputs, AFileNameWithBracesStaysText) {
+  EXPECT_EQ(WithInputs("[gate.g]\n", "g", {"/{{name}}/*"}), "[gate.g]\ninputs = [\"/{{name}}/*\"]\n");
+  EXPECT_THAT(WithInputs("[defaults]\n[gate.g]\n", "g", {"/{{name}}/*"}), HasSubstr("/{{{{name}}}}/*"));
+}
+
 TEST(WithInputs, WrapsWithTheFilesLineEnds) {
   const std::string item = "\"" + std::string(55, 'x') + "\",";
   const Strings patterns(3, std::string(55, 'x'));
@@ -59,7 +79,8 @@ TEST(WithInputs, RefusesWithTheCause) {
   };
   EXPECT_THAT(refusal("[gate.h]\nc = 1\n", {"/a"}), HasSubstr("has no gate 'g'"));
   EXPECT_THAT(refusal("[gate.g\n", {"/a"}), HasSubstr("assay.toml:1"));
-  EXPECT_THAT(refusal("[gate.g]\n", {"/a"}), HasSubstr("no other key"));
+  EXPECT_THAT(refusal("[gate.g]\nmatrix.name = ['g', 'h']\n", {"/a"}),
+              HasSubstr("cannot write the inputs of gate 'g'"));
   EXPECT_THAT(refusal("[gate.g]\ninputs = []\n", {"\xff"}), HasSubstr("cannot write the inputs of gate 'g'"));
   EXPECT_THAT(refusal("[gate.g]\nc = 1\n", Strings(11'000, std::string(100, 'x'))), HasSubstr("1 MiB"));
 }

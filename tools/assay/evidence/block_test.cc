@@ -96,18 +96,18 @@ TEST(Block, TheNewestTableIsFixed) {
 
 | Gate | Verdict | Tests | Card | Driver | Build | Date (UTC) | Duration | Mutants | Command |
 |---|---|---|---|---|---|---|---|---|---|
-| `a` (narrowed) | pass, after 1 earlier failure | 2 passed, 1 skipped | `H100` | `580` | none | | | 1 of 1 killed | `` x \| `y` `` |
 | `b` | **stale**, was not_measured | 0 passed | | | none | | | | |
 | `c` | no result | | | | | | | | |
+| `a` (narrowed) | pass, after 1 earlier failure | 2 passed, 1 skipped | `H100` | `580` | none | | | 1 of 1 killed | `` x \| `y` `` |
 
-- `b` is stale: `k.cu changed`
+- `b` not_measured: `no card`
 - `a` was allowed to skip `S.t`
 - `a` failed earlier on the same inputs: `1 test failed`
-- `b` not_measured: `no card`
+- `b` is stale: `k.cu changed`
 - `a` fail-first against `0123456789ab`: pass, `before: 1 failed`
 - Untracked inputs: `u`
 
-<details><summary>Mutants</summary>
+<details><summary>1 mutant killed</summary>
 
 | Defect | Gate | Head | Mutant | Killed by | Old test + mutant |
 |---|---|---|---|---|---|
@@ -168,6 +168,84 @@ TEST(Block, TheTableGivesEachConditionOnceWithItsGates) {
 )");
   evidence.results[0].finished_us = INT64_MAX;
   EXPECT_EQ(Read(WriteBlock(evidence)), evidence.Payload());
+}
+
+TEST(Block, ProblemsComeFirstAndManyPassesAreFolded) {
+  Evidence evidence;
+  for (char letter = 'a'; letter <= 'm'; ++letter) {
+    evidence.results.push_back({.gate = {letter},
+                                .verdict = Verdict::kPass,
+                                .passed = 2,
+                                .digest = "d1",
+                                .card = "H100",
+                                .toolchain = {"g++ 12"}});
+  }
+  evidence.results[1].skipped = 400;
+  evidence.results.push_back({.gate = "z",
+                              .verdict = Verdict::kFail,
+                              .reason = "2 tests failed",
+                              .failed = 2,
+                              .failed_tests = {"S.a", "S.b"},
+                              .command = "z",
+                              .assertions = {"", "k.cc:3: 1 < 0"}});
+  evidence.mutants = {{.mutant = "lived", .outcome = Outcome::kSurvived, .gate = "m"},
+                      {.outcome = Outcome::kKilled, .gate = "a"}};
+  EXPECT_EQ(RenderTable(evidence, ""), R"(### assay evidence: 13 pass, 1 fail
+
+| Gate | Verdict | Tests | Card | Driver | Build | Date (UTC) | Duration | Mutants | Command |
+|---|---|---|---|---|---|---|---|---|---|
+| `z` | **fail** | 0 passed, 2 failed | | | none | | | | `z` |
+
+Verdict: pass; card: `H100`; build: none
+
+| Gate | Passed | Mutants killed |
+|---|---|---|
+| `m` | 2 | 0 of 1 |
+
+- `z` fail: `2 tests failed`
+- `z` failed in `S.a, S.b`
+  - `S.b`: `k.cc:3: 1 < 0`
+
+**1 mutant not killed**
+
+| Defect | Gate | Head | Mutant | Killed by |
+|---|---|---|---|---|
+| `lived` | `m` | | survived | |
+
+<details><summary>12 passes, 1 of them with allowed skips</summary>
+
+Verdict: pass; card: `H100`; build: none
+
+| Gate | Passed | Skipped | Mutants killed |
+|---|---|---|---|
+| `a` | 2 | | 1 of 1 |
+| `b` | 2 | 400 | |
+| `c` | 2 | | |
+| `d` | 2 | | |
+| `e` | 2 | | |
+| `f` | 2 | | |
+| `g` | 2 | | |
+| `h` | 2 | | |
+| `i` | 2 | | |
+| `j` | 2 | | |
+| `k` | 2 | | |
+| `l` | 2 | | |
+
+</details>
+
+<details><summary>1 mutant killed</summary>
+
+1 mutant had no room for a row.
+
+</details>
+
+<details><summary>Toolchain</summary>
+
+- Every gate but `z` used `g++ 12`
+
+</details>
+
+)");
 }
 
 TEST(Block, SurvivesQuotingLineEndsAndProse) {

@@ -10,8 +10,6 @@
 namespace assay {
 namespace {
 
-std::string Whole(const Strings& items) { return Code(Join(items), SIZE_MAX); }
-
 using Places = std::set<std::size_t>;  // Among the rows.
 using Facts = std::function<Strings(const GateResult&)>;
 
@@ -46,10 +44,7 @@ std::vector<Group> Grouped(const Results& rows, const Facts& facts_of) {
 }
 
 // A gate's rows are next to each other, and differ in their cards.
-std::string Subject(const Results& rows, const Places& places) {
-  if (places.size() == rows.size() && rows.size() > 1) {
-    return "Every gate";
-  }
+std::string RowNames(const Results& rows, const Places& places) {
   Strings names;
   for (const std::size_t row : places) {
     const auto is_same_gate = [&](std::size_t other) {
@@ -58,12 +53,30 @@ std::string Subject(const Results& rows, const Places& places) {
     const bool needs_card = !rows[row]->card.empty() && (is_same_gate(row - 1) || is_same_gate(row + 1));
     names.push_back(rows[row]->gate + (needs_card ? " on " + rows[row]->card : ""));
   }
-  return Whole(names);
+  return Whole(Join(names));
+}
+
+// A long list is given by its exceptions where they are fewer.
+std::string Subject(const Results& rows, const Places& places) {
+  constexpr std::size_t kShortList = 10;
+  if (places.size() == rows.size() && rows.size() > 1) {
+    return "Every gate";
+  }
+  if (places.size() <= std::max(kShortList, rows.size() / 2)) {
+    return RowNames(rows, places);
+  }
+  Places others;
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    if (!places.contains(row)) {
+      others.insert(row);
+    }
+  }
+  return "Every gate but " + RowNames(rows, others);
 }
 
 void AddLines(const Results& rows, const std::string& verb, const Facts& facts_of, Strings& lines) {
   for (const Group& group : Grouped(rows, facts_of)) {
-    lines.push_back(fmt::format("{} {} {}", Subject(rows, group.rows), verb, Whole(group.facts)));
+    lines.push_back(fmt::format("{} {} {}", Subject(rows, group.rows), verb, Whole(Join(group.facts))));
   }
 }
 
@@ -95,6 +108,12 @@ Strings ConditionNotes(const Results& rows) {
   AddLines(rows, "not observed:", unobserved, notes);
   AddLines(rows, "read files that git ignores:", &GateResult::ignored, notes);
   return notes;
+}
+
+Strings FileItems(const Results& rows) {
+  Strings items;
+  AddLines(rows, "read", &GateResult::files, items);
+  return items;
 }
 
 Strings ToolchainItems(const Results& rows) {

@@ -12,6 +12,7 @@ std::string DurationCell(const GateResult& result);
 
 // Markdown for list items. `rows` are the results that have a row.
 Strings ConditionNotes(const Results& rows);
+Strings FileItems(const Results& rows);
 Strings ToolchainItems(const Results& rows);
 
 }  // namespace assay

@@ -14,6 +14,21 @@ void WriteEach(const std::vector<R>& all, std::string& text) {
   }
 }
 
+// A gate's mutants follow its results. They repeat its digest, which packs to almost nothing when it is that near.
+void WriteResultsWithMutants(const Evidence& evidence, std::string& text) {
+  std::map<std::string, std::string> mutant_lines;
+  for (const MutantResult& mutant : evidence.mutants) {
+    mutant_lines[mutant.gate] += records::Write(mutant) + "\n";
+  }
+  for (const GateResult& result : evidence.results) {
+    text += records::Write(result) + "\n";
+    text += std::exchange(mutant_lines[result.gate], "");
+  }
+  for (const auto& item : mutant_lines) {
+    text += item.second;
+  }
+}
+
 template <class R>
 bool ReadInto(std::vector<R>& all, std::string_view kind, std::string_view line) {
   if (kind == R::kKind.name) {
@@ -26,8 +41,7 @@ bool ReadInto(std::vector<R>& all, std::string_view kind, std::string_view line)
 
 std::string Evidence::Payload() const {
   std::string text;
-  WriteEach(results, text);
-  WriteEach(mutants, text);
+  WriteResultsWithMutants(*this, text);
   WriteEach(proofs, text);
   WriteEach(lapses, text);
   WriteEach(trees, text);

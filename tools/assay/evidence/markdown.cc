@@ -15,6 +15,26 @@ std::string Code(std::string_view text, std::size_t most_bytes) {
   return fence + gap + shown + gap + fence;
 }
 
+std::string Whole(std::string_view text) { return Code(text, text.size()); }
+
+std::string Bullets(const Strings& items) {
+  std::string text;
+  for (const std::string& item : items) {
+    text += "- " + item + "\n";
+  }
+  return text.empty() ? "" : text + "\n";
+}
+
+void DropEmptyColumns(std::vector<Strings>& rows, std::size_t first) {
+  for (std::size_t column = rows.front().size(); column-- > first;) {
+    if (std::all_of(rows.begin() + 1, rows.end(), [column](const Strings& row) { return row[column].empty(); })) {
+      for (Strings& row : rows) {
+        row.erase(row.begin() + static_cast<std::ptrdiff_t>(column));
+      }
+    }
+  }
+}
+
 std::string MarkdownTable(const std::vector<Strings>& rows) {
   std::string text;
   for (const Strings& row : rows) {

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "tools/assay/evidence/gate_rows.h"
 #include "tools/assay/evidence/markdown.h"
 #include "tools/assay/evidence/sections.h"
 
@@ -22,17 +23,6 @@ std::string Bullets(const Strings& notes, std::size_t most) {
     text += fmt::format("- and {} more in the payload\n", notes.size() - most);
   }
   return text.empty() ? "" : text + "\n";
-}
-
-std::string Tests(const GateResult& result) {
-  std::string text = fmt::format("{} passed", result.passed);
-  if (result.failed > 0) {
-    text += fmt::format(", {} failed", result.failed);
-  }
-  if (result.skipped > 0) {
-    text += fmt::format(", {} skipped", result.skipped);
-  }
-  return text;
 }
 
 // The results that these versions showed: the latest for each compute capability. It decides nothing any more.
@@ -131,7 +121,7 @@ class OldRenderer {
       if (!decision.earlier_failures.empty()) {
         verdict += ", after " + Count(std::ssize(decision.earlier_failures), "earlier failure");
       }
-      rows_.push_back({Code(gate) + (result->narrowed ? " (narrowed)" : ""), verdict, Tests(*result),
+      rows_.push_back({Code(gate) + (result->narrowed ? " (narrowed)" : ""), verdict, TestCounts(*result),
                        Code(result->card, 100), Code(result->driver, 40), std::string(Name(result->build)), Kills(gate),
                        Code(result->command, 120)});
       untracked_.insert(result->untracked.begin(), result->untracked.end());

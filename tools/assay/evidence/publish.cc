@@ -5,8 +5,10 @@
 #include "records/generated_kinds.h"
 #include "records/trust_kinds.h"
 #include "tools/assay/base/glob.h"
+#include "tools/assay/evidence/gate_rows.h"
 #include "tools/assay/evidence/measurement.h"
 #include "tools/assay/evidence/sections.h"
+#include "tools/assay/evidence/skips.h"
 #include "tools/assay/evidence/table.h"
 
 namespace assay {
@@ -74,6 +76,13 @@ MutantResult WithoutText(const MutantResult& mutant) {
           .lost = mutant.lost};
 }
 
+// An assertion of several indented lines is shown on one.
+std::string WithSingleSpaces(std::string text) {
+  const auto repeats = std::ranges::unique(text, [](char before, char next) { return before == ' ' && next == ' '; });
+  text.erase(repeats.begin(), repeats.end());
+  return text;
+}
+
 class Publisher {
  public:
   Publisher(const Detail& detail, const Redactor& redactor) : detail_(detail), redactor_(redactor) {}
@@ -83,7 +92,7 @@ class Publisher {
     for (std::size_t i = failures.size() - std::min(failures.size(), kMostEarlierFailures); i < failures.size(); ++i) {
       into.push_back(WithoutText(*failures[i]));
     }
-    if (!failures.empty()) {
+    if (!failures.empty() && detail_.brief != Brief::kAll) {
       into.back().reason = Text(failures.back()->reason);
     }
     if (decision.lost != nullptr && std::ranges::count(decision.deciding, decision.lost) == 0) {
@@ -95,13 +104,16 @@ class Publisher {
     }
   }
 
-  // Those that were not killed come first, and so are the last to lose their rows.
+  // Those that lived come first, and so are the last to lose their rows. Those that were killed come last.
   std::vector<MutantResult> Mutants(std::vector<MutantResult> mutants) const {
-    std::ranges::stable_partition(mutants,
-                                  [](const auto& mutant) { return VerdictOf(mutant.outcome) != Verdict::kPass; });
-    for (std::size_t i = 0; i < mutants.size(); ++i) {
-      const bool has_row = i < detail_.mutant_rows && !mutants[i].mutant.empty();
-      mutants[i] = has_row ? Row(mutants[i]) : WithoutText(mutants[i]);
+    std::ranges::stable_sort(mutants, {}, [](const MutantResult& mutant) {
+      const Verdict verdict = VerdictOf(mutant.outcome);
+      return std::pair(verdict == Verdict::kPass, verdict == Verdict::kNotMeasured);
+    });
+    std::size_t rows = 0;
+    for (MutantResult& mutant : mutants) {
+      const bool has_row = !mutant.mutant.empty() && ++rows <= detail_.mutant_rows;
+      mutant = has_row ? Row(mutant) : WithoutText(mutant);
     }
     return mutants;
   }
@@ -182,8 +194,15 @@ class Publisher {
   }
 
   GateResult Row(const GateResult& result) {
+    const bool passed = result.verdict == Verdict::kPass;
+    const bool brief = detail_.brief == Brief::kAll || (passed && detail_.brief == Brief::kPasses);
     GateResult row = WithoutText(result);
-    row.command = Text(result.command, kNameBytes);
+    if (brief) {
+      row.definition.clear();
+      row.executable_sha256.clear();
+      row.seconds = 0;
+    }
+    row.command = IsBrief(row) ? "" : Text(result.command, kNameBytes);
     row.driver = Text(result.driver, kWordBytes);
     row.files = Names(result.files, detail_.names);
     row.untracked = Untracked(result.untracked);
@@ -191,13 +210,28 @@ class Publisher {
     row.toolchain = Shortened(MostTellingFirst(result.toolchain), 2 * detail_.names);
     row.fetched = Shortened(result.fetched, 2 * detail_.names);
     row.ignored = Shortened(result.ignored, std::min(detail_.names, kMostTestsInALine));
-    if (result.verdict != Verdict::kPass) {
-      row.reason = Text(result.reason);
-      row.failed_tests = Names(result.failed_tests, detail_.names);
-    } else if (result.skipped > 0) {
-      row.skipped_tests = Names(result.skipped_tests, kMostTestsInALine);
+    if (passed) {
+      AddSkips(result, row);
+    } else if (!brief) {
+      AddFailure(result, row);
     }
     return row;
+  }
+
+  void AddSkips(const GateResult& result, GateResult& row) const {
+    if (result.skipped > 0 && !IsBrief(row)) {
+      row.skipped_tests = Names(result.skipped_tests, kMostTestsInALine);
+    }
+    if (CountSkippedIds(result) <= detail_.skipped_ids) {
+      row.skipped_ids = Hash(result.skipped_ids);
+    }
+  }
+
+  void AddFailure(const GateResult& result, GateResult& row) const {
+    row.reason = Text(result.reason);
+    row.failed_tests = Names(result.failed_tests, detail_.names);
+    row.assertions = Names(result.assertions, std::min(row.failed_tests.size(), kMostTestsInALine));
+    std::ranges::transform(row.assertions, row.assertions.begin(), WithSingleSpaces);
   }
 
   MutantResult Row(const MutantResult& mutant) const {

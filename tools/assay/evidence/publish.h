@@ -8,6 +8,9 @@
 
 namespace assay {
 
+// The results that lose their command, their duration and the hashes that `verify` can do without.
+enum class Brief { kNone, kPasses, kAll };
+
 // How much a block has room for.
 struct Detail {
   std::size_t paths = 4000;  // In the listings of all trees.
@@ -15,6 +18,8 @@ struct Detail {
   std::size_t text_bytes = 600;
   std::size_t measurements = 200;
   std::size_t mutant_rows = 40;
+  Brief brief = Brief::kNone;
+  std::size_t skipped_ids = SIZE_MAX;  // A result that has more keeps none.
 };
 
 // Every verdict is kept. Secrets and home folders are removed from each text before it is cut. Trees stay as they are.

@@ -54,8 +54,14 @@ Evidence Wordy(const std::string& after_each_word) {
   for (const Verdict last : {Verdict::kPass, Verdict::kFail, Verdict::kNotMeasured}) {
     const std::string gate(Name(last));
     for (const Verdict verdict : {last == Verdict::kNotMeasured ? last : Verdict::kFail, last, last}) {
-      GateResult result{
-          .gate = gate, .verdict = verdict, .skipped = 12, .finished_us = ++time, .card = "H100", .compute = "9.0"};
+      GateResult result{.gate = gate,
+                        .verdict = verdict,
+                        .skipped = 12,
+                        .finished_us = ++time,
+                        .digest = "d1",
+                        .definition = "d2",
+                        .card = "H100",
+                        .compute = "9.0"};
       result.lost = verdict == Verdict::kNotMeasured && time % 2 == 0;
       evidence.results.push_back(filler.Filled(result));
     }
@@ -89,7 +95,8 @@ NameSet WordsIn(const std::string& text) {
 }
 
 TEST(Publishable, ThePayloadHoldsNoTextThatTheTableDoesNotShow) {
-  for (const Detail& detail : {Detail(), Detail{50, 3, 150, 10, 20}, kLeast}) {
+  for (const Detail& detail : {Detail(), Detail{50, 3, 150, 10, 20}, Detail{50, 3, 150, 10, 20, Brief::kPasses},
+                               Detail{50, 3, 150, 10, 20, Brief::kAll}, kLeast}) {
     const Evidence published = Publishable(Wordy(" "), detail, Redactor(Env()));
     const NameSet shown = WordsIn(RenderTable(published, ""));
     Strings hidden;
@@ -135,6 +142,16 @@ TEST(Publishable, ALongToolchainKeepsItsCompilersAndFrameworks) {
   EXPECT_EQ(Publishable(published, Detail(), Redactor(Env())).Payload(), published.Payload());
   EXPECT_THAT(RenderTable(Publishable(published, kLeast, Redactor(Env())), ""),
               testing::AllOf(HasSubstr("`in_place`"), HasSubstr("not observed"), Not(HasSubstr("torch"))));
+}
+
+TEST(Publishable, AFailureShowsItsAssertionOnOneLineWithoutSecrets) {
+  const Evidence evidence = {.results = {{.gate = "g",
+                                          .verdict = Verdict::kFail,
+                                          .failed = 1,
+                                          .failed_tests = {"S.t"},
+                                          .assertions = {"/home/ann/k.cc:3: Failure\n    `hf_value` <b>"}}}};
+  EXPECT_THAT(RenderTable(Publishable(evidence, Detail(), Redactor(Env{{"HF_TOKEN", "hf_value"}})), ""),
+              HasSubstr("\n  - `S.t`: `` ~/k.cc:3: Failure `***` <b> ``\n"));
 }
 
 TEST(Publishable, TheTableCountsAllowedSkipsThatItDoesNotName) {

@@ -1,11 +1,18 @@
 #include "tools/assay/mutation/campaign.h"
 
+#include <algorithm>
+
 namespace assay {
 
 using records::MutantResult;
 using records::Outcome;
 
-int DefaultWorkers(int processors) { return std::clamp(processors / 4, 1, 4); }
+Campaign::Campaign(const Context& context, const CampaignOptions& options, Done done)
+    : context_(context),
+      options_(options),
+      jobs_(options.jobs ? *options.jobs : std::clamp(context.host.Processors() / 4, 1, 4)),
+      done_(std::move(done)),
+      tester_(context, jobs_) {}
 
 // A build may have failed for want of disk, so that does not count.
 bool WasTried(Outcome outcome) {

@@ -10,23 +10,19 @@
 namespace assay {
 
 struct CampaignOptions {
-  int jobs = 1;
-  bool fresh = false;  // Reuse no result.
+  std::optional<int> jobs = 1;  // Without any, one for each four of the host's processors.
+  bool fresh = false;           // Reuse no result.
 };
-
-// The workers that a machine with this many processors gets by default.
-int DefaultWorkers(int processors);
 
 class Campaign {
  public:
   using Done = std::function<void(const records::MutantResult&)>;
 
   // `done` is called once for each mutant, one call at a time.
-  Campaign(const Context& context, const CampaignOptions& options, Done done)
-      : context_(context), options_(options), done_(std::move(done)), tester_(context, options.jobs) {}
+  Campaign(const Context& context, const CampaignOptions& options, Done done);
 
   const Context& context() const { return context_; }
-  int jobs() const { return options_.jobs; }
+  int jobs() const { return jobs_; }
   MutantTester& tester() { return tester_; }
 
   // A mutant's key is its gate's, with its edit and the settings that it is tried under.
@@ -42,6 +38,7 @@ class Campaign {
  private:
   const Context& context_;
   const CampaignOptions options_;
+  const int jobs_;
   const Done done_;
   MutantTester tester_;
   std::mutex mutex_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tools/assay/runners/runner.h"
+
 namespace assay {
 namespace {
 
@@ -30,12 +32,14 @@ bool Passes(const RunResult& run, const Strings& tests) {
     return run.passed();
   }
   return run.stage == Stage::kRan && run.judgement.verdict != Verdict::kFail &&
-         std::ranges::includes(run.judgement.passed_tests, tests);
+         std::ranges::includes(run.judgement.NamesAndParentsOf(TestOutcome::kPassed), tests);
 }
+
+Strings FailedIn(const RunResult& run) { return run.judgement.NamesOf(TestOutcome::kFailed); }
 
 Strings FailedInBoth(const RunResult& a, const RunResult& b) {
   Strings both;
-  std::ranges::set_intersection(a.judgement.failed_tests, b.judgement.failed_tests, std::back_inserter(both));
+  std::ranges::set_intersection(FailedIn(a), FailedIn(b), std::back_inserter(both));
   return both;
 }
 
@@ -70,7 +74,7 @@ Outcome OutcomeOf(const Gate& gate, const RunResult& run) {
 bool CanSelect(const Gate& gate, const Strings& tests) {
   Command command = gate.command;
   Env env;
-  return SelectTests(FindRunner(gate.rules.runner), {tests}, command, env);
+  return SelectTests(gate.rules, {tests}, command, env);
 }
 
 // The runs of one experiment.
@@ -127,7 +131,7 @@ class MutantTester::Check {
 
   // Nothing when this does not settle it. A test may need the others to run first, with the change or without.
   std::optional<RunResult> RepeatFailedTests() {
-    const Strings& failed = trial_.first.judgement.failed_tests;
+    const Strings failed = Selectors(FindRunner(gate_.rules.runner), trial_.first.judgement, TestOutcome::kFailed);
     if (experiment_.rerun_whole || !CanSelect(gate_, failed)) {
       return std::nullopt;
     }
@@ -138,7 +142,7 @@ class MutantTester::Check {
       return std::nullopt;
     }
     const RunResult again = RunAlone(with, "again");
-    const bool repeats = Of(again) == Of(trial_.first) && FailedInBoth(trial_.first, again) == failed;
+    const bool repeats = Of(again) == Of(trial_.first) && FailedInBoth(trial_.first, again) == FailedIn(trial_.first);
     return repeats ? std::optional(again) : std::nullopt;
   }
 
@@ -174,7 +178,7 @@ class MutantTester::Check {
   }
 
   bool FailAlike(const RunResult& a, const RunResult& b) const {
-    const bool name_no_test = a.judgement.failed_tests.empty() && b.judgement.failed_tests.empty();
+    const bool name_no_test = a.judgement.failed == 0 && b.judgement.failed == 0;
     return Of(a) == Of(b) && (name_no_test || !FailedInBoth(a, b).empty());
   }
 
@@ -205,7 +209,7 @@ class MutantTester::Check {
     return Conclude(third);
   }
 
-  Trial Conclude(const RunResult& run) { return Conclude(run, run.judgement.failed_tests); }
+  Trial Conclude(const RunResult& run) { return Conclude(run, FailedIn(run)); }
 
   Trial Conclude(const RunResult& run, const Strings& failed) {
     trial_.last = run;

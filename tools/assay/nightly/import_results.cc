@@ -17,7 +17,7 @@ void ImportGates(const Merged& merged, const Config& config, const Store& store)
   for (const ItemResult& item : merged.findings) {
     const auto* gate = std::get_if<records::GateResult>(&item.result);
     if (gate != nullptr && config.Find(gate->gate) != nullptr && IsDigest(gate->digest) && IsDigest(gate->tree)) {
-      store.Import(GateRun{*gate, item.handed});
+      store.Import(GateRun{*gate, item.handed, item.tests});
     }
   }
 }

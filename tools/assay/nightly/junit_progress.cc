@@ -4,6 +4,11 @@
 #include <unistd.h>
 
 namespace assay {
+namespace {
+
+JunitCase Awaited(const std::string& item) { return CaseOf(Unmeasured(item, "assay ended before it did", 0)); }
+
+}  // namespace
 
 JunitProgress::JunitProgress(fs::path file, const Strings& items)
     : file_(std::move(file)), awaited_(items.begin(), items.end()) {
@@ -12,15 +17,15 @@ JunitProgress::JunitProgress(fs::path file, const Strings& items)
     return;
   }
   for (const std::string& item : items) {
-    index_of_item_[item] = cases_.size();
-    totals_.Add(cases_.emplace_back(CaseOf(Unmeasured(item, "assay ended before it did", 0))));
+    index_of_item_[item] = texts_.size();
+    totals_.Add(Awaited(item));
+    texts_.push_back(CaseXml(Awaited(item)));
   }
   if (const std::optional<FileStat> old = Stat(file_); old && !old->regular()) {
     return;
   }
   std::string text = PaddedHead();
-  for (const JunitCase& one : cases_) {
-    const std::string xml = CaseXml(one);
+  for (const std::string& xml : texts_) {
     spans_.push_back({text.size(), xml.size()});
     text += xml;
   }
@@ -29,22 +34,25 @@ JunitProgress::JunitProgress(fs::path file, const Strings& items)
   fd_ = Open(file_, O_WRONLY);
 }
 
-void JunitProgress::Add(const Result& result) {
+void JunitProgress::Add(const Result& result, const TestRecords& tests) {
   const std::string item = ItemOf(result);
   const std::size_t index = index_of_item_.at(item);
-  totals_.Remove(cases_[index]);
-  cases_[index] = CaseOf(result);
-  totals_.Add(cases_[index]);
+  const JunitCase one = CaseOf(result, tests);
+  totals_.Add(Awaited(item), -1);
+  totals_.Add(one);
+  texts_[index] = CaseXml(one);
   awaited_.erase(item);
   if (awaited_.empty()) {
-    WriteAtomic(file_, JunitXml(cases_));
+    WriteTidy();
   } else if (fd_) {
     ReplaceInFile(index);
   }
 }
 
+void JunitProgress::WriteTidy() const { WriteAtomic(file_, JunitHead(totals_) + Join(texts_, "") + kJunitTail); }
+
 void JunitProgress::ReplaceInFile(std::size_t index) {
-  const std::string xml = CaseXml(cases_[index]);
+  const std::string& xml = texts_[index];
   const Span old = std::exchange(spans_[index], {tail_at_, xml.size()});
   WriteAt(tail_at_, xml + kJunitTail);
   tail_at_ += xml.size();

@@ -14,7 +14,8 @@ namespace assay {
 class JunitProgress {
  public:
   JunitProgress(fs::path file, const Strings& items);
-  void Add(const Result& result);
+  // Once for each item.
+  void Add(const Result& result, const TestRecords& tests = {});
 
  private:
   struct Span {
@@ -23,12 +24,13 @@ class JunitProgress {
   std::string PaddedHead() const;
   void WriteAt(std::size_t at, std::string_view bytes) const;
   void ReplaceInFile(std::size_t index);
+  void WriteTidy() const;
 
   fs::path file_;
   Fd fd_;  // Closed for a pipe or a device, which gets only the last, tidy text.
   std::map<std::string, std::size_t> index_of_item_;
-  std::vector<JunitCase> cases_;
-  std::vector<Span> spans_;  // One for each case.
+  Strings texts_;            // The XML of each item.
+  std::vector<Span> spans_;  // One for each item.
   std::size_t tail_at_ = 0;
   JunitTotals totals_;
   NameSet awaited_;

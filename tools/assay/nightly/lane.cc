@@ -1,9 +1,7 @@
 #include "tools/assay/nightly/lane.h"
 
-#include "tools/assay/base/parallel.h"
 #include "tools/assay/mutation/curated/run.h"
 #include "tools/assay/mutation/curated/select.h"
-#include "tools/assay/nightly/lane_probe.h"
 #include "tools/assay/run/run_gates.h"
 
 namespace assay {
@@ -36,15 +34,15 @@ LaneWork WorkOfLane(const Workspace& workspace, const Snapshot& snapshot, const 
 
 void RunLane(const Context& context, const fs::path& root, const LaneWork& work, const LaneOptions& options,
              const std::function<void(const ItemResult&, const std::string& log)>& done) {
-  RunGates(context, work.gates, {.jobs = options.jobs.value_or(Processors())},
-           [&](const GateRun& run) { done({run.result, run.handed}, run.result.log); });
+  RunGates(context, work.gates, {.jobs = options.jobs, .only_worst = true},
+           [&](const GateRun& run) { done({run.result, run.handed, run.tests}, run.result.log); });
 
-  const CampaignOptions fresh{.jobs = options.jobs.value_or(DefaultWorkers(Processors())), .fresh = true};
+  const CampaignOptions fresh{.jobs = options.jobs, .fresh = true};
   Campaign campaign(context, fresh, [&](const records::MutantResult& result) { done({result}, result.log); });
   RunCurated(campaign, ApplyPatches(root, context.snapshot, work.patches));
 
   for (const std::string& probe : work.probes) {
-    done(RunLaneProbe(probe, root, options.wait_s), "");
+    done(RunLaneProbe(probe, options.run_probe), "");
   }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tools/assay/mutation/curated/patch.h"
+#include "tools/assay/nightly/lane_probe.h"
 #include "tools/assay/nightly/shard_records.h"
 #include "tools/assay/sandbox/context.h"
 
@@ -21,7 +22,7 @@ LaneWork WorkOfLane(const Workspace& workspace, const Snapshot& snapshot, const 
 
 struct LaneOptions {
   std::optional<int> jobs;
-  std::optional<double> wait_s;
+  ProbeRunner run_probe;
 };
 
 // The gates, then their mutants, then the probes. Nothing is reused. `done` also gets the path of the item's log.

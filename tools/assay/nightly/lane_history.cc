@@ -67,14 +67,18 @@ bool LaneHistory::IsOverdue(std::int64_t finished_us) const {
   return lane_.max_age_s && SecondsBetween(finished_us, now_us_) > *lane_.max_age_s;
 }
 
-// The failures on one model of card that were followed by a pass on another. So that a retired card does not keep a
-// lane red for ever, such a failure lapses once it is older than `max_age` and the gate's inputs have changed.
+bool LaneHistory::HasLapsed(const std::string& item, std::int64_t failed_us, const std::string& digest) const {
+  const std::optional<Sighting>& latest = items_.at(item).decided;
+  return IsOverdue(failed_us) && latest && digest != latest->digest;
+}
+
+// The failures on one model of card that were followed by a pass on another.
 Strings LaneHistory::StandingFailures() const {
   Strings failures;
   for (const auto& [name, item] : items_) {
     for (const auto& [card, last] : item.decided_by_card) {
       const bool passed_elsewhere = last->verdict == Verdict::kFail && item.decided->verdict == Verdict::kPass;
-      const bool lapsed = IsOverdue(last->finished_us) && last->digest != item.decided->digest;
+      const bool lapsed = HasLapsed(name, last->finished_us, last->digest);
       if (passed_elsewhere && !lapsed) {
         failures.push_back(fmt::format("{} failed on {}", name, last->card.empty() ? last->compute : last->card));
       }

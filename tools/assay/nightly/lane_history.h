@@ -22,6 +22,10 @@ class LaneHistory {
   // A lane is as old as the gate or probe that has gone longest without a measurement.
   records::LaneStatus Status() const;
 
+  // So that a retired model of card does not keep a lane red for ever, a failure on it lapses once it is older than
+  // `max_age` and the gate's inputs have changed.
+  bool HasLapsed(const std::string& item, std::int64_t failed_us, const std::string& digest) const;
+
  private:
   struct Sighting {
     std::int64_t finished_us = 0;

@@ -41,6 +41,15 @@ std::string Difference(const ShardPlan& plan, const ShardPlan& ours) {
 
 bool Usable(const ShardRecords& shard) { return shard.plan && shard.status.state != ShardState::kForeign; }
 
+// Shards of one content may be at different commits, or at none. A commit that holds just that content names it best.
+void TakeBetterCommit(const ShardPlan& other, ShardPlan& plan) {
+  const auto rank = [](const ShardPlan& one) { return std::pair(!one.commit.empty(), !one.uncommitted); };
+  if (rank(other) > rank(plan)) {
+    plan.commit = other.commit;
+    plan.uncommitted = other.uncommitted;
+  }
+}
+
 // The plan that most shards have, and of equals the latest. The other shards are flagged.
 std::optional<ShardPlan> AgreedPlan(std::vector<ShardRecords>& shards, const Expected& expected) {
   std::vector<std::pair<int, const ShardPlan*>> votes;
@@ -70,6 +79,7 @@ std::optional<ShardPlan> AgreedPlan(std::vector<ShardRecords>& shards, const Exp
       shard.Flag(ShardState::kForeign, other);
     } else {
       plan.started_us = std::min(plan.started_us, shard.plan->started_us);
+      TakeBetterCommit(*shard.plan, plan);
     }
   }
   return plan;
@@ -291,7 +301,9 @@ Merged Merge(const std::vector<RecordFile>& files, const Expected& expected, std
                  .tree = plan.tree,
                  .shards = plan.shards,
                  .started_us = plan.started_us,
-                 .finished_us = now_us}};
+                 .finished_us = now_us,
+                 .commit = plan.commit,
+                 .uncommitted = plan.uncommitted}};
   merged.shards = Statuses(shards, copies);
   merged.findings = Findings(plan, copies, FailedGates(shards, plan), now_us);
   merged.unproven = UnprovenByAll(shards);
@@ -312,6 +324,7 @@ Strings Merged::Lines() const {
   for (const ItemResult& finding : findings) {
     lines.push_back(WriteResult(finding.result));
     lines.insert(lines.end(), finding.handed.begin(), finding.handed.end());
+    finding.tests.ForEachPiece([&](const std::string& piece) { lines.push_back(piece); });
   }
   for (const records::UnprovenTests& tests : unproven) {
     lines.push_back(records::Write(tests));

@@ -22,6 +22,7 @@ struct Merged {
   // Makes the run not_measured, unless it failed.
   void Doubt(const std::string& reason);
 
+  // Each is one record, or a piece of TestRecords.
   Strings Lines() const;
 };
 

@@ -3,11 +3,13 @@
 #include <algorithm>
 
 #include "tools/assay/evidence/evidence.h"
+#include "tools/assay/nightly/record_lines.h"
 
 namespace assay {
 namespace {
 
 using records::ProbeResult;
+using records::TestResult;
 
 template <class Record, class... Others>
 Line ParseAs(std::string_view kind, std::string_view line) {
@@ -20,66 +22,104 @@ Line ParseAs(std::string_view kind, std::string_view line) {
   return OtherRecord{std::string(line)};
 }
 
-Line ParseLine(std::string_view line) {
-  // Most of a history is results as we wrote them, and finding the kind would parse each a second time.
+// Most of a history is records as we wrote them, and finding the kind would parse each a second time.
+std::string KindOf(std::string_view line) {
   if (line.starts_with(R"({"kind":"gate_result",)")) {
-    return records::Read<GateResult>(line);
+    return GateResult::kKind.name;
   }
-  return ParseAs<GateResult, MutantResult, ProbeResult, records::ShardPlan, records::ShardEnd, records::MergedRun,
-                 records::UnprovenTests, records::GeneratedSummary, records::UnfinishedRun>(records::KindOfLine(line),
-                                                                                            line);
+  return line.starts_with(R"({"kind":"test_result",)") ? TestResult::kKind.name : records::KindOfLine(line);
 }
 
 // Takes a file's bytes in pieces of any size.
 class LineParser {
  public:
-  LineParser(std::string name, std::function<void(Line)> visit) : name_(std::move(name)), visit_(std::move(visit)) {}
+  LineParser(const std::string& name, std::function<void(Line)> visit)
+      : name_(name),
+        visit_(std::move(visit)),
+        lines_(name, kMaxRecordFileBytes, [this](const RecordLines::Line& line) { Take(line); }) {}
+  LineParser(const LineParser&) = delete;
 
-  void Feed(std::string_view piece) {
-    for (std::size_t end = piece.find('\n'); end != std::string_view::npos; end = piece.find('\n')) {
-      line_ += piece.substr(0, end);
-      EndLine();
-      piece.remove_prefix(end + 1);
-    }
-    line_ += piece;
-    if (line_.size() > kMaxRecordFileBytes) {
-      throw Refused(fmt::format("{} has a line of more than {} MiB", name_, kMaxRecordFileBytes / kMiB));
-    }
+  void Feed(std::string_view piece) { lines_.Feed(piece); }
+  void Finish() {
+    lines_.Finish();
+    HandOverTests();
   }
 
-  void EndLine() {
-    std::string_view text = line_;
-    if (++number_ == 1) {
-      RefuseUtf16(text, name_);
-      text = WithoutBom(text);
-    }
-    text = Trim(text);
-    if (!text.empty() && bad_lines_ < kMostBadLines) {
-      visit_(Parsed(text));
-    }
-    line_.clear();
-  }
+  std::int64_t bytes_of_tests() const { return bytes_of_tests_; }
 
  private:
   static constexpr int kMostBadLines = 100;
 
-  Line Parsed(std::string_view text) {
+  void Take(const RecordLines::Line& line) {
+    if (bad_lines_ == kMostBadLines) {
+      return;
+    }
+    if (ReadPlainTest(line.text, test_)) {
+      return GatherTest(line);
+    }
+    std::optional<Line> other = ParseUnlessTest(line);
+    if (!other) {
+      return GatherTest(line);
+    }
+    HandOverTests();
+    visit_(std::move(*other));
+  }
+
+  std::optional<Line> ParseUnlessTest(const RecordLines::Line& line) {
     try {
-      return ParseLine(text);
+      const std::string kind = KindOf(line.text);
+      if (kind == TestResult::kKind.name) {
+        test_ = records::Read<TestResult>(line.text);
+        return std::nullopt;
+      }
+      return ParseAs<GateResult, MutantResult, ProbeResult, records::ShardPlan, records::ShardEnd, records::MergedRun,
+                     records::UnprovenTests, records::GeneratedSummary, records::UnfinishedRun>(kind, line.text);
     } catch (const Refused& error) {
       const bool enough = ++bad_lines_ == kMostBadLines;
-      return BadLine{fmt::format("{}:{}: {}{}", name_, number_, Cut(error.what(), 300),
+      return BadLine{fmt::format("{}:{}: {}{}", name_, line.number, Cut(error.what(), 300),
                                  enough ? "; the rest of the file is not read" : "")};
     }
   }
 
-  std::string name_, line_;
+  void GatherTest(const RecordLines::Line& line) {
+    if (test_.gate != gathered_.gate || piece_.size() >= TestRecords::kPieceBytes) {
+      HandOverTests();
+    }
+    if (piece_.empty()) {
+      gathered_ = {.gate = test_.gate, .begin = line.begin};
+    } else {
+      piece_ += '\n';
+    }
+    piece_ += line.text;
+    gathered_.end = line.end;
+    bytes_of_tests_ += line.end - line.begin;
+  }
+
+  void HandOverTests() {
+    if (piece_.empty()) {
+      return;
+    }
+    gathered_.tests.AddPiece(piece_);
+    piece_.clear();
+    visit_(std::exchange(gathered_, {}));
+  }
+
+  std::string name_;
   std::function<void(Line)> visit_;
-  std::int64_t number_ = 0;
+  RecordLines lines_;
   int bad_lines_ = 0;
+  TestResult test_;  // The latest.
+  TestLines gathered_;
+  std::string piece_;  // The text of those.
+  std::int64_t bytes_of_tests_ = 0;
 };
 
 }  // namespace
+
+bool TestLines::AreOf(const Result& result) const {
+  const auto* run = std::get_if<GateResult>(&result);
+  return run != nullptr && run->gate == gate;
+}
 
 bool IsItem(std::string_view item) {
   return item.starts_with(GateItem("")) || item.starts_with(MutantItem("")) || item.starts_with(ProbeItem(""));
@@ -141,16 +181,40 @@ RecordFile ParseRecordFile(const std::string& name, std::string_view text) {
   RecordFile file{name};
   LineParser parser(name, [&](Line line) { file.lines.push_back(std::move(line)); });
   parser.Feed(text);
-  parser.EndLine();
+  parser.Finish();
   return file;
 }
 
-RecordFile ReadRecordFile(const fs::path& file) { return ParseRecordFile(file, ReadFile(file, kMaxRecordFileBytes)); }
+RecordFile ReadRecordFile(const fs::path& path) {
+  RecordFile file{path};
+  LineParser parser(path, [&](Line line) { file.lines.push_back(std::move(line)); });
+  std::int64_t bytes = 0;
+  ReadPieces(path, [&](std::string_view piece) {
+    parser.Feed(piece);
+    bytes += std::ssize(piece);
+    if (std::cmp_greater(bytes - parser.bytes_of_tests(), kMaxRecordFileBytes)) {
+      throw Refused(
+          fmt::format("{} is larger than the limit of {} MiB beside its tests", file.name, kMaxRecordFileBytes / kMiB));
+    }
+  });
+  parser.Finish();
+  return file;
+}
 
 void ReadRecordLines(const fs::path& file, const std::function<void(Line)>& visit) {
   LineParser parser(file, visit);
   ReadPieces(file, [&](std::string_view piece) { parser.Feed(piece); });
-  parser.EndLine();
+  parser.Finish();
+}
+
+void ReadTestsAt(const TestsPlace& place, const TestVisitor& visit) {
+  LineParser parser(place.file, [&](const Line& line) {
+    if (const auto* lines = std::get_if<TestLines>(&line)) {
+      lines->tests.ForEach(visit);
+    }
+  });
+  ReadPiecesAt(place, [&](std::string_view piece) { parser.Feed(piece); });
+  parser.Finish();
 }
 
 std::vector<fs::path> RecordFilesAt(const fs::path& path) {

@@ -8,9 +8,11 @@
 #include "records/nightly_kinds.h"
 #include "records/unfinished_run.h"
 #include "tools/assay/base/files.h"
+#include "tools/assay/store/kept_tests.h"
 
 namespace assay {
 
+// For a line, and for what a file that is read whole holds beside its tests.
 inline constexpr std::size_t kMaxRecordFileBytes = 256 * kMiB;
 
 // The result of one item of work.
@@ -33,6 +35,14 @@ bool Measured(const Result& result);
 // The not_measured result of an item that has no other.
 Result Unmeasured(std::string_view item, const std::string& reason, std::int64_t now_us);
 
+// Neighbouring test_result records of one gate, and the bytes of the file that they take.
+struct TestLines {
+  std::string gate;
+  TestRecords tests;
+  std::int64_t begin = 0, end = 0;
+
+  bool AreOf(const Result& result) const;
+};
 struct OtherRecord {
   std::string line;
 };
@@ -40,7 +50,7 @@ struct BadLine {
   std::string why;  // Starts with "FILE:LINE: ".
 };
 using Line = std::variant<Result, records::ShardPlan, records::ShardEnd, records::MergedRun, records::UnprovenTests,
-                          records::GeneratedSummary, records::UnfinishedRun, OtherRecord, BadLine>;
+                          records::GeneratedSummary, records::UnfinishedRun, TestLines, OtherRecord, BadLine>;
 
 struct RecordFile {
   std::string name;
@@ -48,10 +58,13 @@ struct RecordFile {
 };
 
 RecordFile ParseRecordFile(const std::string& name, std::string_view text);
-RecordFile ReadRecordFile(const fs::path& file);
+RecordFile ReadRecordFile(const fs::path& path);
 
 // The same line by line, for a file of any size.
 void ReadRecordLines(const fs::path& file, const std::function<void(Line)>& visit);
+
+// Passes over what is gone or cannot be read.
+void ReadTestsAt(const TestsPlace& place, const TestVisitor& visit);
 
 // The path itself, or for a folder every *.jsonl below it, sorted, without names that start with a dot.
 std::vector<fs::path> RecordFilesAt(const fs::path& path);

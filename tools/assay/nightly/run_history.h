@@ -11,7 +11,8 @@ namespace assay {
 struct PastResult {
   std::string lane, run;  // Empty for a result of no lane, which speaks for every lane that has its gate.
   Result result;
-  bool lane_known = true;  // False after an unreadable line, which may have opened another lane's run.
+  bool lane_known = true;           // False after an unreadable line, which may have opened another lane's run.
+  std::optional<TestsPlace> tests;  // Of a gate, unless it has none or they cannot be read again.
 };
 
 struct HistoryReader {

@@ -86,6 +86,11 @@ class Reader {
   void operator()(const records::UnprovenTests& tests) { Current().unproven.push_back(tests); }
   void operator()(const records::GeneratedSummary& summary) { Current().generated = summary; }
   void operator()(const BadLine& line) { Current().Flag(ShardState::kTorn, line.why); }
+  void operator()(const TestLines& lines) {
+    if (latest_ != nullptr && lines.AreOf(latest_->result)) {
+      latest_->tests.Add(lines.tests);
+    }
+  }
   void operator()(const OtherRecord& record) {
     if (latest_ != nullptr && MayBeHanded(record.line)) {
       latest_->handed.push_back(record.line);

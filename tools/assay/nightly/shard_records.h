@@ -10,6 +10,7 @@ namespace assay {
 struct ItemResult {
   Result result;
   Strings handed;
+  TestRecords tests;
 };
 
 struct ShardRecords {

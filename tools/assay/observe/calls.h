@@ -25,7 +25,8 @@ enum class Action {
   kSymbolicLink,
   kListen,
   kConnect,
-  kRing,
+  kRingSetup,
+  kRingSubmit,
   kMount,
 };
 

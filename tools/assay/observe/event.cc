@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 #include <fcntl.h>
+#include <linux/io_uring.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
 #include <sys/un.h>
@@ -10,6 +11,8 @@
 #include <array>
 #include <climits>
 #include <cstring>
+
+#include "tools/assay/observe/ring.h"
 
 namespace assay {
 namespace {
@@ -57,7 +60,10 @@ class Decoder {
       : arguments_(notice.data.args), call_(call), event_{static_cast<pid_t>(notice.pid), call.action} {}
 
   std::optional<Event> Decode() {
-    if (call_.action == Action::kListen || call_.action == Action::kRing || call_.action == Action::kMount) {
+    if (call_.action == Action::kRingSetup || call_.action == Action::kRingSubmit) {
+      return RingMayOpenFiles() ? std::optional(event_) : std::nullopt;
+    }
+    if (call_.action == Action::kListen || call_.action == Action::kMount) {
       return event_;
     }
     event_.path = call_.action == Action::kConnect ? Address() : Path(call_.folder, call_.path);
@@ -131,6 +137,15 @@ class Decoder {
     const std::string name = KindOfAddress(address, size);
     const bool is_path = address.ss_family == AF_UNIX && !name.empty() && !name.starts_with('@');
     return is_path ? Absolute(-1, name) : name;
+  }
+
+  bool RingMayOpenFiles() {
+    if (call_.action == Action::kRingSubmit) {
+      const auto count = static_cast<std::uint32_t>(arguments_[1]);
+      return count > 0 && !SubmitsOnlyToOpenFiles(event_.thread, static_cast<int>(arguments_[0]), count, arguments_[3]);
+    }
+    io_uring_params parameters{};
+    return Fetch(arguments_[1], &parameters, sizeof(parameters)) == 0 || PollsByItself(parameters.flags);
   }
 
   std::uint64_t Flags() {

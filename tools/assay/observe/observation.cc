@@ -9,6 +9,10 @@ std::string Serialize(const Observation& observation) {
   FieldWriter out;
   out.Add(observation.gap, observation.reached_network);
   out.AddList(observation.ring_users);
+  out.Add(observation.git_inquiries.size());
+  for (const auto& [folder, top] : observation.git_inquiries) {
+    out.Add(folder, top);
+  }
   out.Add(observation.files.size());
   for (const SeenFile& file : observation.files) {
     const FileStat& stat = file.before;
@@ -31,6 +35,9 @@ Observation ParseObservation(std::string_view text) {
   Observation observation;
   in.Read(observation.gap, observation.reached_network);
   observation.ring_users = in.NextList<NameSet>();
+  for (std::size_t left = in.Length(); left > 0; --left) {
+    in.Read(observation.git_inquiries[in.Next<std::string>()]);
+  }
   observation.files.resize(in.Length());
   for (SeenFile& file : observation.files) {
     FileStat& stat = file.before;

@@ -61,7 +61,9 @@ struct Observation {
   // Why files may have been used unseen. An observation with a gap never shows that something was not read.
   std::string gap;
   bool reached_network = false;  // Another machine may have had a say in the result.
-  NameSet ring_users;            // The programs that set up io_uring, by which files can be opened unseen.
+  NameSet ring_users;            // The programs that may have opened files unseen, through io_uring.
+  // Each folder in which git was asked for files or commits, and the top of the repository that it was in, if any.
+  std::map<std::string, std::string> git_inquiries;
 
   bool complete() const { return gap.empty(); }
 };

@@ -20,9 +20,11 @@ constexpr int kRequestFolder = -0x0a55a701;
 constexpr int kBegin = 0;  // In place of a tag. The answer is a new one.
 constexpr rlim_t kFirstTag = rlim_t{0xa55a} << 32;
 
-// Of Linux 6.6: the caller and the observer hand one processor back and forth, which is several times faster.
+// Of Linux 6.6: the caller and the observer hand one processor back and forth, which is several times faster. With
+// many callers it would gather them all on that processor, so it is on only while one thread calls again and again.
 constexpr auto kSetFlags = _IOW(SECCOMP_IOC_MAGIC, 4, __u64);
 constexpr std::uint64_t kSyncWakeUp = 1;
+constexpr std::int64_t kCallsBeforeSharing = 4;
 
 std::int64_t Ask(std::int64_t tag, int fd) {
   return TEMP_FAILURE_RETRY(syscall(SYS_faccessat, kRequestFolder, "assay", F_OK, tag, fd));
@@ -121,7 +123,7 @@ void Observer::TakeListener() {
   const auto [error, listener] = Message().Receive(socket_.get());
   socket_ = Fd();
   listener_ = Fd(listener);
-  ioctl(listener, kSetFlags, kSyncWakeUp);
+
   if (error == EBUSY) {
     problem_ = "another program is already observing these processes";
   } else {
@@ -148,7 +150,17 @@ void Observer::Serve(bool readable) {
     Record(notice);
     response.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
   }
+  Respond(static_cast<pid_t>(notice.pid), response);
+}
+
+void Observer::Respond(pid_t caller, seccomp_notif_resp& response) {
+  if (std::exchange(last_caller_, caller) != caller && std::exchange(calls_in_a_row_, 0) >= kCallsBeforeSharing) {
+    ioctl(listener_.get(), kSetFlags, 0);
+  }
   ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_SEND, &response);
+  if (++calls_in_a_row_ == kCallsBeforeSharing) {
+    ioctl(listener_.get(), kSetFlags, kSyncWakeUp);
+  }
 }
 
 void Observer::Record(const seccomp_notif& notice) {

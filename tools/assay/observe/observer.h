@@ -36,6 +36,7 @@ class Observer {
   };
 
   void TakeListener();
+  void Respond(pid_t caller, seccomp_notif_resp& response);
   void Record(const seccomp_notif& notice);
   std::int64_t Answer(const seccomp_notif& notice);
   Observation AskForObservation() const;
@@ -43,6 +44,8 @@ class Observer {
   const std::int64_t tag_;  // Above 0 when an outer assay observes for us.
   const Filter filter_;
   Fd socket_, child_socket_, listener_;
+  pid_t last_caller_ = 0;
+  std::int64_t calls_in_a_row_ = 0;
   std::string problem_ = "the command did not start";
   Recorder recorder_;
   std::map<std::int64_t, Inner> inner_;

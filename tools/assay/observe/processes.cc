@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "tools/assay/observe/event.h"
+#include "tools/assay/observe/git_inquiry.h"
 #include "tools/assay/toolchain/toolchain.h"
 
 namespace assay {
@@ -33,15 +34,21 @@ ProcStat ReadProcStat(pid_t thread) {
           fields[kExitSignal] != "-1"};
 }
 
+// Without the program's own name.
+Strings ArgumentsOf(pid_t thread) {
+  const std::string line = ReadStart(fmt::format("/proc/{}/cmdline", thread), 128 * 1024);
+  const std::vector<std::string_view> words = Split(line, '\0');
+  return words.empty() ? Strings() : Strings(words.begin() + 1, words.end());
+}
+
 // Empty when CMake is being used for anything but configuring.
 std::string ConfigureArguments(pid_t thread) {
-  const std::string line = ReadStart(fmt::format("/proc/{}/cmdline", thread), 128 * 1024);
-  Strings words;
-  for (const std::string_view word : Split(line, '\0')) {
+  Strings words = {"cmake"};
+  for (const std::string& word : ArgumentsOf(thread)) {
     if (Has({"--build", "--install", "--workflow", "--version", "-E", "-P"}, word)) {
       return "";
     }
-    words.emplace_back(words.empty() ? "cmake" : word);
+    words.push_back(word);
   }
   return Join(words, "\n");
 }
@@ -111,6 +118,9 @@ void Processes::NoteProgram(pid_t thread, Process& process) {
   if (program.empty()) {
     return;
   }
+  if (BaseName(program) == "git" && BaseName(process.program) != "assay") {  // An assay in a gate knows of copies.
+    NoteGit(thread);
+  }
   process.program = std::move(program);
   process.program_is_new = true;
   const std::string_view name = BaseName(process.program);
@@ -123,6 +133,14 @@ void Processes::NoteProgram(pid_t thread, Process& process) {
     steps_.back().arguments = std::move(arguments);
   } else if (is_scripts_compiler || replaces_scheduler) {
     StartStep(process, Role::kRecipe);
+  }
+}
+
+void Processes::NoteGit(pid_t thread) {
+  if (const std::optional<fs::path> asked = FolderAskedAbout(ArgumentsOf(thread))) {
+    std::error_code absent;
+    const fs::path folder = fs::canonical(fmt::format("/proc/{}/cwd", thread) / *asked, absent);
+    git_inquiries_[folder] = RepositoryAbove(folder);
   }
 }
 

@@ -24,8 +24,9 @@ class Processes {
     bool program_is_new = false;
   };
 
-  // `top` is a process above all that will be asked about. New steps are added to `steps`.
-  Processes(pid_t top, std::vector<Step>& steps) : top_(top), steps_(steps) {}
+  // `top` is a process above all that will be asked about. New steps and calls of git are added to `observation`.
+  Processes(pid_t top, Observation& observation)
+      : top_(top), steps_(observation.steps), git_inquiries_(observation.git_inquiries) {}
 
   // The thread must be held in a call.
   Process& Of(pid_t thread);
@@ -42,10 +43,12 @@ class Processes {
   Process& Find(pid_t thread);
   Process ChildOf(pid_t parent);
   void NoteProgram(pid_t thread, Process& process);
+  void NoteGit(pid_t thread);
   void StartStep(Process& process, Role role);
 
   const pid_t top_;
   std::vector<Step>& steps_;
+  std::map<std::string, std::string>& git_inquiries_;
   std::unordered_map<pid_t, Known> known_;
 };
 

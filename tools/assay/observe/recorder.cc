@@ -197,7 +197,8 @@ void Recorder::Add(const Event& event) {
       return;
     case Action::kConnect:
       return AddConnection(event.path);
-    case Action::kRing:
+    case Action::kRingSetup:
+    case Action::kRingSubmit:
       observation_.ring_users.insert(process.program);
       return;
     case Action::kMount:

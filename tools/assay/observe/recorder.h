@@ -12,7 +12,7 @@ namespace assay {
 class Recorder {
  public:
   // `top` is a process above all that are observed.
-  explicit Recorder(pid_t top) : processes_(top, observation_.steps) {}
+  explicit Recorder(pid_t top) : processes_(top, observation_) {}
   Recorder(const Recorder&) = delete;
 
   // Call it before the event's call goes on, so that files are seen as the call will find them.

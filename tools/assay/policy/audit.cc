@@ -63,17 +63,91 @@ Standing StandingOf(const Concern& concern, bool pinned) {
   return pinned ? Standing::kPinned : Standing::kLoosened;
 }
 
-std::vector<AuditFinding> Findings(Concerns concerns, const Pins& pins, bool approved) {
-  const Redactor redactor(CurrentEnv());
-  std::vector<AuditFinding> findings;
-  for (Concern& concern : concerns) {
-    concern.other_names.push_back(concern.subject);
-    const std::optional<std::string> pin = pins.Naming(concern.other_names);
-    findings.push_back({concern.rule, Printable(concern.subject), Printable(Cut(redactor.All(concern.detail), 600)),
-                        StandingOf(concern, pin.has_value()), Printable(redactor.All(pin.value_or(""))), approved});
+// The start that the names share, up to its last separator.
+std::string CommonStart(const Strings& names) {
+  std::string_view start = names.front();
+  for (const std::string& name : names) {
+    start = start.substr(0, std::ranges::mismatch(start, name).in1 - start.begin());
   }
-  return findings;
+  return std::string(start.substr(0, start.find_last_of("-_.") + 1));
 }
+
+// "gemm-*" for the gates gemm-f16 and gemm-f32, "*_gemm" for f16_gemm and f32_gemm, and else nothing.
+std::string PatternOf(const Concerns& group) {
+  Strings names, reversed;
+  for (const Concern& concern : group) {
+    names.push_back(concern.subject);
+    reversed.emplace_back(concern.subject.rbegin(), concern.subject.rend());
+  }
+  if (const std::string start = CommonStart(names); !start.empty()) {
+    return start + "*";
+  }
+  const std::string end = CommonStart(reversed);
+  return end.empty() ? "" : "*" + std::string(end.rbegin(), end.rend());
+}
+
+// In the order of their first concerns.
+std::vector<Concerns> GroupedByEdit(Concerns concerns) {
+  std::vector<Concerns> groups;
+  std::map<std::tuple<std::string, std::string, bool>, std::size_t> places;
+  for (Concern& concern : concerns) {
+    const std::size_t place =
+        concern.edit.empty()
+            ? groups.size()
+            : places.try_emplace({concern.rule, concern.edit, concern.loosens}, groups.size()).first->second;
+    groups.resize(std::max(groups.size(), place + 1));
+    groups[place].push_back(std::move(concern));
+  }
+  return groups;
+}
+
+// One concern that stands for the group. Its subject is a name by which a PIN covers them all.
+Concern Merged(const Concerns& group, const std::string& pattern) {
+  Concern merged = group.front();
+  if (group.size() == 1) {
+    return merged;
+  }
+  Strings gates;
+  std::ranges::transform(group, std::back_inserter(gates), &Concern::subject);
+  merged.detail = fmt::format("in {} ({}): {}", Count(std::ssize(gates), "gate"), Some(gates), merged.detail);
+  merged.subject = merged.other_names.empty() ? pattern : merged.other_names.front();
+  return merged;
+}
+
+class Reporter {
+ public:
+  Reporter(const Pins& pins, bool approved) : pins_(pins), approved_(approved) {}
+
+  // A PIN that names one gate of a group covers only that gate.
+  void Add(const Concerns& group) {
+    const std::string pattern = group.size() > 1 ? PatternOf(group) : "";
+    std::map<std::optional<std::string>, Concerns> by_pin;
+    for (const Concern& concern : group) {
+      Strings names = concern.other_names;
+      names.insert(names.end(), {concern.subject, pattern});
+      by_pin[pins_.Naming(names)].push_back(concern);
+    }
+    for (const auto& [pin, concerns] : by_pin) {
+      if (pattern.empty() && concerns.front().other_names.empty()) {
+        std::ranges::for_each(concerns, std::bind_front(&Reporter::AddOne, this, pin));
+      } else {
+        AddOne(pin, Merged(concerns, pattern));
+      }
+    }
+  }
+
+  std::vector<AuditFinding> findings;
+
+ private:
+  void AddOne(const std::optional<std::string>& pin, const Concern& concern) {
+    findings.push_back({concern.rule, Printable(concern.subject), Printable(Cut(redactor_.All(concern.detail), 600)),
+                        StandingOf(concern, pin.has_value()), Printable(redactor_.All(pin.value_or(""))), approved_});
+  }
+
+  const Pins& pins_;
+  bool approved_;
+  Redactor redactor_{CurrentEnv()};
+};
 
 }  // namespace
 
@@ -99,7 +173,12 @@ std::vector<AuditFinding> Audit(const Git& git, const std::string& base, const s
   if (concerns.empty()) {
     return {};
   }
-  return Findings(std::move(concerns), Pins(git, from, to, change.files), approved);
+  const Pins pins(git, from, to, change.files);
+  Reporter reporter(pins, approved);
+  for (const Concerns& group : GroupedByEdit(std::move(concerns))) {
+    reporter.Add(group);
+  }
+  return std::move(reporter.findings);
 }
 
 Verdict VerdictOf(const AuditFinding& finding) {

@@ -26,6 +26,10 @@ struct Concern {
   std::string rule, subject, detail;
   Strings other_names;  // What else a PIN may name it by, or a PIN that stands on its line.
   bool loosens = true;  // False for a change that no rule can weigh, and a person must.
+
+  // Set when the subject is a gate: the edit, in words that are the same for every gate that it reaches through a
+  // default, a template or a matrix. Those gates share one finding.
+  std::string edit;
 };
 using Concerns = std::vector<Concern>;
 

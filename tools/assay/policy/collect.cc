@@ -4,6 +4,7 @@
 
 #include "records/gate_summary.h"
 #include "records/trust_kinds.h"
+#include "tools/assay/evidence/skips.h"
 #include "tools/assay/mutation/curated/patch.h"
 #include "tools/assay/store/campaigns.h"
 #include "tools/assay/store/store.h"
@@ -55,9 +56,9 @@ class Collector {
   void AddGate(const Gate& gate, Evidence& evidence) {
     const Strings digests = {now_.Of(gate), before_runs_.Of(gate)};
     if (const std::optional<std::string> current = store_.LatestDigest(gate.name, digests)) {
-      AddRuns(store_.Runs(gate.name, *current), evidence);
+      AddRuns(gate, *current, evidence);
     } else if (const std::optional<std::string> stale = store_.LatestDigest(gate.name)) {
-      AddRuns(store_.Runs(gate.name, *stale), evidence);
+      AddRuns(gate, *stale, evidence);
       evidence.lapses.push_back(Staleness(gate, evidence.results.back()));
     } else {
       evidence.lapses.push_back({.gate = gate.name, .status = Status::kMissing});
@@ -69,9 +70,12 @@ class Collector {
   }
 
  private:
-  static void AddRuns(const std::vector<GateRun>& runs, Evidence& evidence) {
+  void AddRuns(const Gate& gate, const std::string& digest, Evidence& evidence) const {
+    std::vector<GateRun> runs = store_.Runs(gate.name, digest);
     Results results;
-    for (const GateRun& run : runs) {
+    for (GateRun& run : runs) {
+      // A stored result may have only names, of which a block keeps few.
+      run.result.skipped_ids = gate.require_on.empty() ? "" : SkippedIds(run.result);
       results.push_back(&run.result);
     }
     const Decision decision = Decide(results);

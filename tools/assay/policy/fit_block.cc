@@ -13,16 +13,34 @@
 namespace assay {
 namespace {
 
-// Paths, names, bytes of a text, measurements and rows of mutants, from the most to the least.
-constexpr std::array<Detail, 9> kDetails = {{{},
-                                             {4000, 10, 600, 50, 40},
-                                             {2800, 10, 600, 50, 40},
-                                             {2000, 10, 600, 50, 40},
-                                             {1000, 10, 300, 30, 40},
-                                             {400, 10, 300, 20, 40},
-                                             {150, 3, 150, 10, 20},
-                                             {50, 1, 80, 5, 10},
-                                             {1, 0, 20, 0, 0}}};
+// Paths, names, bytes of a text, measurements and rows of mutants, from the most to the least. What a block says of its
+// passes goes before what it says of its problems.
+constexpr std::array<Detail, 13> kDetails = {{{},
+                                              {4000, 10, 600, 50, 40},
+                                              {2800, 10, 600, 50, 40},
+                                              {2000, 10, 600, 50, 40},
+                                              {1000, 10, 300, 30, 40},
+                                              {400, 10, 300, 20, 40},
+                                              {1000, 10, 300, 20, 40, Brief::kPasses},
+                                              {400, 10, 300, 20, 40, Brief::kPasses},
+                                              {150, 10, 300, 10, 20, Brief::kPasses},
+                                              {150, 3, 150, 10, 20, Brief::kPasses},
+                                              {50, 1, 80, 5, 10, Brief::kPasses},
+                                              {1, 0, 20, 0, 0, Brief::kPasses},
+                                              {1, 0, 20, 0, 0, Brief::kAll}}};
+
+// `verify` may need the ids of skipped tests, so they go last of all. The first limit is more than any block can hold,
+// and the last is more than the names that a row has, which must not pass for the whole list.
+std::vector<Detail> DetailsToTry() {
+  std::vector<Detail> details;
+  for (const std::size_t skipped_ids : {15'000, 1000, 10}) {
+    for (Detail detail : kDetails) {
+      detail.skipped_ids = skipped_ids;
+      details.push_back(detail);
+    }
+  }
+  return details;
+}
 
 std::string Signed(const Evidence& evidence, const std::string& key_file) {
   return WriteSealedBlock(Sign(evidence.Payload(), records::Purpose::kEvidence, key_file));
@@ -88,11 +106,11 @@ class RunTrees {
 
 }  // namespace
 
-std::string FitBlock(const Workspace& workspace, const Snapshot& snapshot, const Evidence& evidence,
-                     std::size_t most_characters, const std::optional<std::string>& key_file) {
+std::optional<std::string> TryToFitBlock(const Workspace& workspace, const Snapshot& snapshot, const Evidence& evidence,
+                                         std::size_t most_characters, const std::optional<std::string>& key_file) {
   const Redactor redactor(CurrentEnv());
   RunTrees trees(workspace, snapshot, evidence);
-  for (const Detail& detail : kDetails) {
+  for (const Detail& detail : DetailsToTry()) {
     Evidence published = Publishable(evidence, detail, redactor);
     trees.AddListings(detail.paths, published);
     std::string block = WriteBlock(published);
@@ -105,6 +123,14 @@ std::string FitBlock(const Workspace& workspace, const Snapshot& snapshot, const
     if (block.size() < most_characters) {
       return block;
     }
+  }
+  return std::nullopt;
+}
+
+std::string FitBlock(const Workspace& workspace, const Snapshot& snapshot, const Evidence& evidence,
+                     std::size_t most_characters, const std::optional<std::string>& key_file) {
+  if (std::optional<std::string> block = TryToFitBlock(workspace, snapshot, evidence, most_characters, key_file)) {
+    return std::move(*block);
   }
   throw Refused(fmt::format("these results do not fit in {} characters; make one block for each lane with --lane",
                             most_characters));

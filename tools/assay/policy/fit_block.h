@@ -11,6 +11,10 @@ namespace assay {
 std::string FitBlock(const Workspace& workspace, const Snapshot& snapshot, const Evidence& evidence,
                      std::size_t most_characters, const std::optional<std::string>& key_file = {});
 
+// The same, but gives nothing where FitBlock refuses results that do not fit.
+std::optional<std::string> TryToFitBlock(const Workspace& workspace, const Snapshot& snapshot, const Evidence& evidence,
+                                         std::size_t most_characters, const std::optional<std::string>& key_file);
+
 // Signs what another machine's block holds. Refuses when the signed block is not shorter than `most_characters`.
 std::string SignBlock(const Evidence& evidence, std::size_t most_characters, const std::string& key_file);
 

@@ -3,6 +3,11 @@
 #include <algorithm>
 
 namespace assay {
+namespace {
+
+bool Lived(const MutantResult* mutant) { return VerdictOf(mutant->outcome) != Verdict::kPass; }
+
+}  // namespace
 
 RequiredMutants::RequiredMutants(std::vector<Patch> patches, const Evidence& evidence) {
   for (Patch& patch : patches) {
@@ -21,11 +26,10 @@ MutantResults RequiredMutants::ResultsOf(const Patch& patch, const Strings& dige
 
 void RequiredMutants::Weigh(const std::string& gate, const Strings& digests, std::int64_t now_us,
                             EvidenceStatus& status) {
-  const auto lived = [](const MutantResult* mutant) { return VerdictOf(mutant->outcome) != Verdict::kPass; };
   Strings lacking;
   for (const Patch& patch : PatchesOf(gate)) {
     const MutantResults deciding = DecideMutant(ResultsOf(patch, digests), now_us);
-    if (const auto found = std::ranges::find_if(deciding, lived); found != deciding.end()) {
+    if (const auto found = std::ranges::find_if(deciding, Lived); found != deciding.end()) {
       const MutantResult& survivor = **found;
       status.status = Status::kFailed;
       status.reason = fmt::format("the mutant {} was not killed: {}{}", patch.name, Name(survivor.outcome),
@@ -43,6 +47,17 @@ void RequiredMutants::Weigh(const std::string& gate, const Strings& digests, std
   status.status = Status::kMissing;
   status.reason =
       lacking.empty() ? "it has no mutant, and require_mutants is set" : "no result for the mutants " + Some(lacking);
+}
+
+Strings RequiredMutants::NotKilled(const std::string& gate, const Strings& digests, std::int64_t now_us) {
+  Strings names;
+  for (const Patch& patch : PatchesOf(gate)) {
+    const MutantResults deciding = DecideMutant(ResultsOf(patch, digests), now_us);
+    if (deciding.empty() || std::ranges::any_of(deciding, Lived)) {
+      names.push_back(patch.name);
+    }
+  }
+  return names;
 }
 
 }  // namespace assay

@@ -18,6 +18,9 @@ class RequiredMutants {
   // under any of `digests`.
   void Weigh(const std::string& gate, const Strings& digests, std::int64_t now_us, EvidenceStatus& status);
 
+  // The names of the gate's mutants that lived or have no result.
+  Strings NotKilled(const std::string& gate, const Strings& digests, std::int64_t now_us);
+
  private:
   MutantResults ResultsOf(const Patch& patch, const Strings& digests);
 

@@ -2,7 +2,9 @@
 #include <algorithm>
 #include <map>
 
+#include "tools/assay/base/regex.h"
 #include "tools/assay/policy/change.h"
+#include "tools/assay/runners/allowances.h"
 #include "tools/assay/tree/inputs.h"
 
 namespace assay {
@@ -90,38 +92,110 @@ Strings OtherChangedKeys(const Gate& before, const Gate& after) {
     keys.insert(item.first);
   }
   return Without({keys.begin(), keys.end()}, {"allow_skip", "min_tests", "require_on", "inputs", "outputs", "in_place",
-                                              "observe", "observe_build"});
+                                              "observe", "observe_build", "require_tests"});
+}
+
+// The words of a key's value, without the lengths that its written form has before each text.
+std::multiset<std::string> WordsOf(const Gate& gate, const std::string& key) {
+  const auto value = gate.written.find(key);
+  std::multiset<std::string> words;
+  Regex word(R"((?:^|[\[{,=])\d++:(*SKIP)(*FAIL)|\w++|[^\w\s])");
+  for (std::size_t at = 0; value != gate.written.end() && word.Search(value->second, at); at = word.End()) {
+    words.emplace(word.Group(0));
+  }
+  return words;
+}
+
+// The words that a key loses and gains, apart from those of the gate's name, which a placeholder may have put there.
+std::string EditOf(const Gate& before, const Gate& after, const std::string& key) {
+  const std::multiset<std::string> was = WordsOf(before, key), is = WordsOf(after, key);
+  Strings lost, gained, own = {after.name};
+  std::ranges::set_difference(was, is, std::back_inserter(lost));
+  std::ranges::set_difference(is, was, std::back_inserter(gained));
+  for (const std::string_view part : Split(after.name, '-')) {
+    own.emplace_back(part);
+  }
+  return fmt::format("{}\n{}\n{}\n", key, Join(Without(lost, own)), Join(Without(gained, own)));
+}
+
+Concern OfGate(const char* rule, const Gate& gate, const std::string& detail, Strings names = {}, bool loosens = true) {
+  return {rule, gate.name, detail, std::move(names), loosens, detail};
+}
+
+// An allowance is no wider than the old ones if they cover its own patterns, read as a name and a reason, on each card.
+void CompareAllowances(const Gate& before, const Gate& after, Concerns& concerns) {
+  std::map<std::string, Allowances> allowed_on;
+  for (const Allowance& allowance : after.rules.allow_skip) {
+    const auto was_allowed = [&](const std::string& card) {
+      const Allowances& allowed = allowed_on.try_emplace(card, before.rules, card).first->second;
+      return allowed.Cover({allowance.test.empty() ? std::string_view("*") : allowance.test}, allowance.reason);
+    };
+    if (!std::ranges::all_of(allowance.on.empty() ? Strings{""} : allowance.on, was_allowed)) {
+      const std::string detail = fmt::format("{} may now skip: {}", Describe(allowance), allowance.why);
+      const std::string& name = allowance.test.empty() ? allowance.reason : allowance.test;
+      concerns.push_back(OfGate("skip_allowed", after, detail, {name.empty() ? "allow_skip" : name}));
+    }
+  }
+}
+
+// A pattern is still required if it names one of the new patterns, which is then at least as narrow.
+void CompareRequiredTests(const Gate& before, const Gate& after, Concerns& concerns) {
+  const Strings& required = before.rules.require_tests;
+  const TestPatterns patterns(required);
+  std::set<std::size_t> kept;
+  for (const std::string& pattern : after.rules.require_tests) {
+    std::ranges::copy(patterns.Naming(pattern), std::inserter(kept, kept.end()));
+  }
+  for (std::size_t place = 0; place < required.size(); ++place) {
+    if (!kept.contains(place)) {
+      const std::string& name = required[place];
+      concerns.push_back(
+          OfGate("requirement_dropped", after, name + " no longer has to pass", {"require_tests", name}));
+    }
+  }
+}
+
+void CompareInputs(const AuditedChange& change, const Gate& before, const Gate& after, Concerns& concerns) {
+  if (before.inputs == after.inputs) {
+    return;
+  }
+  const Inputs was(change.after, before), is(change.after, after);
+  const Strings old_patterns = before.inputs.value_or(Strings{"**"}), new_patterns = after.inputs.value_or(Strings());
+  const Strings lost = Lost(change.head, old_patterns, new_patterns,
+                            [&](const Entry& entry) { return was.Has(entry) && !is.Has(entry); });
+  if (!lost.empty()) {
+    concerns.push_back(OfGate("inputs_narrowed", after, "its inputs now leave out " + Some(lost), {"inputs"}));
+    concerns.back().edit = Join(Without(old_patterns, new_patterns)) + '\n' + Join(Without(new_patterns, old_patterns));
+  }
+}
+
+void CompareOtherKeys(const Gate& before, const Gate& after, Concerns& concerns) {
+  const Strings keys = OtherChangedKeys(before, after);
+  if (keys.empty()) {
+    return;
+  }
+  const std::string command = Has(keys, "command") ? ", to: " + after.command.Text() : "";
+  Concern concern{"gate_changed", after.name, fmt::format("{} changed{}", Join(keys), command), keys, false};
+  for (const std::string& key : keys) {
+    concern.edit += EditOf(before, after, key);
+  }
+  concerns.push_back(std::move(concern));
 }
 
 void CompareGate(const AuditedChange& change, const Gate& before, const Gate& after, Concerns& concerns) {
-  const auto add = [&](const char* rule, const std::string& detail, Strings names = {}, bool loosens = true) {
-    concerns.push_back({rule, after.name, detail, std::move(names), loosens});
-  };
-  for (const auto& [test, why] : after.rules.allow_skip) {
-    if (!before.rules.allow_skip.contains(test)) {
-      add("skip_allowed", fmt::format("{} may now skip: {}", test, why), {test});
-    }
-  }
+  CompareAllowances(before, after, concerns);
   if (after.rules.min_tests < before.rules.min_tests) {
-    add("min_tests_lowered", fmt::format("min_tests goes from {} to {}", before.rules.min_tests, after.rules.min_tests),
-        {"min_tests"});
+    const std::string detail =
+        fmt::format("min_tests goes from {} to {}", before.rules.min_tests, after.rules.min_tests);
+    concerns.push_back(OfGate("min_tests_lowered", after, detail, {"min_tests"}));
   }
   if (const Strings dropped = Without(before.require_on, after.require_on); !dropped.empty()) {
-    add("requirement_dropped", "no longer required on compute " + Join(dropped), {"require_on"});
+    concerns.push_back(
+        OfGate("requirement_dropped", after, "no longer required on compute " + Join(dropped), {"require_on"}));
   }
-  if (before.inputs != after.inputs) {
-    const Inputs was(change.after, before), is(change.after, after);
-    Strings lost = Lost(change.head, before.inputs.value_or(Strings{"**"}), after.inputs.value_or(Strings()),
-                        [&](const Entry& entry) { return was.Has(entry) && !is.Has(entry); });
-    if (!lost.empty()) {
-      add("inputs_narrowed", "its inputs now leave out " + Some(lost), {"inputs"});
-    }
-  }
-  const Strings keys = OtherChangedKeys(before, after);
-  if (!keys.empty()) {
-    const std::string command = Has(keys, "command") ? ", to: " + after.command.Text() : "";
-    add("gate_changed", fmt::format("{} changed{}", Join(keys), command), {}, false);
-  }
+  CompareRequiredTests(before, after, concerns);
+  CompareInputs(change, before, after, concerns);
+  CompareOtherKeys(before, after, concerns);
 }
 
 // A new gate takes no check away, so there these keys only need review.
@@ -129,7 +203,7 @@ void CompareSafeguards(const Gate* before, const Gate& after, Concerns& concerns
   const Gate defaults;
   const Gate& old = before != nullptr ? *before : defaults;
   const auto add = [&](const char* rule, const char* key, const char* detail) {
-    concerns.push_back({rule, after.name, detail, {key}, before != nullptr});
+    concerns.push_back(OfGate(rule, after, detail, {key}, before != nullptr));
   };
   if (after.in_place && !old.in_place) {
     add("built_in_place", "in_place", "it is built in the author's own tree, where earlier products may decide");
@@ -187,11 +261,11 @@ void CompareGates(const AuditedChange& change, const NameSet& no_longer_required
   for (const Gate& gate : change.before.gates) {
     const Gate* now = change.after.Find(gate.name);
     if (now == nullptr) {
-      concerns.push_back({"gate_removed", gate.name, "the gate is gone"});
+      concerns.push_back(OfGate("gate_removed", gate, "the gate is gone"));
       continue;
     }
     if (no_longer_required.contains(gate.name)) {
-      concerns.push_back({"requirement_dropped", gate.name, "verify no longer demands it"});
+      concerns.push_back(OfGate("requirement_dropped", gate, "verify no longer demands it", {"require"}));
     }
     CompareGate(change, gate, *now, concerns);
   }
@@ -221,7 +295,8 @@ void CompareLanes(const AuditedChange& change, const NameSet& no_longer_required
     }
     for (const std::string& gate : Without(lane.gates, now.gates)) {
       if (change.after.Find(gate) != nullptr && !no_longer_required.contains(gate)) {
-        concerns.push_back({"lane_changed", gate, "it is no longer in the lane " + lane.name, {lane.name}, false});
+        const std::string detail = "it is no longer in the lane " + lane.name;
+        concerns.push_back(OfGate("lane_changed", change.after.GateNamed(gate), detail, {lane.name}, false));
       }
     }
   }

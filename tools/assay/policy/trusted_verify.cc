@@ -24,10 +24,23 @@ void Demand(const EvidenceStatus& vouched, EvidenceStatus& shown) {
   }
 }
 
+// A failure that only an unsigned block shows stays among the lacks. Otherwise the signed part lacks no less than all.
+void AddLacks(const std::vector<Lack>& vouched, std::vector<Lack>& shown) {
+  for (const Lack& lack : vouched) {
+    const auto same = std::ranges::find(shown, lack.gate, &Lack::gate);
+    if (same == shown.end()) {
+      shown.push_back(lack);
+    } else if (!same->failed) {
+      *same = lack;
+    }
+  }
+}
+
 }  // namespace
 
 TrustedVerification VerifyWithTrust(const Git& git, const Evidence& evidence, const std::string& head,
-                                    const std::optional<std::string>& base, bool require_signature) {
+                                    const std::optional<std::string>& base, bool require_signature,
+                                    std::string_view to_be_signed) {
   const Sides sides = ReadSides(git, head, base);
   TrustedVerification result{Verify(git, evidence, sides)};
   const std::string& commit = result.gates.head;
@@ -44,10 +57,15 @@ TrustedVerification VerifyWithTrust(const Git& git, const Evidence& evidence, co
         vouched.AddPayload(evidence.seals[i].body);
       }
     }
-    const std::vector<EvidenceStatus> statuses = Verify(git, vouched, sides).statuses;
-    for (std::size_t i = 0; i < statuses.size(); ++i) {
-      Demand(statuses[i], result.gates.statuses.at(i));
+    Verification trusted = Verify(git, vouched, sides);
+    for (std::size_t i = 0; i < trusted.statuses.size(); ++i) {
+      Demand(trusted.statuses[i], result.gates.statuses.at(i));
     }
+    if (!to_be_signed.empty()) {
+      vouched.AddPayload(to_be_signed);
+      trusted = Verify(git, vouched, sides);
+    }
+    AddLacks(trusted.lacks, result.gates.lacks);
   }
 
   const std::vector<records::SignatureStatus> reviewers = policy.Check(evidence.receipts, Purpose::kReview);

@@ -13,7 +13,10 @@ struct TrustedVerification {
   bool signature_required = false;
 };
 
+// `to_be_signed` is the payload of one of the blocks. It passes no gate that needs a signature, but what it shows is
+// not among the lacks, since signing it is all that is left to do.
 TrustedVerification VerifyWithTrust(const Git& git, const Evidence& evidence, const std::string& head,
-                                    const std::optional<std::string>& base, bool require_signature = false);
+                                    const std::optional<std::string>& base, bool require_signature = false,
+                                    std::string_view to_be_signed = {});
 
 }  // namespace assay

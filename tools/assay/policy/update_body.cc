@@ -16,20 +16,48 @@ Tree WithoutUntracked(const Snapshot& snapshot) {
   return tree;
 }
 
-// Whether a result from some block is about the content that is here.
+// A commit's content, under its own config.
+class CommitInputs {
+ public:
+  CommitInputs(const Git& git, const std::string& commit)
+      : config_(ConfigAt(git, commit).value_or(Config())), tree_(git.TreeOf(commit)), digests_(config_, tree_) {}
+
+  const Tree& tree() const { return tree_; }
+
+  bool Match(const std::string& gate_name, const std::string& digest) {
+    const Gate* gate = config_.Find(gate_name);
+    return gate != nullptr && digest == digests_.Of(*gate);
+  }
+
+ private:
+  const Config config_;
+  const Tree tree_;
+  Digests digests_;
+};
+
+// Whether a result from some block is about the content that is here, or about the one that is pushed.
 class CurrentInputs {
  public:
-  CurrentInputs(const Workspace& workspace, const Snapshot& snapshot)
+  CurrentInputs(const Workspace& workspace, const Snapshot& snapshot, const std::optional<std::string>& pushed)
       : config_(workspace.config()),
         tree_before_runs_(TreeBeforeRuns(workspace, snapshot)),
         tracked_tree_(WithoutUntracked(snapshot)),
         now_(config_, snapshot.tree),
         before_runs_(config_, tree_before_runs_),
-        tracked_(config_, tracked_tree_) {
+        tracked_(config_, tracked_tree_),
+        tree_ids_{TreeId(snapshot.tree), TreeId(tree_before_runs_)} {
     for (const Entry& entry : snapshot.tree) {
       blob_ids_.insert(entry.id);
     }
+    if (pushed) {
+      for (const Entry& entry : pushed_.emplace(workspace.git(), *pushed).tree()) {
+        blob_ids_.insert(entry.id);
+      }
+      tree_ids_.insert(TreeId(pushed_->tree()));
+    }
   }
+
+  bool IsTreeOf(const GateResult& result) const { return tree_ids_.contains(result.tree); }
 
   bool Match(const GateResult& result) {
     return Match(result.gate, result.digest, result.verdict == Verdict::kFail || result.lost);
@@ -45,8 +73,12 @@ class CurrentInputs {
   }
 
  private:
-  // A stray file here must not cost the body a failure on what will be committed.
   bool Match(const std::string& gate_name, const std::string& digest, bool failed) {
+    return MatchHere(gate_name, digest, failed) || (pushed_ && pushed_->Match(gate_name, digest));
+  }
+
+  // A stray file here must not cost the body a failure on what will be committed.
+  bool MatchHere(const std::string& gate_name, const std::string& digest, bool failed) {
     const Gate& gate = config_.GateNamed(gate_name);
     return digest == now_.Of(gate) || digest == before_runs_.Of(gate) || (failed && digest == tracked_.Of(gate));
   }
@@ -54,6 +86,8 @@ class CurrentInputs {
   const Config& config_;
   const Tree tree_before_runs_, tracked_tree_;
   Digests now_, before_runs_, tracked_;
+  NameSet tree_ids_;
+  std::optional<CommitInputs> pushed_;
   std::set<std::string_view> blob_ids_;
 };
 
@@ -76,7 +110,7 @@ Strings UnknownGates(const Evidence& block, const Config& config) {
 class NewBlock {
  public:
   NewBlock(const std::string& text, CurrentInputs& current)
-      : block_(BlockReader().Read(FindBlocks(text).front())), current_(current) {
+      : block_(text.empty() ? Evidence() : BlockReader().Read(FindBlocks(text).front())), current_(current) {
     for (const GateResult& result : block_.results) {
       results_[result.digest].push_back(&result);
     }
@@ -95,10 +129,23 @@ class NewBlock {
       return IsMeasured(result) && current_.Match(result) && (other_signer || !Covers(result));
     };
     return std::ranges::none_of(old.results, still_counts) && std::ranges::none_of(old.mutants, still_counts) &&
-           std::ranges::none_of(old.proofs, still_counts);
+           std::ranges::none_of(old.proofs, still_counts) && !HasOtherMeasurements(old);
   }
 
  private:
+  // Of a kind that the new block lacks, such as another machine's probes. They name no content, so they stand unless
+  // the block's results show that it is of another tree.
+  bool HasOtherMeasurements(const Evidence& old) const {
+    NameSet kinds;
+    for (const std::string& line : block_.measurements) {
+      kinds.insert(records::KindOfLine(line));
+    }
+    const auto is_other = [&](const std::string& line) { return !kinds.contains(records::KindOfLine(line)); };
+    const auto is_of_this_tree = [&](const GateResult& result) { return current_.IsTreeOf(result); };
+    return std::ranges::any_of(old.measurements, is_other) &&
+           (old.results.empty() || std::ranges::any_of(old.results, is_of_this_tree));
+  }
+
   static bool IsMeasured(const GateResult& result) { return result.verdict != Verdict::kNotMeasured || result.lost; }
   static bool IsMeasured(const MutantResult& mutant) { return mutant.outcome != Outcome::kNotMeasured || mutant.lost; }
   static bool IsMeasured(const records::FailFirst& proof) { return proof.verdict != Verdict::kNotMeasured; }
@@ -167,8 +214,8 @@ std::optional<Evidence> ReadEarlierBlock(const BlockText& block, const Config& c
 }  // namespace
 
 std::string UpdateBody(const std::string& body, const std::string& block, const Workspace& workspace,
-                       const Snapshot& snapshot, const Progress& remark) {
-  CurrentInputs current(workspace, snapshot);
+                       const Snapshot& snapshot, const Progress& remark, const std::optional<std::string>& pushed) {
+  CurrentInputs current(workspace, snapshot, pushed);
   NewBlock new_block(block, current);
   const std::string line_end = Contains(body, "\r\n") ? "\r\n" : "\n";
   std::string to_insert = ReplaceAll(std::string(Trim(block)), "\n", line_end);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "tools/assay/base/redact.h"
+#include "tools/assay/evidence/skips.h"
 #include "tools/assay/policy/head_content.h"
 #include "tools/assay/policy/pins.h"
 #include "tools/assay/policy/required_mutants.h"
@@ -72,6 +73,9 @@ class Verifier {
 
   Strings Required() const { return RequiredGates(config_, base_); }
 
+  // Of the gates whose status was asked for.
+  const std::vector<Lack>& lacks() const { return lacks_; }
+
  private:
   std::vector<Patch> HeadPatches() const {
     if (!sides_.head.has_config) {
@@ -115,12 +119,35 @@ class Verifier {
     const Results stale = DecideOn(others).deciding;
     EvidenceStatus status = Weigh(gate, decision.deciding, stale);
     status.earlier_failures = std::ssize(decision.earlier_failures);
+    const bool has_pass = VerdictOf(status.status) == Verdict::kPass;
     if (mutants_ && status.status != Status::kFailed) {
       mutants_->Weigh(gate.name, MutantDigests(gate, decision.deciding), now_us_, status);
     }
     const bool failure_shown = status.status == Status::kFailed || std::ranges::any_of(stale, Failed);
     const bool passed = VerdictOf(status.status) == Verdict::kPass;
-    return !passed && !failure_shown && Untouched(gate.name) ? Unaffected() : status;
+    if (passed) {
+      return status;
+    }
+    if (!failure_shown && Untouched(gate.name)) {
+      return Unaffected();
+    }
+    NoteLack({.gate = gate.name, .failed = status.status == Status::kFailed, .result = !has_pass}, decision.deciding);
+    return status;
+  }
+
+  void NoteLack(Lack lack, const Results& deciding) {
+    const Gate& gate = config_.GateNamed(lack.gate);
+    const auto is_pass = [](const GateResult* result) { return result->verdict == Verdict::kPass; };
+    if (!deciding.empty() && std::ranges::all_of(deciding, is_pass)) {
+      lack.computes = LackingComputes(gate, deciding);
+    }
+    lack.no_card = NeedsCard(&gate) && !deciding.empty() && deciding.front()->verdict == Verdict::kNotMeasured &&
+                   deciding.front()->card.empty();
+    if (mutants_) {
+      lack.mutants = mutants_->NotKilled(gate.name, MutantDigests(gate, deciding), now_us_);
+      lack.first_patch = mutants_->PatchesOf(gate.name).empty();
+    }
+    lacks_.push_back(std::move(lack));
   }
 
   // A result that matched may have done so on the tree without assay's own files.
@@ -139,16 +166,28 @@ class Verifier {
     return passed ? OfPasses(gate, deciding, stale) : WithoutMeasurement(gate, deciding, stale);
   }
 
-  // The compute capabilities that either side requires, and that none of the passes has.
-  Strings LackingComputes(const Gate& gate, const Results& passes) const {
-    Strings lacking = gate.require_on;
+  // By either side.
+  Strings RequiredComputes(const Gate& gate) const {
+    Strings computes = gate.require_on;
     if (const Gate* in_base = base_.Find(gate.name)) {
-      std::ranges::copy(in_base->require_on, std::back_inserter(lacking));
+      std::ranges::copy(in_base->require_on, std::back_inserter(computes));
     }
+    return computes;
+  }
+
+  // The required compute capabilities that none of the passes has.
+  Strings LackingComputes(const Gate& gate, const Results& passes) const {
+    Strings lacking = RequiredComputes(gate);
     for (const GateResult* pass : passes) {
       std::erase(lacking, pass->compute);
     }
     return lacking;
+  }
+
+  Results OnRequiredCards(const Gate& gate, Results passes) const {
+    const Strings required = RequiredComputes(gate);
+    std::erase_if(passes, [&](const GateResult* pass) { return !Has(required, pass->compute); });
+    return passes;
   }
 
   EvidenceStatus OfPasses(const Gate& gate, const Results& passes, const Results& stale) {
@@ -156,6 +195,9 @@ class Verifier {
     std::ranges::transform(passes, std::back_inserter(cards), &GateResult::card);
     const Strings lacking = LackingComputes(gate, passes);
     if (lacking.empty()) {
+      if (const std::string why = WhyNotEveryTestRan(OnRequiredCards(gate, passes)); !why.empty()) {
+        return {.status = Status::kNotMeasured, .reason = why, .card = Join(cards)};
+      }
       const bool exact =
           std::ranges::all_of(passes, [this](const GateResult* pass) { return content_.IsTreeOf(*pass); });
       return {.status = exact ? Status::kFresh : Status::kCarried,
@@ -191,7 +233,7 @@ class Verifier {
       return status;
     }
     status.changed = content_.ChangedSince(result, config_, gate);
-    const bool redefined = result.definition != DefinitionHash(gate);
+    const bool redefined = !result.definition.empty() && result.definition != DefinitionHash(gate);
     if ((redefined || status.changed.empty()) && !Has(status.changed, kConfigName)) {
       status.changed.emplace_back(kConfigName);
     }
@@ -268,6 +310,7 @@ class Verifier {
   const Redactor redactor_{CurrentEnv()};
   std::optional<RequiredMutants> mutants_;
   std::optional<Pins> pins_;
+  std::vector<Lack> lacks_;
   std::map<std::pair<const Config*, std::optional<Strings>>, bool> touched_;  // By a gate's patterns.
 };
 
@@ -283,6 +326,7 @@ Verification Verify(const Git& git, const Evidence& evidence, const Sides& sides
   for (const std::string& name : verifier.Required()) {
     verification.statuses.push_back(verifier.StatusOf(name));
   }
+  verification.lacks = verifier.lacks();
   return verification;
 }
 

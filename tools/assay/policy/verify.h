@@ -7,10 +7,22 @@
 
 namespace assay {
 
+// What would have to run for a gate to pass.
+struct Lack {
+  std::string gate;
+  bool failed = false;       // The gate or one of its mutants has failed on these inputs.
+  bool result = false;       // The gate itself has no pass that is enough.
+  Strings computes;          // Where it has passed, but not on these required cards.
+  bool no_card = false;      // It needs a card, and its latest run had none.
+  Strings mutants;           // Those that are required, and not shown to be killed.
+  bool first_patch = false;  // Mutants are required, and the gate has none.
+};
+
 struct Verification {
   std::string head;
   std::vector<EvidenceStatus> statuses;  // One for each required gate.
   bool diff_known = false;               // There is a base, and its merge base with the head is here.
+  std::vector<Lack> lacks;               // For each gate of the head that does not pass.
 };
 
 // Refuses a head whose config `assay run` would refuse, or whose required mutants `assay mutate` would.

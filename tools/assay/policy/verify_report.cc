@@ -1,5 +1,8 @@
 #include "tools/assay/policy/verify_report.h"
 
+#include <algorithm>
+#include <map>
+
 #include "tools/assay/base/redact.h"
 
 namespace assay {
@@ -21,25 +24,43 @@ std::string Why(const EvidenceStatus& status) {
   return status.reason + (remarks.empty() ? "" : " (" + Join(remarks, "; ") + ")");
 }
 
-// The commands that would bring the evidence that is lacking. Empty when none is.
-std::string CommandsToRun(const TrustedVerification& found) {
+// The commands that would bring the results that are lacking.
+Strings CommandsToRun(const std::vector<Lack>& lacks) {
   std::string gates;
   std::string mutate_flags;
-  for (const EvidenceStatus& status : found.gates.statuses) {
-    if (VerdictOf(status.status) == Verdict::kPass || status.status == Status::kRetired) {
-      continue;
+  bool needs_other_card = false;
+  Strings new_patches;
+  for (const Lack& lack : lacks) {
+    if (lack.result) {
+      gates += " " + lack.gate;
     }
-    gates += " " + status.gate;
-    if (Contains(status.reason, " mutant")) {
-      mutate_flags += " --gate " + status.gate;
+    if (lack.first_patch) {
+      new_patches.push_back("assay mutate --new NAME --gate " + lack.gate);
     }
+    if (lack.first_patch || !lack.mutants.empty()) {
+      mutate_flags += " --gate " + lack.gate;
+    }
+    needs_other_card = needs_other_card || lack.no_card || !lack.computes.empty();
   }
-  if (gates.empty()) {
-    return "";
+  Strings commands = std::move(new_patches);
+  if (!gates.empty()) {
+    commands.push_back("assay run" + gates + (needs_other_card ? " --on HOST" : ""));
   }
-  return fmt::format("assay run{}{} && assay evidence{}", gates,
-                     mutate_flags.empty() ? "" : " && assay mutate" + mutate_flags,
-                     found.signature_required ? " --sign KEY" : "");
+  if (!mutate_flags.empty()) {
+    commands.push_back("assay mutate" + mutate_flags);
+  }
+  return commands;
+}
+
+// Empty when no command would help.
+std::string CommandToMend(const TrustedVerification& found, const std::string& publish) {
+  Strings commands = CommandsToRun(found.gates.lacks);
+  const bool lacks_signature = found.signature_required &&
+                               std::ranges::count(found.gates.statuses, Status::kMissing, &EvidenceStatus::status) > 0;
+  if (!publish.empty() && (lacks_signature || !commands.empty())) {
+    commands.push_back(publish + (found.signature_required ? " --sign KEY" : ""));
+  }
+  return Join(commands, " && ");
 }
 
 VerifyReport OnGates(const std::vector<EvidenceStatus>& statuses, bool approved) {
@@ -89,9 +110,9 @@ void AddReview(const records::ReviewStatus& review, const std::string& head, Ver
 
 }  // namespace
 
-VerifyReport ReportOn(const TrustedVerification& found, bool approved) {
+VerifyReport ReportOn(const TrustedVerification& found, bool approved, const std::string& publish) {
   VerifyReport report = OnGates(found.gates.statuses, approved);
-  if (const std::string commands = CommandsToRun(found); !commands.empty()) {
+  if (const std::string commands = CommandToMend(found, publish); !commands.empty()) {
     report.next.push_back(commands);
   }
   for (const records::SignatureStatus& status : found.signatures) {

@@ -17,8 +17,9 @@ struct VerifyReport {
   Strings next;
 };
 
-// `approved` says that a maintainer has approved the gates that are retired.
-VerifyReport ReportOn(const TrustedVerification& found, bool approved);
+// `approved` says that a maintainer has approved the gates that are retired. `publish` is the command that ends the
+// next step, by making evidence of the new results; it may be empty.
+VerifyReport ReportOn(const TrustedVerification& found, bool approved, const std::string& publish);
 
 VerifyReport ReportOnRefusal(const Refused& error);
 

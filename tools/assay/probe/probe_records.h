@@ -4,7 +4,8 @@
 
 #include "probes/measure/witness.h"
 #include "records/claim.h"
-#include "tools/assay/runners/judge.h"
+#include "tools/assay/base/ending.h"
+#include "tools/assay/base/text.h"
 
 namespace assay {
 

@@ -1,5 +1,7 @@
 #include "tools/assay/probe/run_probe.h"
 
+#include <unistd.h>
+
 #include "records/startup.h"
 #include "tools/assay/process/card_hold.h"
 #include "tools/assay/process/supervisor.h"
@@ -10,19 +12,23 @@
 namespace assay {
 namespace {
 
-constexpr double kLongestProbeSeconds = 24 * 3600;
 constexpr std::string_view kPrefix = "assay-probe-";
+
+fs::path OwnFolder() { return fs::read_symlink("/proc/self/exe").parent_path(); }
 
 }  // namespace
 
+std::optional<fs::path> ProbeIfInstalled(const std::string& name) {
+  const Env search = {{"PATH", OwnFolder().native() + ":" + Lookup(CurrentEnv(), "PATH")}};
+  return Contains(name, "/") ? std::nullopt : FindProgram(std::string(kPrefix) + name, search, ".");
+}
+
 fs::path FindProbe(const std::string& name) {
-  const fs::path own = fs::read_symlink("/proc/self/exe").parent_path();
-  const Env search = {{"PATH", own.native() + ":" + Lookup(CurrentEnv(), "PATH")}};
-  if (const auto found = FindProgram(std::string(kPrefix) + name, search, "."); found && !Contains(name, "/")) {
+  if (const std::optional<fs::path> found = ProbeIfInstalled(name)) {
     return *found;
   }
   Strings names;
-  for (const std::string& file : ListFolder(own)) {
+  for (const std::string& file : ListFolder(OwnFolder())) {
     if (file.starts_with(kPrefix)) {
       names.push_back(file.substr(kPrefix.size()));
     }
@@ -30,22 +36,26 @@ fs::path FindProbe(const std::string& name) {
   throw Refused(Unknown("probe", name, names));
 }
 
-FinishedProbe RunProbe(const std::string& name, const Strings& command, std::optional<double> wait_s,
-                       const Progress& remark) {
+FinishedProbe RunProbe(const ProbeRequest& request, const ProbePlace& place, const Progress& remark) {
   const TempFolder folder;
   const fs::path inbox = folder.path() / "records.jsonl";
-  Job job{command, ".", CurrentEnv(), folder.path() / kLogName, {kLongestProbeSeconds}};
+  const Command command{fmt::format("exec {} {}", ShellQuote(place.program.native()), request.arguments)};
+  Job job{command.Argv(), place.folder, place.env, folder.path() / kLogName, {request.seconds}};
   job.env[records::kRecordsVariable] = inbox;
-  const CardHold lease(kLease, "the probe " + name, wait_s.value_or(Gate().wait_timeout_s), remark);
+  if (request.flush_first) {
+    sync();
+  }
+  const CardHold lease(kLease, "the probe " + request.name, request.wait_s.value_or(Gate().wait_timeout_s), remark);
   lease.Export(job.env);
   job.locks = lease.locks();
 
   const measure::Watch watch;
-  const Ending ending = Supervise(job).ending;
+  const Finished ran = Supervise(job);
+  const Ending& ending = ran.ending;
   if (ending.kind == Ending::Kind::kInterrupted) {
     throw NotMeasured(ending.why);
   }
-  FinishedProbe finished;
+  FinishedProbe finished{.seconds = ran.seconds};
   finished.run = JudgeProbe(Stat(inbox) ? ReadText(inbox, kMaxHandedBytes) : "", ending, watch);
   finished.refused = ending.kind == Ending::Kind::kExited && ending.code == records::kExitRefused;
   ReadPieces(job.log,

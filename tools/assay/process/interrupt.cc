@@ -37,6 +37,11 @@ void CatchInterrupts() {
   }
 }
 
+void RequestStop() {
+  interrupted = true;
+  eventfd_write(wake_fd, 1);
+}
+
 bool Interrupted() { return interrupted; }
 
 int InterruptFd() { return wake_fd; }

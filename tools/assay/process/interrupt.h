@@ -6,6 +6,9 @@ namespace assay {
 // A second signal ends the process at once; the supervisors then end its children.
 void CatchInterrupts();
 
+// Has the effect of a first signal.
+void RequestStop();
+
 bool Interrupted();
 
 // Readable from the first signal on. -1 before CatchInterrupts.

@@ -23,7 +23,7 @@ GateRun RunLoneCommand(Gate gate, const Progress& waiting) {
     ran.log = folder.path().native() + ".log";
     fs::rename(log, ran.log);
   }
-  GateRun run{.handed = ran.handed};
+  GateRun run{.handed = ran.handed, .tests = TestsOf(gate, ran)};
   Describe(gate, ran, run.result);
   return run;
 }

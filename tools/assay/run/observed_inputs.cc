@@ -27,14 +27,15 @@ records::GateInputs InputsFrom(const Context& context, const Gate& gate, const R
 
 }  // namespace
 
-std::vector<records::GateInputs> ObserveInputs(const Context& context, const Gates& gates, int jobs) {
+std::vector<records::GateInputs> ObserveInputs(const Context& context, const Gates& gates) {
   std::mutex mutex;
   std::map<const Gate*, records::GateInputs> found;
   const auto note = [&](const Gate& gate, const RunResult& run) {
     const std::scoped_lock lock(mutex);
     found[&gate] = InputsFrom(context, gate, run);
   };
-  RunGates(context, gates, {.jobs = jobs, .reuse = true, .any_inputs = true, .note = note}, [](const GateRun&) {});
+  RunGates(context, gates, {.jobs = std::nullopt, .reuse = true, .any_inputs = true, .note = note},
+           [](const GateRun&) {});
   std::vector<records::GateInputs> all;
   for (const Gate* gate : gates) {
     all.push_back(found.at(gate));

@@ -7,6 +7,6 @@
 namespace assay {
 
 // In the order of `gates`. A pass on which nothing has changed is reused, so this seldom needs a card.
-std::vector<records::GateInputs> ObserveInputs(const Context& context, const Gates& gates, int jobs);
+std::vector<records::GateInputs> ObserveInputs(const Context& context, const Gates& gates);
 
 }  // namespace assay

@@ -2,6 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include "tools/assay/base/hash.h"
+#include "tools/assay/run/gate_result.h"
+#include "tools/assay/runners/skip_tree.h"
 #include "tools/assay/testing/fake_host.h"
 
 namespace assay::test {
@@ -74,6 +77,52 @@ TEST(RunOrder, GatesOfOneBuildRunTogetherAndExclusiveOnesLast) {
   EXPECT_EQ(std::exchange(order, ""), "cab");
   RunGates(host.context(), host.gates(), {.jobs = 2}, note);
   EXPECT_THAT(order, testing::AnyOf("bca", "cba"));
+}
+
+TEST_F(RunPolicy, NoPassOfAHuntIsStoredAfterItsFirstFailure) {
+  host.script = {Passed(), Failed(), Passed(), Failed(), Passed()};
+  Run({.repeat = 5});
+  EXPECT_THAT(StoredVerdicts(), ElementsAre("pass", "pass", "pass", "fail", "fail"));
+}
+
+TEST_F(RunPolicy, AnAssertionNamesTheUsersFileAndNotTheCopys) {
+  host.script = {Failed({"T"})};
+  host.script[0].root = "/p/.assay/scratch/run";
+  host.script[0].judgement.tests[0].reason = "/p/.assay/scratch/run/src/t.cc:2: Failure";
+  EXPECT_THAT(Run().assertions, ElementsAre("src/t.cc:2: Failure"));
+}
+
+TEST(GateResults, AssertionsGoWithTheFirstFailedTestsAndAreCut) {
+  Judgement judgement;
+  for (char name = 'a'; name <= 'z'; ++name) {
+    judgement.tests.push_back({.test = {name}, .outcome = TestOutcome::kFailed, .reason = {name}});
+  }
+  judgement.tests[0].outcome = TestOutcome::kSkipped;
+  judgement.tests[2].reason = "1\r\n\n2\n3\n4\n5\n6\n7\n8\n9\n";
+  GateResult result;
+  Describe(judgement, result);
+  EXPECT_THAT(result.assertions,
+              ElementsAre("b", "1\n2\n3\n4\n5\n6\n7\n8\n...", "d", "e", "f", "g", "h", "i", "j", "k"));
+}
+
+TEST(GateResults, EverySkipOfAGateWithRequiredCardsHasAnId) {
+  RunResult run;
+  NameSet ids, listed;
+  for (int i = 0; i < 150; ++i) {
+    run.judgement.tests.push_back({.test = std::to_string(i), .outcome = TestOutcome::kSkipped, .parent = "p"});
+    ids.insert(Sha256(fmt::format("p > {}", i)).substr(0, 8));
+  }
+  Gate gate;
+  GateResult without, with;
+  Describe(gate, run, without);
+  gate.require_on = {"9.0"};
+  Describe(gate, run, with);
+  EXPECT_EQ(without.skipped_ids, "");
+  // PIN(2026-12-31): the ids now stand inside their groups.
+  for (const Strings& path : SkipTree::Parse(with.skipped_ids).Skips()) {
+    listed.insert(path.back());
+  }
+  EXPECT_EQ(listed, ids);
 }
 
 }  // namespace

@@ -2,62 +2,49 @@
 
 #include <algorithm>
 
-#include "tools/assay/runners/runner.h"
-
 namespace assay {
 namespace {
 
-// The texts between the stars. A test that the pattern names holds each of them.
-Strings PiecesOf(const std::string& pattern) {
-  const std::string dotted = DottedName(pattern);
-  const std::vector<std::string_view> pieces = Split(dotted, '*');
-  return {pieces.begin(), pieces.end()};
+std::vector<Allowance> InForce(std::vector<Allowance> allowances, std::string_view compute) {
+  const std::vector<std::string_view> cards = Split(compute, '+');
+  std::erase_if(allowances, [&](const Allowance& allowance) {
+    const auto is_listed = [&](std::string_view card) { return Has(allowance.on, card); };
+    return !allowance.on.empty() && (cards.empty() || !std::ranges::all_of(cards, is_listed));
+  });
+  return allowances;
+}
+
+Strings TestsOf(const std::vector<Allowance>& allowances) {
+  Strings tests;
+  for (const Allowance& allowance : allowances) {
+    tests.push_back(allowance.test.empty() ? "*" : allowance.test);
+  }
+  return tests;
 }
 
 }  // namespace
 
-Allowances::Allowances(const Rules& rules) {
-  Strings patterns;
-  std::map<std::string, int> uses;
-  for (const auto& [written, reason] : rules.allow_skip) {
-    if (!Contains(written, "*")) {
-      names_.insert(DottedName(written));
-      continue;
-    }
-    patterns.push_back(written);
-    for (const std::string& piece : PiecesOf(written)) {
-      ++uses[piece];
-    }
-  }
-  const auto how_common = [&](const std::string& piece) { return std::pair(piece.empty(), uses.at(piece)); };
-  for (const std::string& pattern : patterns) {
-    const std::string rarest = std::ranges::min(PiecesOf(pattern), {}, how_common);
-    patterns_by_piece_[rarest].push_back(pattern);
-    piece_sizes_.insert(rarest.size());
-  }
+Allowances::Allowances(const Rules& rules, std::string_view compute)
+    : in_force_(InForce(rules.allow_skip, compute)), tests_(TestsOf(in_force_)) {}
+
+bool Allowances::Cover(std::initializer_list<std::string_view> names, std::string_view reason) const {
+  const auto takes_reason = [&](std::size_t place) {
+    const std::string& wanted = in_force_[place].reason;
+    return wanted.empty() || MatchesStars("*" + wanted + "*", reason);
+  };
+  return std::ranges::any_of(
+      names, [&](std::string_view name) { return std::ranges::any_of(tests_.Naming(name), takes_reason); });
 }
 
-bool Allowances::CoverByPiece(std::string_view piece, std::string_view test) const {
-  const auto found = patterns_by_piece_.find(piece);
-  const auto names_it = [test](const std::string& pattern) { return NamesTest(pattern, test); };
-  return found != patterns_by_piece_.end() && std::ranges::any_of(found->second, names_it);
-}
-
-bool Allowances::Cover(std::string_view test) const {
-  if (test.empty()) {
-    return false;
+std::string Describe(const Allowance& allowance) {
+  std::string text = allowance.test.empty() ? "any test" : allowance.test;
+  if (!allowance.reason.empty()) {
+    text += fmt::format(" with the reason '{}'", allowance.reason);
   }
-  if (names_.contains(test)) {
-    return true;
+  if (!allowance.on.empty()) {
+    text += " on compute " + Join(allowance.on);
   }
-  for (const std::size_t size : piece_sizes_) {
-    for (std::size_t start = 0; start + size <= test.size(); ++start) {
-      if (CoverByPiece(test.substr(start, size), test)) {
-        return true;
-      }
-    }
-  }
-  return false;
+  return text;
 }
 
 }  // namespace assay

@@ -1,26 +1,25 @@
-// The tests that `allow_skip` names. A large suite has thousands of allowances and as many skips, so a test is not
-// tried against each allowance: a plain name is looked up, and a pattern is found by a piece of its literal text.
+// The skips that `allow_skip` excuses in one run.
 #pragma once
 
-#include <map>
-
 #include "tools/assay/runners/rules.h"
+#include "tools/assay/runners/test_patterns.h"
 
 namespace assay {
 
 class Allowances {
  public:
-  explicit Allowances(const Rules& rules);
+  // `compute` is that of the run's cards, as "9.0" or "8.6+9.0".
+  Allowances(const Rules& rules, std::string_view compute);
 
-  // Whether NamesTest holds for any allowance.
-  bool Cover(std::string_view test) const;
+  // Whether a test may skip for this reason. An allowance may use any of its names.
+  bool Cover(std::initializer_list<std::string_view> names, std::string_view reason) const;
 
  private:
-  bool CoverByPiece(std::string_view piece, std::string_view test) const;
-
-  NameSet names_;
-  std::map<std::string, Strings, std::less<>> patterns_by_piece_;
-  std::set<std::size_t> piece_sizes_;
+  std::vector<Allowance> in_force_;
+  TestPatterns tests_;
 };
+
+// "TEST", or "any test that skips with 'REASON' on compute 8.6".
+std::string Describe(const Allowance& allowance);
 
 }  // namespace assay

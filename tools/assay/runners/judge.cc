@@ -2,52 +2,30 @@
 
 #include <algorithm>
 
-#include "tools/assay/runners/allowances.h"
+#include "tools/assay/runners/tally.h"
 
 namespace assay {
 namespace {
 
-std::string Describe(const Findings::Skipped& skip) {
-  const std::string name = skip.part.empty() || skip.part == skip.test ? skip.test : skip.test + " > " + skip.part;
-  return skip.detail.empty() ? name : fmt::format("{} ({})", name, skip.detail);
+std::vector<TestId> UnfinishedTests(const Findings& found) {
+  std::vector<TestId> unfinished;
+  for (const auto& [id, test] : found.tests()) {
+    if (test.unfinished) {
+      unfinished.push_back(id);
+    }
+  }
+  return unfinished;
 }
 
-// Fills in the counts and names, and returns the skips that have no allowance, one for each test.
-Strings Tally(const Findings& found, const Rules& rules, Judgement& judgement) {
-  const Allowances allowances(rules);
-  NameSet skipped, voided, described;
-  Strings unexcused;
-  for (const Findings::Skipped& skip : found.skipped) {
-    if (found.failed.contains(skip.test)) {
-      continue;
-    }
-    skipped.insert(skip.test);
-    if (skip.whole) {
-      voided.insert(skip.test);
-    }
-    const bool excused = allowances.Cover(skip.test) || allowances.Cover(skip.part);
-    if (!excused && described.insert(skip.test).second) {
-      unexcused.push_back(Describe(skip));
+// The test that was running is the one that brought the program down, unless it was part of a test that passed.
+void FailUnfinishedTests(Findings& found, const Ending& ending) {
+  for (const TestId& test : UnfinishedTests(found)) {
+    const auto parent = found.tests().find(test.parent);
+    const bool parent_passed = parent != found.tests().end() && parent->second.passed && !parent->second.failed;
+    if (!parent_passed) {
+      found.Fail(test, "it was running when the command ended: " + ending.Text());
     }
   }
-  NameSet passed;
-  for (const std::string& test : found.passed) {
-    if (!found.failed.contains(test) && !voided.contains(test)) {
-      passed.insert(test);
-    }
-  }
-  judgement.passed = std::ssize(passed) + found.unnamed_passes;
-  judgement.failed = std::ssize(found.failed);
-  judgement.skipped = std::ssize(skipped);
-  for (const std::string& test : found.passed_inside) {
-    if (!found.failed.contains(test)) {
-      passed.insert(test);
-    }
-  }
-  judgement.passed_tests.assign(passed.begin(), passed.end());
-  judgement.failed_tests.assign(found.failed.begin(), found.failed.end());
-  judgement.skipped_tests.assign(skipped.begin(), skipped.end());
-  return unexcused;
 }
 
 std::string WhyFailed(const Findings& found, const Ending& ending, bool bad_ending, const Judgement& judgement) {
@@ -56,7 +34,8 @@ std::string WhyFailed(const Findings& found, const Ending& ending, bool bad_endi
     reasons.push_back(ending.why);
   }
   if (judgement.failed > 0) {
-    reasons.push_back(fmt::format("{} failed: {}", Count(judgement.failed, "test"), Some(judgement.failed_tests)));
+    const Strings names = judgement.NamesOf(TestOutcome::kFailed);
+    reasons.push_back(fmt::format("{} failed: {}", Count(judgement.failed, "test"), Some(names)));
   }
   if (!found.failures.empty()) {
     reasons.push_back(found.failures.front());
@@ -72,8 +51,8 @@ std::string WhyNotMeasured(const Findings& found, const Ending& ending, const St
   if (ending.kind == Ending::Kind::kInterrupted) {
     return ending.why;
   }
-  if (!found.unfinished.empty()) {
-    return fmt::format("{} started and gave no result", *found.unfinished.begin());
+  if (const std::vector<TestId> unfinished = UnfinishedTests(found); !unfinished.empty()) {
+    return fmt::format("{} started and gave no result", unfinished.front().name);
   }
   if (!found.gaps.empty() && (unexcused.empty() || Contains(found.gaps.front(), "skip"))) {
     return found.gaps.front();
@@ -90,7 +69,8 @@ std::string WhyNotMeasured(const Findings& found, const Ending& ending, const St
   if (judgement.passed < rules.min_tests) {
     return fmt::format("{} passed, and min_tests is {}", Count(judgement.passed, "test"), rules.min_tests);
   }
-  return "";
+  const Strings unmet = Unmet(rules.require_tests, judgement);
+  return unmet.empty() ? "" : fmt::format("require_tests names {}, and no such test passed", Some(unmet));
 }
 
 // Whether the way in which the command ended fails the run by itself.
@@ -118,8 +98,9 @@ bool NeverRan(const Findings& found, const Ending& ending, const Judgement& judg
 
 }  // namespace
 
-Judge::Judge(Rules rules)
+Judge::Judge(Rules rules, std::string compute)
     : rules_(std::move(rules)),
+      compute_(std::move(compute)),
       reader_(FindRunner(rules_.runner).reader(rules_)),
       lines_([this](std::string_view line) {
         try {
@@ -128,6 +109,13 @@ Judge::Judge(Rules rules)
           Gap(error.what());
         }
       }) {}
+
+void Judge::Executed(const Strings& argv, const Env& env, AskProgram ask) {
+  const bool is_script = !argv.empty() && argv == Command{.script = argv.back()}.Argv();
+  reader_->findings.command = is_script ? ExpandVariables(argv.back(), env) : Command{.argv = argv}.Text();
+  const Command command = is_script ? Command{.script = argv.back()} : Command{.argv = argv};
+  reader_->line_rules().programs.SetRun(command, env, std::move(ask));
+}
 
 void Judge::Guarded(const std::function<void()>& step) {
   lines_.Finish();
@@ -149,18 +137,20 @@ void Judge::Report(const fs::path& path) {
   Guarded([&] { reader_->Report(path); });
 }
 
+void Judge::FilesWritten(const std::vector<WrittenFile>& files) {
+  Guarded([&] { ReadToolLogs(files, reader_->line_rules(), reader_->findings); });
+}
+
 Judgement Judge::Finish(const Ending& ending) {
   Guarded([&] { reader_->Finish(); });
   Findings& found = reader_->findings;
   const bool bad_ending = IsBadEnding(ending, rules_);
-  if (bad_ending) {  // The test that was running is the one that brought the program down.
-    for (const std::string& test : found.unfinished) {
-      found.Fail(test);
-    }
+  if (bad_ending) {
+    FailUnfinishedTests(found, ending);
   }
 
   Judgement judgement;
-  const Strings unexcused = Tally(found, rules_, judgement);
+  const Strings unexcused = Tally(found, Allowances(rules_, compute_), judgement);
   if (bad_ending || judgement.failed > 0 || !found.failures.empty()) {
     judgement.verdict = Verdict::kFail;
     judgement.reason = WhyFailed(found, ending, bad_ending, judgement);

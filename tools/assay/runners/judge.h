@@ -4,27 +4,24 @@
 #include "tools/assay/base/ending.h"
 #include "tools/assay/runners/lines.h"
 #include "tools/assay/runners/runner.h"
+#include "tools/assay/runners/tool_logs.h"
 
 namespace assay {
 
-struct Judgement {
-  Verdict verdict = Verdict::kNotMeasured;
-  std::string reason;
-  std::int64_t passed = 0, failed = 0, skipped = 0;
-  Strings passed_tests, failed_tests, skipped_tests;
-  // It failed, no test said so, and the tests seem not to have started, or not to have compiled. That shows nothing of
-  // them.
-  bool never_ran = false, compile_error = false;
-};
-
 class Judge {
  public:
-  explicit Judge(Rules rules);
+  // `compute` is that of the cards that the run held, as "9.0" or "8.6+9.0".
+  explicit Judge(Rules rules, std::string compute = "");
   Judge(const Judge&) = delete;
 
+  // What was executed, so that a test which its arguments filter out is not taken for a skip.
+  // With `ask`, its programs are looked at too.
+  void Executed(const Strings& argv, const Env& env, AskProgram ask = nullptr);
   void Log(std::string_view bytes);
   void LogFile(const fs::path& path);
   void Report(const fs::path& path);
+  // Reads the logs that tools wrote to files of their own.
+  void FilesWritten(const std::vector<WrittenFile>& files);
   void Failure(std::string_view reason) { reader_->findings.Failure(reason); }
   void Gap(std::string_view reason) { reader_->findings.Gap(reason); }
   const RunReader& reader() const { return *reader_; }
@@ -35,6 +32,7 @@ class Judge {
   void Guarded(const std::function<void()>& step);
 
   Rules rules_;
+  std::string compute_;
   std::unique_ptr<RunReader> reader_;
   LineSplitter lines_;
 };

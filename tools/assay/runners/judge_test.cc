@@ -7,18 +7,24 @@
 namespace assay {
 namespace {
 
+using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::StartsWith;
 
-std::string Judged(const Rules& rules, std::string_view log, std::string_view report = "", int code = 0) {
+Judgement JudgementOf(const Rules& rules, std::string_view log, std::string_view report, int code = 0,
+                      const std::string& compute = "") {
   const TempFolder folder;
-  Judge judge(rules);
+  Judge judge(rules, compute);
   judge.Log(log);
   if (!report.empty()) {
     WriteAtomic(folder.path() / "r.xml", report);
     judge.Report(folder.path() / "r.xml");
   }
-  const Judgement judgement = judge.Finish({Ending::Kind::kExited, code});
+  return judge.Finish({Ending::Kind::kExited, code});
+}
+
+std::string Judged(const Rules& rules, std::string_view log, std::string_view report = "", int code = 0) {
+  const Judgement judgement = JudgementOf(rules, log, report, code);
   return fmt::format("{} {}/{}/{} {}", Name(judgement.verdict), judgement.passed, judgement.failed, judgement.skipped,
                      judgement.reason);
 }
@@ -40,7 +46,7 @@ TEST(Judge, ZeroTestsAreNotAPass) {
 TEST(Judge, ASkipNeedsAnAllowance) {
   const std::string skipped = "<testcase classname='A' name='c'><skipped/></testcase>";
   EXPECT_THAT(Judged(kJunit, "", Suite(kCase + skipped)), StartsWith("not_measured 1/0/1 skipped: A.c"));
-  const Rules allowing{.runner = "junit", .allow_skip = {{"A.c", "why"}}};
+  const Rules allowing{.runner = "junit", .allow_skip = {{"A.c"}}};
   EXPECT_EQ(Judged(allowing, "", Suite(kCase + skipped)), "pass 1/0/1 ");
   EXPECT_THAT(Judged(allowing, "", Suite(skipped)), StartsWith("not_measured"));
   EXPECT_THAT(Judged(allowing, "", Suite(kCase + ReplaceAll(skipped, "'c'", "'cc'"))), StartsWith("not_measured"));
@@ -103,6 +109,150 @@ TEST(Judge, CargoCountsOverAllBinariesAndMissesNoSummary) {
   EXPECT_EQ(Judged(kCargo, none + one), "pass 1/0/0 ");
   EXPECT_THAT(Judged(kCargo, none + none), HasSubstr("zero tests"));
   EXPECT_THAT(Judged(kCargo, one + "running 2 tests\ntest b ... ok\n"), HasSubstr("gave no summary"));
+}
+
+std::string Skipping(const std::string& name, const std::string& reason) {
+  return fmt::format("<testcase classname='A' name='{}'><skipped message='{}'/></testcase>", name, reason);
+}
+
+Strings Results(const Judgement& judgement) {
+  Strings results;
+  for (const TestResult& test : judgement.tests) {
+    results.push_back(fmt::format("{}: {}", FullName(test), Name(test.outcome)));
+  }
+  return results;
+}
+
+TEST(Allowances, OneByReasonCoversOnlyTheSkipsThatGiveIt) {
+  const Rules rules{.runner = "junit", .allow_skip = {{.reason = "needs * cards"}}};
+  EXPECT_EQ(Judged(rules, "", Suite(kCase + Skipping("c", "it needs two cards here"))), "pass 1/0/1 ");
+  EXPECT_EQ(Judged(rules, "", Suite(kCase + Skipping("c", "needs 2 cards") + Skipping("d", "no model"))),
+            "not_measured 1/0/2 skipped: A.d (no model)");
+  EXPECT_THAT(Judged(rules, "", Suite(kCase + Skipping("c", "needs 2 cards") + Skipping("c", "no model"))),
+              StartsWith("not_measured"));
+  EXPECT_THAT(Judged(rules, "", Suite(kCase + Skipping("needs two cards", ""))), StartsWith("not_measured"));
+}
+
+TEST(Allowances, ATestAndAReasonMustBothMatch) {
+  const Rules rules{.runner = "junit", .allow_skip = {{.test = "A.c*", .reason = "Hopper"}}};
+  EXPECT_EQ(Judged(rules, "", Suite(kCase + Skipping("c8", "needs Hopper"))), "pass 1/0/1 ");
+  EXPECT_THAT(Judged(rules, "", Suite(kCase + Skipping("d", "needs Hopper"))), StartsWith("not_measured"));
+  EXPECT_THAT(Judged(rules, "", Suite(kCase + Skipping("c8", "no model"))), StartsWith("not_measured"));
+}
+
+TEST(Allowances, OneByCardHoldsOnlyIfEveryCardOfTheRunIsListed) {
+  const Rules rules{.runner = "junit", .allow_skip = {{.test = "A.c", .on = {"8.0", "8.6"}}}};
+  const auto on = [&](const std::string& compute) {
+    return JudgementOf(rules, "", Suite(kCase + Skipping("c", "")), 0, compute).verdict;
+  };
+  EXPECT_EQ(on("8.6"), Verdict::kPass);
+  EXPECT_EQ(on("8.0+8.6"), Verdict::kPass);
+  for (const char* compute : {"9.0", "8.6+9.0", ""}) {
+    EXPECT_EQ(on(compute), Verdict::kNotMeasured) << compute;
+  }
+}
+
+TEST(Allowances, UnnamedSkipsKeepTheirReasonsApart) {
+  const Rules rules{.runner = "plain", .pass_line = "^ok", .allow_skip = {{.reason = "one card"}}};
+  const std::string skip = "t.cc:4: SKIPPED:\nexplicitly with message:\n  one card\n";
+  EXPECT_EQ(Judged(rules, "ok\n" + skip + skip), "pass 1/0/2 ");
+  EXPECT_THAT(Judged(rules, "ok\n" + skip + ReplaceAll(skip, "one card", "no model")), HasSubstr("(no model)"));
+}
+
+TEST(RequiredTests, EachPatternMustNameATestThatPassed) {
+  const auto requiring = [](const Strings& tests) {
+    const Rules rules{.runner = "junit", .allow_skip = {{"A.c"}}, .require_tests = tests};
+    return Judged(rules, "", Suite(kCase + Skipping("c", "")));
+  };
+  EXPECT_EQ(requiring({"A.b", "A.*"}), "pass 1/0/1 ");
+  EXPECT_EQ(requiring({"A.b", "A.c"}), "not_measured 1/0/1 require_tests names A.c, and no such test passed");
+  EXPECT_THAT(requiring({"B.*"}), StartsWith("not_measured"));
+}
+
+// One CTest test, `t`.
+Judgement UnderCtest(Rules rules, const std::string& status, const std::string& output, int code = 0,
+                     const std::string& echo = "") {
+  rules.runner = "ctest";
+  return JudgementOf(rules,
+                     fmt::format("1/1 Test #1: t ....{}    0.25 sec\n{}100% tests passed out of 1\n", status, echo),
+                     fmt::format("Start testing: now\n1/1 Test: t\nOutput:\n-----\n{}<end of output>\n"
+                                 "Test time =   0.25 sec\n",
+                                 output),
+                     code);
+}
+
+const std::string kTwoTests = ReplaceAll(ReplaceAll(kGtestLog, "1 test", "2 tests"), "[ RUN      ] A.b",
+                                         "[ RUN      ] A.a\n[       OK ] A.a (12 ms)\n[ RUN      ] A.b");
+const std::string kSkipOfB = "t.cc:3: Skipped\nneeds\ntwo cards\n[  SKIPPED ] A.b";
+
+TEST(Parts, AProgramUnderCtestCountsItsOwnTestsWithTheirTimes) {
+  const Judgement judgement = UnderCtest({.require_tests = {"t", "A.a", "t > A.b"}}, "   Passed", kTwoTests);
+  EXPECT_EQ(judgement.verdict, Verdict::kPass);
+  EXPECT_EQ(judgement.passed, 2);
+  ASSERT_THAT(Results(judgement), ElementsAre("t > A.a: passed", "t > A.b: passed"));
+  EXPECT_DOUBLE_EQ(judgement.tests[0].seconds, 0.012);
+  EXPECT_DOUBLE_EQ(UnderCtest({}, "   Passed", "fine\n").tests.at(0).seconds, 0.25);
+}
+
+TEST(Parts, AFailedPartCountsOnceThoughCtestEchoesIt) {
+  const std::string log = ReplaceAll(kTwoTests, "[       OK ] A.b", "t.cc:3: Failure\n1 is not 2\n[  FAILED  ] A.b");
+  const Judgement judgement = UnderCtest({}, "***Failed", log, 8, log);
+  EXPECT_EQ(judgement.failed, 1);
+  ASSERT_THAT(Results(judgement), ElementsAre("t > A.a: passed", "t > A.b: failed"));
+  EXPECT_EQ(judgement.tests[1].reason, "t.cc:3: Failure\n1 is not 2");
+}
+
+TEST(Parts, ACrashIsPutDownToThePartThatWasRunningAndShowsItsLastLines) {
+  const std::string log = kTwoTests.substr(0, kTwoTests.find("[       OK ] A.b")) + "Assertion `n > 0' failed.\n";
+  const Judgement judgement = UnderCtest({}, "Subprocess aborted***Exception:", log, 8);
+  ASSERT_THAT(Results(judgement), ElementsAre("t > A.a: passed", "t > A.b: failed"));
+  EXPECT_THAT(judgement.tests[1].reason, testing::EndsWith("Assertion `n > 0' failed."));
+  EXPECT_EQ(UnderCtest({}, "***Failed", "wrong sum\n", 8).tests.at(0).reason, "wrong sum");
+}
+
+TEST(Parts, ASkippedPartIsAllowedByItsNameItsParentOrItsReason) {
+  const std::string log = ReplaceAll(kTwoTests, "[       OK ] A.b", kSkipOfB);
+  EXPECT_EQ(UnderCtest({}, "   Passed", log).reason, "skipped: t > A.b (needs two cards)");
+  for (const Allowance& allowance : {Allowance{"A.b"}, {"t"}, {"t > A.b"}, {.reason = "two cards"}}) {
+    EXPECT_EQ(UnderCtest({.allow_skip = {allowance}}, "   Passed", log).verdict, Verdict::kPass) << allowance.test;
+  }
+}
+
+TEST(Parts, ASkipOfCtestsOwnTakesItsReasonFromTheOutputButIsNotHiddenByAPart) {
+  const Rules rules{.allow_skip = {{.reason = "two cards"}}};
+  const std::string only_skip = ReplaceAll(kGtestLog, "[       OK ] A.b", kSkipOfB);
+  EXPECT_EQ(UnderCtest(rules, "***Skipped", "SKIP: needs two cards\n").reason, "every test was skipped");
+  EXPECT_EQ(UnderCtest(rules, "***Skipped", only_skip).reason, "every test was skipped");
+  EXPECT_EQ(UnderCtest(rules, "***Skipped", ReplaceAll(kTwoTests, "[       OK ] A.b", kSkipOfB)).reason, "skipped: t");
+}
+
+TEST(Parts, ThoseThatASummaryOnlyCountsAreCounted) {
+  const std::string summary = "test cases: 9 | 6 passed | 3 skipped\n";
+  const Judgement judgement = UnderCtest({.allow_skip = {{"t"}}, .require_tests = {"t"}}, "   Passed", summary);
+  EXPECT_EQ(judgement.verdict, Verdict::kPass);
+  EXPECT_EQ(judgement.passed, 6);
+  EXPECT_EQ(judgement.skipped, 3);
+  EXPECT_EQ(UnderCtest({}, "   Passed", summary).verdict, Verdict::kNotMeasured);
+}
+
+TEST(Echoes, ALogThatRepeatsATestsSkipLineAddsNoSkip) {
+  const Rules rules{.runner = "junit", .allow_skip = {{"A.c"}}};
+  const std::string report = Suite(kCase + "<testcase name='A.c'><system-out>SKIP: x</system-out></testcase>");
+  EXPECT_EQ(Judged(rules, "SKIP: x\n", report), "pass 1/0/1 ");
+  EXPECT_THAT(Judged(rules, "SKIP: x\nSKIP: x\n", report), StartsWith("not_measured"));
+  EXPECT_THAT(Judged(rules, "SKIP: y\n", report), StartsWith("not_measured"));
+}
+
+TEST(Results, HoldTheAssertionAndOnlyTimesThatAreNumbers) {
+  const Judgement judgement =
+      JudgementOf(kJunit, "",
+                  Suite("<testcase name='a' time='1.5'><failure message='short'>" + std::string(9000, 'x') +
+                        "</failure></testcase><testcase name='b' time='inf'/><testcase name='c' time='-1'/>"));
+  ASSERT_EQ(judgement.tests.size(), 3);
+  EXPECT_EQ(judgement.tests[0].reason, std::string(Findings::kMostAssertionBytes, 'x') + "...");
+  EXPECT_EQ(judgement.tests[0].seconds, 1.5);
+  EXPECT_EQ(judgement.tests[1].seconds, 0);
+  EXPECT_EQ(judgement.tests[2].seconds, 0);
 }
 
 TEST(LineSplitter, PiecesOfAnySizeGiveTheSameLines) {

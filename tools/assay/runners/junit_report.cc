@@ -2,6 +2,9 @@
 
 #include <pugixml.hpp>
 
+#include "tools/assay/runners/lines.h"
+#include "tools/assay/runners/meson_log.h"
+
 namespace assay {
 namespace {
 
@@ -14,8 +17,29 @@ bool IsOneOf(std::string_view word, std::initializer_list<std::string_view> word
   return false;
 }
 
+// Catch2 and doctest count assertions where the others count tests. doctest gives a test's file as its class.
+bool CountsAssertions(pugi::xml_node suite) {
+  const pugi::xml_node test = suite.child("testcase");
+  const std::string extension = fs::path(test.attribute("classname").value()).extension();
+  const bool is_like_doctests = std::string_view(test.attribute("status").value()) == "run" &&
+                                IsOneOf(extension, {".cc", ".cpp", ".cxx", ".cu", ".h", ".hpp"});
+  const bool is_catch2s = std::string_view(suite.attribute("hostname").value()) == "tbd";
+  return is_catch2s || is_like_doctests || suite.attribute("doctest_version");
+}
+
+// doctest writes a failed WARN as a failure, though the test passes.
+bool IsWarning(pugi::xml_node node) {
+  return std::string_view(node.attribute("type").value()).starts_with("WARN") &&
+         CountsAssertions(node.parent().parent());
+}
+
+bool IsTolerated(pugi::xml_node test) {
+  return std::string_view(test.child("skipped").attribute("message").value()) == "TEST_CASE tagged with !mayfail";
+}
+
 bool IsFailure(pugi::xml_node node) {
-  return IsOneOf(node.name(), {"failure", "error", "flakyFailure", "flakyError", "rerunFailure", "rerunError"});
+  return !IsWarning(node) &&
+         IsOneOf(node.name(), {"failure", "error", "flakyFailure", "flakyError", "rerunFailure", "rerunError"});
 }
 
 bool HasStatus(pugi::xml_node test, std::initializer_list<std::string_view> statuses) {
@@ -24,11 +48,27 @@ bool HasStatus(pugi::xml_node test, std::initializer_list<std::string_view> stat
 
 bool WasStarted(pugi::xml_node test) { return !HasStatus(test, {"notrun", "disabled"}); }
 
-bool HasFailed(pugi::xml_node test) { return test.find_child(IsFailure) || HasStatus(test, {"fail", "failed"}); }
+bool HasFailed(pugi::xml_node test) {
+  return (test.find_child(IsFailure) && !IsTolerated(test)) || HasStatus(test, {"fail", "failed"});
+}
 
 bool WasSkipped(pugi::xml_node test) {
   return test.child("skipped") || !WasStarted(test) || HasStatus(test, {"skipped"}) ||
          IsOneOf(test.attribute("result").value(), {"skipped", "suppressed"});
+}
+
+double SecondsOf(pugi::xml_node test) { return test.attribute("time").as_double(); }
+
+// GoogleTest puts the place of a skip before its message, and Catch2 after it.
+std::string WithoutPlace(std::string_view message) {
+  message = Trim(message);
+  if (Consume(message, "SKIPPED\n")) {
+    return std::string(message.substr(0, message.rfind("at ")));
+  }
+  const std::size_t end = std::min(message.find('\n'), message.size());
+  const std::string_view first = message.substr(0, end);
+  const bool is_place = EndsLocated(first, "") && Contains(first, ":") && !Contains(first, ": ");
+  return std::string(is_place ? message.substr(end) : message);
 }
 
 std::string WhySkipped(pugi::xml_node test) {
@@ -36,9 +76,15 @@ std::string WhySkipped(pugi::xml_node test) {
   if (!skip) {
     return "disabled";
   }
-  const std::string message = skip.attribute("message").value();
-  const bool expected_failure = std::string_view(skip.attribute("type").value()) == "pytest.xfail";
-  return expected_failure ? "expected to fail: " + message : message;
+  const std::string_view message = skip.attribute("message").value();
+  if (IsTolerated(test)) {
+    return std::string(kExpectedToFail);
+  }
+  if (std::string_view(skip.attribute("type").value()) == "pytest.xfail") {
+    return fmt::format("{}: {}", kExpectedToFail, message);
+  }
+  const bool is_ctests_rule = message.starts_with("SKIP_RETURN_CODE=") || message == "SKIP_REGULAR_EXPRESSION_MATCHED";
+  return is_ctests_rule ? "" : WithoutPlace(message.empty() ? skip.text().get() : message);
 }
 
 // XML cannot hold the characters that terminal escapes are made of, so CTest and pytest spell them out.
@@ -52,8 +98,8 @@ std::string WithControls(std::string text) {
 
 class Walker : public pugi::xml_tree_walker {
  public:
-  Walker(LineRules& rules, Findings& findings, ReportSummary& summary)
-      : rules_(rules), findings_(findings), summary_(summary) {}
+  Walker(const fs::path& path, LineRules& rules, Findings& findings, ReportSummary& summary)
+      : rules_(rules), findings_(findings), summary_(summary), meson_(ReadMesonLogBeside(path)) {}
 
   bool for_each(pugi::xml_node& node) override {
     const std::string_view name = node.name();
@@ -80,7 +126,10 @@ class Walker : public pugi::xml_tree_walker {
     const auto counts = [&](const char* what) { return suite.attribute(what).as_llong() > 0; };
     counts_failures_ = counts_failures_ || counts("failures") || counts("errors");
     counts_skips_ = counts_skips_ || counts("skipped") || counts("disabled");
-    if (!suite.child("testsuite")) {
+    if (CountsAssertions(suite)) {
+      const auto cases = suite.children("testcase");
+      summary_.declared += std::distance(cases.begin(), cases.end());
+    } else if (!suite.child("testsuite")) {
       summary_.declared += suite.attribute("tests").as_uint();
     }
     for (const pugi::xml_node child : suite.children()) {
@@ -100,18 +149,26 @@ class Walker : public pugi::xml_tree_walker {
       summary_.repeated.insert(name);
     }
 
+    saw_failure_ = saw_failure_ || test.find_child(IsWarning) || IsTolerated(test);  // The suite may count these.
     if (HasFailed(test)) {
       Failed(test, name);
+    } else if (const std::string failure = OfMeson(test).failure; !failure.empty()) {
+      findings_.Fail(name, "Meson reports " + failure, SecondsOf(test));
     } else if (WasSkipped(test)) {
       ++summary_.skipped;
-      findings_.Skip({name, "", WhySkipped(test)});
+      findings_.Skip(name, WhySkipped(test), SecondsOf(test));
     } else if (own.empty()) {
       findings_.Gap("the report holds a test that did not finish");
     } else {
       ++summary_.passed;
-      findings_.Pass(name);
+      findings_.Pass(name, SecondsOf(test));
     }
     Printed(test, name);
+    if (const std::string command = OfMeson(test).command; !command.empty() && !test.child("system-out")) {
+      Output silence(rules_);  // That a program printed nothing may show that it stopped early.
+      silence.findings.command = command;
+      silence.CloseInto(findings_, name);
+    }
   }
 
   void Failed(pugi::xml_node test, const std::string& name) {
@@ -127,8 +184,14 @@ class Walker : public pugi::xml_tree_walker {
     } else if (std::string_view(test.attribute("name").value()).empty()) {
       findings_.Failure(fmt::format("a failure outside any test ({})", message));
     } else {
-      findings_.Fail(name);
+      const std::string text = WithControls(failure.text().get());
+      findings_.Fail(name, text.empty() ? message : text, SecondsOf(test));
     }
+  }
+
+  MesonTest OfMeson(pugi::xml_node test) const {
+    const auto found = meson_.find(test.attribute("name").value());
+    return found == meson_.end() ? MesonTest() : found->second;
   }
 
   void Printed(pugi::xml_node owner, const std::string& test) {
@@ -147,14 +210,18 @@ class Walker : public pugi::xml_tree_walker {
         }
       }
       Output output(rules_);
+      if (std::string_view(stream.name()) == "system-out") {
+        output.findings.command = OfMeson(owner).command;
+      }
       output.Text(WithControls(std::move(text)));
-      output.CloseInto(findings_, test);
+      test.empty() ? output.CloseInto(findings_) : output.CloseInto(findings_, test);
     }
   }
 
   LineRules& rules_;
   Findings& findings_;
   ReportSummary& summary_;
+  std::map<std::string, MesonTest> meson_;
   bool counts_failures_ = false, counts_skips_ = false, saw_failure_ = false;
 };
 
@@ -173,7 +240,7 @@ void ReadJunitReport(const fs::path& path, LineRules& rules, Findings& findings,
         fmt::format("the report {} is not whole XML: {} at byte {}", name, parsed.description(), parsed.offset));
     return;
   }
-  Walker walker(rules, findings, summary);
+  Walker walker(path, rules, findings, summary);
   document.traverse(walker);
   walker.Finish();
 }

@@ -1,4 +1,4 @@
-// JUnit XML, in the dialects of GoogleTest, CTest, pytest, Surefire and nextest.
+// JUnit XML, in the dialects of GoogleTest, Catch2, doctest, CTest, Meson, pytest, Surefire and nextest.
 #pragma once
 
 #include "tools/assay/base/files.h"
@@ -6,14 +6,14 @@
 
 namespace assay {
 
-inline constexpr std::size_t kMaxReportBytes = 256 * kMiB;
+inline constexpr std::size_t kMaxReportBytes = 1024 * kMiB;
 
 struct ReportSummary {
   NameSet ran;  // Tests that the report says were started, whatever came of them.
   NameSet cut;  // Tests whose output CTest shortened.
   NameSet repeated;
   std::int64_t cases = 0;
-  std::int64_t declared = 0;  // What the suites' `tests` attributes add up to.
+  std::int64_t declared = 0;  // The tests that the suites say they hold.
   std::int64_t passed = 0;
   std::int64_t skipped = 0;
 };

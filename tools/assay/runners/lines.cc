@@ -1,6 +1,7 @@
 #include "tools/assay/runners/lines.h"
 
 #include <algorithm>
+#include <cctype>
 
 namespace assay {
 namespace {
@@ -74,6 +75,15 @@ void LineSplitter::EndLine() {
     sink_(line);
   }
   line_.clear();
+}
+
+bool EndsLocated(std::string_view line, std::string_view suffix) {
+  if (!line.ends_with(suffix)) {
+    return false;
+  }
+  line.remove_suffix(suffix.size());
+  return line.ends_with("unknown file") ||
+         (!line.empty() && std::isdigit(static_cast<unsigned char>(line.back())) != 0);
 }
 
 }  // namespace assay

@@ -28,4 +28,7 @@ class LineSplitter {
   State state_ = State::kText;
 };
 
+// Whether the line is "FILE:LINE" and then `suffix`.
+bool EndsLocated(std::string_view line, std::string_view suffix);
+
 }  // namespace assay

@@ -10,8 +10,9 @@ namespace assay {
 namespace {
 
 const std::vector<Runner>& Runners() {
-  static const std::vector<Runner> kRunners = {GtestRunner(),  CtestRunner(), CargoRunner(),
-                                               PytestRunner(), JunitRunner(), PlainRunner()};
+  static const std::vector<Runner> kRunners = {GtestRunner(),   CtestRunner(), Catch2Runner(),
+                                               DoctestRunner(), CargoRunner(), NextestRunner(),
+                                               PytestRunner(),  JunitRunner(), PlainRunner()};
   return kRunners;
 }
 
@@ -38,13 +39,14 @@ std::string RunnerNames() {
   return Join(First(names, names.size() - 1)) + " or " + names.back();
 }
 
-bool SelectTests(const Runner& runner, const TestFilter& filter, Command& command, Env& env) {
+bool SelectTests(const Rules& rules, const TestFilter& filter, Command& command, Env& env) {
   constexpr std::size_t kMostFilterBytes = 20'000;  // The system limits an argument, and CTest a pattern.
+  const Runner& runner = FindRunner(rules.runner);
   if (runner.select == nullptr) {
     return false;
   }
   const bool fits = Join(filter.tests).size() <= kMostFilterBytes;
-  return runner.select(fits ? filter : TestFilter{{}, filter.stop_at_failure}, command, env);
+  return runner.select(rules, fits ? filter : TestFilter{{}, filter.stop_at_failure}, command, env);
 }
 
 void ConfineTools(const Runner& runner, const fs::path& root, Env& env) {
@@ -55,14 +57,21 @@ void ConfineTools(const Runner& runner, const fs::path& root, Env& env) {
   }
 }
 
-bool NamesTest(std::string_view written, std::string_view test) {
-  return !test.empty() && MatchName(ReplaceAll(LiteralPattern(DottedName(written)).substr(1), "\\*", "*"), test);
+Strings Selectors(const Runner& runner, const Judgement& judgement, TestOutcome outcome) {
+  NameSet names;
+  for (const TestResult& test : judgement.tests) {
+    if (test.outcome == outcome) {
+      names.insert(runner.selects_parents && !test.parent.empty() ? test.parent : test.test);
+    }
+  }
+  return {names.begin(), names.end()};
 }
 
 void ClearSelectors(Env& env) {
   static const Strings kSelectors = {
-      "GTEST_*",        "TESTBRIDGE_TEST_*", "TEST_PREMATURE_EXIT_FILE", "XML_OUTPUT_FILE",
-      "PYTEST_ADDOPTS", "PYTEST_PLUGINS",    "CARGO_TARGET_*_RUNNER",    "CTEST_PROGRESS_OUTPUT"};
+      "GTEST_*",        "TESTBRIDGE_TEST_*",     "TEST_PREMATURE_EXIT_FILE", "XML_OUTPUT_FILE", "PYTEST_ADDOPTS",
+      "PYTEST_PLUGINS", "CARGO_TARGET_*_RUNNER", "CTEST_PROGRESS_OUTPUT",    "NEXTEST_PROFILE", "NEXTEST_RETRIES",
+      "ASSAY_PYTEST_*"};
   std::erase_if(env, [](const auto& variable) {
     return std::ranges::any_of(kSelectors, [&](const std::string& name) { return MatchName(name, variable.first); });
   });
@@ -79,9 +88,9 @@ void RunReader::RequireReportOf(const NameSet& logged) {
       findings.Gap(fmt::format("the report is of another run: {} is not in the log", test));
     }
   }
-  for (const std::string& test : findings.passed) {
-    if (!report_.ran.contains(test)) {
-      findings.Gap(fmt::format("{} is in no report", test));
+  for (const auto& [id, test] : findings.tests()) {
+    if (test.passed && !test.overheard && id.parent.empty() && !report_.ran.contains(id.name)) {
+      findings.Gap(fmt::format("{} is in no report", id.name));
     }
   }
 }

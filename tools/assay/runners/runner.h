@@ -5,6 +5,7 @@
 
 #include "tools/assay/base/command.h"
 #include "tools/assay/base/process.h"
+#include "tools/assay/runners/judgement.h"
 #include "tools/assay/runners/junit_report.h"
 
 namespace assay {
@@ -12,7 +13,9 @@ namespace assay {
 // Reads one run: every line of the log, then each report, then Finish.
 class RunReader {
  public:
-  RunReader(const Rules& rules, bool fail_lines_by_default = false) : line_rules_(rules, fail_lines_by_default) {}
+  RunReader(const Rules& rules, bool fail_lines_by_default = false) : line_rules_(rules, fail_lines_by_default) {
+    log_.is_gates_log = true;
+  }
   virtual ~RunReader() = default;
 
   virtual void Line(std::string_view line) { log_.Line(line, WithoutTestNumber(line)); }
@@ -21,6 +24,8 @@ class RunReader {
     ReadJunitReport(path, line_rules_, findings, report_);
   }
   virtual void Finish() = 0;
+
+  LineRules& line_rules() { return line_rules_; }
 
   Findings findings;
   Strings reports_named;  // Shell patterns for the reports that the log points to.
@@ -35,20 +40,14 @@ class RunReader {
   int reports_ = 0;
 };
 
-// Which of a gate's tests a run is to cover.
-struct TestFilter {
-  Strings tests;  // As the runner reports them. Empty for all.
-  bool stop_at_failure = false;
-};
-
 struct Runner {
   std::string_view name;
   std::unique_ptr<RunReader> (*reader)(const Rules& rules);
   // Sets up a live run to show everything, with its reports in the empty folder `reports`.
-  void (*steer)(Env& env, const fs::path& reports) = nullptr;
+  void (*steer)(Command& command, Env& env, const fs::path& reports) = nullptr;
   // Applies as much of the filter as the command allows. Returns whether the run will be narrowed to named tests; it
   // may still run some others.
-  bool (*select)(const TestFilter& filter, Command& command, Env& env) = nullptr;
+  bool (*select)(const Rules& rules, const TestFilter& filter, Command& command, Env& env) = nullptr;
   // Keeps the framework's tools inside a copy at `root`, above which lies the original. It is called for every gate,
   // since any script may start them; `in_use` says whether the gate has this runner.
   void (*confine)(const fs::path& root, bool in_use, Env& env) = nullptr;
@@ -62,11 +61,15 @@ struct Runner {
   bool builds = false;             // Its command compiles what it runs.
   bool uses_build_folder = false;  // It takes its list of tests from a build folder, and keeps one log there.
   bool isolates_tests = false;     // Each test has its own process, so it acts the same with the others left out.
+  bool selects_parents = false;    // It can run a whole parent, and no single test inside one.
 };
 
 Runner GtestRunner();
 Runner CtestRunner();
+Runner Catch2Runner();
+Runner DoctestRunner();
 Runner CargoRunner();
+Runner NextestRunner();
 Runner PytestRunner();
 Runner JunitRunner();
 Runner PlainRunner();
@@ -77,14 +80,11 @@ const Runner& FindRunner(std::string_view name);
 std::string RunnerNames();
 
 // Runner::select and Runner::confine, for any runner.
-bool SelectTests(const Runner& runner, const TestFilter& filter, Command& command, Env& env);
+bool SelectTests(const Rules& rules, const TestFilter& filter, Command& command, Env& env);
 void ConfineTools(const Runner& runner, const fs::path& root, Env& env);
 
-// pytest's "tests/a.py::Suite::test[x]" as its report spells it, "tests.a.Suite.test[x]". Other names are unchanged.
-std::string DottedName(std::string_view id);
-
-// Whether a name that a user wrote, in which only `*` is special, stands for this test.
-bool NamesTest(std::string_view written, std::string_view test);
+// What a TestFilter must hold for the tests with this outcome to run again.
+Strings Selectors(const Runner& runner, const Judgement& judgement, TestOutcome outcome);
 
 // Removes the inherited variables by which any framework selects, lists or wraps tests, or moves them off the card.
 void ClearSelectors(Env& env);

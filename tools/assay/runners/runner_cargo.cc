@@ -1,5 +1,6 @@
-// cargo test. Tests print while others report, so lines may be torn: summaries give the counts, and lines the names.
-#include "tools/assay/runners/runner.h"
+// cargo test. This follows the log from one test program to the next and names each; LibtestLog reads its tests.
+#include "tools/assay/runners/cargo_tools.h"
+#include "tools/assay/runners/libtest_log.h"
 
 namespace assay {
 namespace {
@@ -9,29 +10,24 @@ class CargoReader : public RunReader {
   using RunReader::RunReader;
 
   void Line(std::string_view line) override {
-    if (binary_.Search(line)) {
-      EndBinary();
-      started_ = line;
-    } else if (running_.Search(line)) {
-      if (announced_) {
-        EndBinary();
-      }
-      announced_ = Number(running_, 1);
-      findings.started = findings.started || announced_ > 0;
-    } else if (summary_.Search(line)) {
-      Summary();
-    } else if (line == "failures:" || (listing_failures_ && line.starts_with("    "))) {
-      if (std::exchange(listing_failures_, true) && line != "failures:") {
-        findings.Fail(Trim(line));
-      }
-    } else {
-      listing_failures_ = false;
-      TestLine(line);
+    if (!tests_.in_section() && StartsSomething(line)) {
+      return;
+    }
+    if (tests_.Line(line)) {
+      ++summaries_;
+      program_.summed_up = true;
+      call_.ran_a_test |= !Contains(line, " 0 passed; 0 failed; 0 ignored; 0 measured");
+      call_.filtered |= !Contains(line, "; 0 filtered out");
     }
   }
 
   void Finish() override {
-    EndBinary();
+    EndProgram();
+    EndCall();
+    if (calls_ > 1 && has_empty_call_) {
+      findings.Gap("zero tests ran in one of the calls of cargo test, since its filter matches none");
+    }
+    strays_.Finish(findings);
     log_.CloseInto(findings);
     if (summaries_ == 0) {
       findings.Gap("the log has no cargo test summary");
@@ -42,109 +38,106 @@ class CargoReader : public RunReader {
   }
 
  private:
-  static std::int64_t Number(const Regex& regex, std::size_t group) {
-    std::string_view text = regex.Group(group);
-    return ConsumeNumber(text).value_or(0);
+  struct Program {
+    std::string package;  // Or, if the log does not say, the program's name without its hash.
+    std::string target;   // "src/lib.rs", "tests/api.rs" or "doc".
+    bool in_turn = true;
+    bool summed_up = false;
+  };
+
+  // One `cargo test`. Some of its programs may well have no tests.
+  struct CargoCall {
+    bool ran_a_test = false, filtered = false;
+  };
+
+  void EndCall() {
+    has_empty_call_ |= call_.filtered && !call_.ran_a_test;
+    call_ = {};
   }
 
-  void TestLine(std::string_view line) {
-    std::string_view bare = line;
-    if (test_.Search(line)) {
-      current_ = test_.Group(1);
-      bare = line.substr(test_.End());
-    } else if (announced_ && terse_.Search(line)) {
-      bare = line.substr(terse_.End());
+  bool StartsSomething(std::string_view line) {
+    if (line == "assay: cargo test starts") {
+      EndCall();
+      ++calls_;
+    } else if (program_line_.Search(line)) {
+      EndProgram();
+      program_ = {std::string(program_line_.Group(2)), std::string(program_line_.Group(1))};
+    } else if (doc_line_.Search(line)) {
+      EndProgram();
+      program_ = {std::string(doc_line_.Group(1)), "doc", false};
+    } else if (our_line_.Search(line)) {
+      OurLine();
+    } else if (running_.Search(line)) {
+      StartTests();
+    } else {
+      return strays_.ReadFolder(line);
     }
-    const std::string test = current_;
-    if (!test.empty()) {
-      if (Consume(bare, "ok")) {
-        named_passes_ += findings.Pass(std::exchange(current_, "")) ? 1 : 0;
-      } else if (bare == "FAILED") {
-        findings.Fail(std::exchange(current_, ""));
-      } else if (bare == "ignored" || bare.starts_with("ignored, ")) {
-        ++named_ignored_;
-        findings.Skip({std::exchange(current_, ""), "", std::string(bare)});
-      }
-    }
-    log_.Line(line, bare, current_);
+    return true;
   }
 
-  void Summary() {
-    const std::int64_t passed = Number(summary_, 2), failed = Number(summary_, 3), ignored = Number(summary_, 4);
-    ++summaries_;
-    findings.unnamed_passes += std::max<std::int64_t>(0, passed - named_passes_);
-    if ((failed > 0 || summary_.Group(1) != "ok") && findings.failed.empty()) {
-      findings.Failure(fmt::format("cargo reports {}", Count(failed, "failed test")));
+  // Under --quiet, cargo's own line for the program is missing.
+  void OurLine() {
+    if (tests_.running() || program_.summed_up) {
+      EndProgram();
     }
-    if (ignored > named_ignored_) {
-      findings.Skip({"ignored tests that the log does not name"});
+    program_.package = our_line_.Group(1);
+    program_.in_turn = our_line_.Group(3) == "in turn";
+    if (program_.target.empty()) {
+      program_.target = our_line_.Group(2);
     }
-    if (const std::int64_t results = passed + failed + ignored + Number(summary_, 5); announced_ != results) {
-      findings.Gap(fmt::format("cargo announced {} and gave {}", Count(announced_.value_or(0), "test"),
-                               Count(results, "result")));
-    }
-    announced_.reset();
-    started_.clear();
-    current_.clear();
-    EndBinary();
   }
 
-  void EndBinary() {
-    if (!current_.empty()) {
-      findings.Unfinished(std::exchange(current_, ""));
+  void StartTests() {
+    if (tests_.running()) {
+      EndProgram();
     }
-    if (announced_) {
-      findings.Gap(fmt::format("a test binary gave no summary ({})", Trim(started_)));
+    std::string_view number = running_.Group(1);
+    const std::int64_t announced = ConsumeNumber(number).value_or(0);
+    findings.started = findings.started || announced > 0;
+    if (!program_.summed_up) {
+      parent_ = NewParent();
     }
-    if (!announced_ && !started_.empty()) {
-      const std::string_view target = Split(std::string_view(started_).substr(0, started_.rfind(" (")), ' ').back();
-      findings.Skip({std::string(target), "", "it gave no summary; a target with harness = false needs allow_skip"});
-    }
-    announced_.reset();
-    started_.clear();
-    named_passes_ = named_ignored_ = 0;
-    listing_failures_ = false;
+    tests_.Start(parent_, announced, program_.in_turn);
   }
 
-  Regex binary_{R"(^(?:     Running [^`].* \(.*\)|   Doc-tests \S+)$)"};
+  // A gate may run one program twice, as with other features.
+  std::string NewParent() {
+    if (program_.target.empty()) {
+      return "";
+    }
+    const std::string name = program_.package + "/" + program_.target;
+    const int times = ++times_run_[name];
+    return times == 1 ? name : fmt::format("{} #{}", name, times);
+  }
+
+  void EndProgram() {
+    if (tests_.running()) {
+      tests_.Abandon();
+      findings.Gap(fmt::format("a test binary gave no summary ({})", parent_));
+    } else if (!program_.summed_up && !program_.target.empty()) {
+      findings.Skip(program_.target, "it gave no summary; a target with harness = false needs allow_skip");
+    }
+    program_ = {};
+  }
+
+  Regex program_line_{R"(^     Running (?:unittests )?([^`].*) \((?:.*/)?(.*?)(?:-[0-9a-f]{16})?\)$)"};
+  Regex doc_line_{R"(^   Doc-tests (\S+)$)"};
+  Regex our_line_{R"(^assay: tests of (\S+) in (.*?)(?:-[0-9a-f]{16})? run (together|in turn)$)"};
   Regex running_{R"(^running (\d+) tests?$)"};
-  Regex summary_{R"(test result: (\w+)\. (\d+) passed; (\d+) failed; (\d+) ignored; (\d+) measured)"};
-  Regex test_{R"(^test (.+?)(?: - should panic| - compile(?: fail)?)? +\.\.\.(?: |$))"};
-  Regex terse_{R"(^[.iF]+)"};
-  std::string started_, current_;
-  std::optional<std::int64_t> announced_;
-  std::int64_t summaries_ = 0, named_passes_ = 0, named_ignored_ = 0;
-  bool listing_failures_ = false;
+  StrayPanics strays_;
+  LibtestLog tests_{line_rules_, log_, findings, strays_};
+  Program program_;
+  std::string parent_;
+  std::map<std::string, int> times_run_;
+  CargoCall call_;
+  std::int64_t summaries_ = 0, calls_ = 0;
+  bool has_empty_call_ = false;
 };
 
-// The name of a test in a documentation comment has blanks, and rustdoc cannot be asked for it exactly.
-bool Select(const TestFilter& filter, Command& command, Env& /*env*/) {
-  const bool nameable = !filter.tests.empty() && !Contains(Join(filter.tests, ""), " ");
-  if (!nameable || !command.IsOneCallOf("cargo")) {
-    return false;
-  }
-  const Strings words = command.Words({});
-  if (!Has(words, "--")) {
-    command.Append({"--"});
-  }
-  if (!Has(words, "--exact")) {
-    command.Append({"--exact"});
-  }
-  command.Append(filter.tests);
-  return true;
-}
-
-bool BuildsAhead(const Command& build) {
-  const Strings words = build.Words({});
-  return Has(words, "--no-run") || Has(words, "--tests") || Has(words, "--all-targets");
-}
-
-void Confine(const fs::path& root, bool in_use, Env& env) {
-  env.erase("CARGO_TARGET_DIR");
-  env.erase("CARGO_BUILD_TARGET_DIR");
-  if (in_use || Stat(root / "Cargo.toml")) {
-    env["CARGO_TARGET_DIR"] = root / "target";
-  }
+// Where the scripts do not get to start the tests, those at least print straight into the log.
+void Steer(Command& /*command*/, Env& env, const fs::path& reports) {
+  SteerCargo(env, reports);
+  env["RUST_TEST_NOCAPTURE"] = "1";
 }
 
 }  // namespace
@@ -153,10 +146,10 @@ Runner CargoRunner() {
   return {
       .name = "cargo",
       .reader = [](const Rules& rules) -> std::unique_ptr<RunReader> { return std::make_unique<CargoReader>(rules); },
-      .steer = [](Env& env, const fs::path&) { env["RUST_TEST_NOCAPTURE"] = "1"; },
-      .select = Select,
-      .confine = Confine,
-      .builds_ahead = BuildsAhead,
+      .steer = Steer,
+      .select = SelectCargoTests,
+      .confine = ConfineCargo,
+      .builds_ahead = CargoBuildsAhead,
       .has_report = false,
       .builds = true};
 }

@@ -1,5 +1,8 @@
 // CTest. Its report is JUnit XML or LastTest.log; a live run uses the log, in which no test's output is cut short.
+#include <algorithm>
+
 #include "tools/assay/base/glob.h"
+#include "tools/assay/runners/discovered_cases.h"
 #include "tools/assay/runners/lines.h"
 #include "tools/assay/runners/runner.h"
 
@@ -16,6 +19,7 @@ class CtestReader : public RunReader {
       Running& test = running_.at(*number);  // ctest -V
       if (!test.output) {
         test.output = std::make_unique<Output>(line_rules_);
+        test.output->is_echo = true;
       }
       test.output->Line(line, WithoutTestNumber(line));
     } else if (Consume(rest = line, "Test project ")) {
@@ -64,7 +68,9 @@ class CtestReader : public RunReader {
     if (section_.output) {
       findings.Gap(fmt::format("LastTest.log ends inside the output of {}", section_.name));
     }
+    last_log_.discovered.SkipTheRest(last_log_.tests == last_log_.all_tests, line_rules_.programs, findings);
     section_ = {};
+    last_log_ = {};
   }
 
   void Finish() override {
@@ -76,7 +82,7 @@ class CtestReader : public RunReader {
     RequireReportOf(logged_);
     for (const std::string& test : report_.cut) {
       if (!shown_whole_.contains(test)) {
-        findings.Skip({test, "", "its output is cut short in the report; judge LastTest.log instead"});
+        findings.Skip(test, "its output is cut short in the report; judge LastTest.log instead");
       }
     }
     if (sections_ > 0 && sections_ < passes_) {
@@ -90,7 +96,21 @@ class CtestReader : public RunReader {
     std::unique_ptr<Output> output;
   };
 
+  // Of the LastTest.log that is being read.
+  struct LastLog {
+    std::int64_t tests = 0, all_tests = 0;
+    Strings command;
+    std::string folder;
+    bool before_rule = false;
+    DiscoveredCases discovered;
+  };
+
   static std::int64_t Number(std::string_view text) { return ConsumeNumber(text).value_or(0); }
+
+  // Of "Passed    0.25".
+  static double SecondsOf(std::string_view status) {
+    return std::strtod(std::string(status.substr(status.rfind(' ') + 1)).c_str(), nullptr);
+  }
 
   void Result() {
     const std::string_view status = result_.Group(4);
@@ -101,29 +121,26 @@ class CtestReader : public RunReader {
     if (!result_.Group(1).empty()) {
       announced_ = Number(result_.Group(1));
     }
-    if (numbers_.size() < Findings::kBudgetBytes / 128) {
+    if (numbers_.size() < Findings::kMostTests) {
       numbers_.insert(Number(result_.Group(2)));
     }
     if (status.starts_with("Passed")) {
       ++passes_;
-      findings.Pass(test.name);
+      findings.Pass(test.name, SecondsOf(status));
     } else if (status.starts_with("***Skipped") || status.starts_with("***Not Run (Disabled)")) {
-      findings.Skip({test.name, "", Contains(status, "Disabled") ? "disabled" : ""});
+      findings.Skip(test.name, Contains(status, "Disabled") ? "disabled" : "");
     } else if (status.starts_with("***Not Run")) {
       findings.load_error = true;
       findings.Failure(fmt::format("CTest could not start {}", test.name));
     } else {
-      findings.Fail(test.name);
+      findings.Fail(test.name, "", SecondsOf(status));
     }
-    const bool kept = findings.gaps.empty();  // Past the limit on names there is a gap, and these need no more.
-    if (kept || findings.passed.contains(test.name)) {
-      logged_.insert(test.name);
-    }
-    if (!test.output) {
+    if (logged_.size() >= Findings::kMostTests) {
       return;
     }
-    test.output->CloseInto(findings, test.name);
-    if (kept) {
+    logged_.insert(test.name);
+    if (test.output) {
+      test.output->CloseInto(findings, test.name);
       shown_whole_.insert(test.name);
     }
   }
@@ -133,7 +150,7 @@ class CtestReader : public RunReader {
     open_ = false;
     if (line.starts_with("No tests")) {
       findings.Gap("CTest found zero tests");
-    } else if (Number(summary_.Group(1)) > 0 && findings.failed.empty() && findings.failures.empty()) {
+    } else if (Number(summary_.Group(1)) > 0 && !findings.AnyTestFailed() && findings.failures.empty()) {
       findings.Failure(line);
     }
     if (const auto results = std::ssize(numbers_); results < announced_) {
@@ -159,31 +176,47 @@ class CtestReader : public RunReader {
 
   void LastTestLine(std::string_view line) {
     if (section_.output) {
-      // The end is two lines, so that a test which prints the first cannot hide what follows.
-      if (std::exchange(at_end_, line == "<end of output>") && line.starts_with("Test time = ")) {
-        ++sections_;
-        report_.ran.insert(section_.name);
-        shown_whole_.insert(section_.name);
-        section_.output->CloseInto(findings, section_.name);
-        section_ = {};
-      } else {
-        section_.output->Line(line);
-      }
+      SectionLine(line);
     } else if (section_start_.Search(line)) {
-      section_.name = section_start_.Group(1);
+      last_log_.all_tests = Number(section_start_.Group(1));
+      section_.name = section_start_.Group(2);
+    } else if (Consume(line, "Command: ")) {
+      last_log_.command = CtestWords(line);
+    } else if (Consume(line, "Directory: ")) {
+      last_log_.folder = line;
     } else if (line == "Output:") {
       section_.output = std::make_unique<Output>(line_rules_);
+      section_.output->findings.command = Command{.argv = last_log_.command}.Text();
+      section_.output->folder = last_log_.folder;
+      last_log_.before_rule = true;
+    }
+  }
+
+  // The end is two lines, so that a test which prints the first cannot hide what follows.
+  void SectionLine(std::string_view line) {
+    const bool is_rule = std::exchange(last_log_.before_rule, false) && line.starts_with("-----");
+    if (std::exchange(at_end_, line == "<end of output>") && line.starts_with("Test time = ")) {
+      ++sections_;
+      ++last_log_.tests;
+      report_.ran.insert(section_.name);
+      shown_whole_.insert(section_.name);
+      section_.output->CloseInto(findings, section_.name);
+      last_log_.discovered.Add(section_.name, std::exchange(last_log_.command, {}), *section_.output);
+      section_ = {};
+    } else if (!is_rule && !at_end_) {
+      section_.output->Line(line);
     }
   }
 
   Regex start_{R"(^ *Start +(\d+): (.+))"};
   Regex result_{R"((?:^ *\d+/(\d+)|^) +Test +#(\d+): (.+?) \.+ *(Passed .*|[\w ]*\*\*\*.*) sec$)"};
   Regex summary_{R"(^\d+% tests passed(?:, (\d+) tests failed)? out of \d+)"};
-  Regex section_start_{R"(^\d+/\d+ Test: (.+))"};
+  Regex section_start_{R"(^\d+/(\d+) Test: (.+))"};
   std::map<std::int64_t, Running> running_;
   std::set<std::int64_t> numbers_;
   NameSet logged_, shown_whole_;
   Running section_;
+  LastLog last_log_;
   std::int64_t announced_ = 0, summaries_ = 0, passes_ = 0, sections_ = 0;
   bool open_ = false, at_end_ = false;
 };
@@ -202,7 +235,7 @@ std::string AnyOf(const Strings& tests) {
   return "^(" + Join(escaped, "|") + ")$";
 }
 
-bool Select(const TestFilter& filter, Command& command, Env& env) {
+bool Select(const Rules& /*rules*/, const TestFilter& filter, Command& command, Env& env) {
   if (filter.stop_at_failure) {
     env.emplace("GTEST_FAIL_FAST", "1");
   }
@@ -227,7 +260,8 @@ Runner CtestRunner() {
       .reader = [](const Rules& rules) -> std::unique_ptr<RunReader> { return std::make_unique<CtestReader>(rules); },
       .select = Select,
       .uses_build_folder = true,
-      .isolates_tests = true};
+      .isolates_tests = true,
+      .selects_parents = true};
 }
 
 }  // namespace assay

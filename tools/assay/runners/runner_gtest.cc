@@ -10,29 +10,24 @@ class GtestReader : public RunReader {
   using RunReader::RunReader;
 
   void Finish() override {
-    log_.gtest.Finish();
-    Findings& logged = log_.findings;
-    NameSet started = std::move(logged.passed);
-    logged.passed.clear();
-    findings.Absorb("", logged);
-    for (const std::string& test : started) {
-      findings.Pass(test);
+    log_.End();
+    log_.findings.unnamed_passes = 0;  // They are of other frameworks.
+    findings.Merge(log_.findings);
+    NameSet started;
+    for (const auto& [id, test] : log_.findings.tests()) {
+      started.insert(started.end(), id.name);
     }
-    for (const Findings::Skipped& skip : logged.skipped) {
-      started.insert(skip.test);
-    }
-    started.insert(logged.failed.begin(), logged.failed.end());
 
     if (log_.gtest.summaries == 0) {
       findings.Gap("the log has no GoogleTest summary");
     }
-    if (log_.gtest.unnamed_skips && report_.skipped == 0) {
+    if (log_.gtest.unnamed_skips > 0 && report_.skipped == 0) {
       findings.Gap("GoogleTest skipped tests that no report names");
     }
     if (log_.gtest.skipped_all) {
       for (const std::string& test : report_.ran) {
         if (!started.contains(test)) {
-          findings.Skip({test, "", "never started"});
+          findings.Skip(test, "never started");
         }
       }
     }
@@ -41,12 +36,12 @@ class GtestReader : public RunReader {
 };
 
 // Not by flags: GoogleTest 1.12 prints its help and exits 0 on one that it does not know.
-void Steer(Env& env, const fs::path& reports) {
+void Steer(Command& /*command*/, Env& env, const fs::path& reports) {
   env.emplace("GTEST_OUTPUT", "xml:" + reports.string() + "/");
   env.emplace("TEST_PREMATURE_EXIT_FILE", reports / kPrematureExitFile);
 }
 
-bool Select(const TestFilter& filter, Command& /*command*/, Env& env) {
+bool Select(const Rules& /*rules*/, const TestFilter& filter, Command& /*command*/, Env& env) {
   if (filter.stop_at_failure) {
     env.emplace("GTEST_FAIL_FAST", "1");
   }

@@ -18,8 +18,8 @@ constexpr std::array kSwitches = {
     "NUMBA_DISABLE_JIT", "JAX_DISABLE_JIT", "PYTORCH_JIT", "TORCH_COMPILE_DISABLE", "TORCHDYNAMO_DISABLE",
     "TORCHDYNAMO_SUPPRESS_ERRORS",
     // A library's test helpers leave tests out.
-    "JAX_TEST_TARGETS", "JAX_EXCLUDE_TEST_TARGETS", "PYTORCH_TESTING_DEVICE_ONLY_FOR",
-    "PYTORCH_TESTING_DEVICE_EXCEPT_FOR"};
+    "TEST_SHARD_INDEX", "TEST_TOTAL_SHARDS", "JAX_TEST_TARGETS", "JAX_EXCLUDE_TEST_TARGETS",
+    "PYTORCH_TESTING_DEVICE_ONLY_FOR", "PYTORCH_TESTING_DEVICE_EXCEPT_FOR"};
 
 // make takes any start of a long option for the whole.
 bool IsUnsafeLongOption(std::string_view word) {

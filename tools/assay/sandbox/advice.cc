@@ -99,6 +99,18 @@ std::string AdviceOnCopy(const Failure& failure, const std::string& log) {
   return "";
 }
 
+// What the machine lacks is easily lost in a long log, and on another host the user does not expect it.
+std::string AdviceOnMachine(const std::string& log) {
+  Regex full("No space left on device|Disk quota exceeded");
+  if (full.Search(log)) {
+    return fmt::format("its log says: {}", full.Group(0));
+  }
+  Regex absent(R"((?m)(?|([\w.+/-]+): (?:command )?not found$)"
+               R"(|^(?:g?make(?:\[\d+\])?:|assay: cannot run) ([\w.+/-]+): No such file or directory$)"
+               R"(|No (CMAKE_\w+_COMPILER) could be found|Failed to find (nvcc)))");
+  return absent.Search(log) ? fmt::format("it found no {}; install that, or put it on the PATH", absent.Group(1)) : "";
+}
+
 }  // namespace
 
 std::string AdviceOn(const Failure& failure) {
@@ -108,7 +120,12 @@ std::string AdviceOn(const Failure& failure) {
                          failure.of_build ? "observe_build" : "observe", failure.gate.name);
     }
   }
-  return failure.versions.place().is_copy ? AdviceOnCopy(failure, ReadStart(failure.log, kMiB)) : "";
+  const bool is_copy = failure.versions.place().is_copy;
+  constexpr int kNoSuchProgram = 127;
+  const bool may_be_the_machine = failure.of_build || failure.exit_code == kNoSuchProgram;
+  const std::string log = is_copy || may_be_the_machine ? ReadStart(failure.log, kMiB) : "";
+  const std::string advice = is_copy ? AdviceOnCopy(failure, log) : "";
+  return advice.empty() && may_be_the_machine ? AdviceOnMachine(log) : advice;
 }
 
 std::string UnbuiltProgram(const Failure& failure) {

@@ -13,6 +13,7 @@ struct Failure {
   const Observation& observation;
   fs::path log;
   bool of_build = false;
+  int exit_code = 0;
 };
 
 // A sentence that names the line to add to the config. Empty when there is no such cause in sight.

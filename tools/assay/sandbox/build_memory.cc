@@ -1,13 +1,13 @@
 #include "tools/assay/sandbox/build_memory.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "tools/assay/base/fields.h"
 #include "tools/assay/sandbox/execute.h"
 #include "tools/assay/sandbox/known_files.h"
 #include "tools/assay/sandbox/likeness.h"
+#include "tools/assay/sandbox/sightings.h"
+#include "tools/assay/sandbox/slot.h"
 #include "tools/assay/sandbox/variables.h"
 
 namespace assay {
@@ -15,49 +15,24 @@ namespace {
 
 constexpr const char* kFormat = "steps 1";
 
-Strings UsedPaths(const Observation& observation, const Sources& sources) {
-  Strings paths;
-  for (const SeenFile& file : observation.files) {
-    if (file.uses != 0 || file.written()) {
-      paths.push_back(sources.Shorten(file.path));
-    }
-  }
-  return paths;
-}
-
 // CMake would act on such a file if it found it, so reading it does not show that CMake would still write it.
 bool SteersCMake(const std::string& path) {
   return HoldsConfiguration(path) || (path.ends_with(".cmake") && !Contains(path, "CMakeFiles/"));
 }
 
-// Whether the file's absence may have decided what a step did. CMake looks for lists of headers before any is written.
-bool MayHaveNeeded(const SeenFile& file, unsigned uses, bool succeeded) {
-  return (uses & Use::kContent) != 0 || (!succeeded && !IsDependencyList(file.path));
+bool IsPartOfConfiguring(const KnownStep& step) {
+  return step.role == Role::kConfigure || (step.parent != nullptr && IsPartOfConfiguring(*step.parent));
 }
 
-// Our files from the steps that met one of these files. Finding that a file exists may have been enough for them.
-NameSet WrittenInSightOf(const NameSet& paths, const Observation& observation, const Versions& versions) {
-  const Sources& sources = versions.sources();
-  std::vector<bool> has_met;
-  for (const Step& step : observation.steps) {
-    has_met.push_back(std::ranges::any_of(step.uses, [&](const auto& used) {
-      return paths.contains(sources.Shorten(observation.files[used.first].path));
-    }));
-  }
-  NameSet written;
-  for (const SeenFile& file : observation.files) {
-    if (file.written() && has_met[file.writer] && versions.IsOurs(sources.Shorten(file.path))) {
-      written.insert(sources.Shorten(file.path));
+NameSet SourcesReadBy(const KnownStep& step, const StepGraph& graph, const Sources& sources) {
+  NameSet read;
+  for (const std::uint32_t id : step.needs) {
+    const Dependency& need = graph.dependency(id);
+    if (need.kind == Dependency::Kind::kContent && sources.Has(need.path)) {
+      read.insert(need.path);
     }
   }
-  return written;
-}
-
-void RemoveEmptyFoldersAbove(const fs::path& root, const std::string& path) {
-  fs::path folder = fs::path(path).parent_path();
-  while (!folder.empty() && rmdir((root / folder).c_str()) == 0) {
-    folder = folder.parent_path();
-  }
+  return read;
 }
 
 }  // namespace
@@ -202,12 +177,7 @@ void BuildMemory::Settle(const std::string& path, Staleness& staleness, Strings&
   }
   doubted_.insert(path);
   if (freshness == Freshness::kStale && place_.is_copy) {
-    for (const std::uint32_t id : step.needs) {
-      const Dependency& need = graph_.dependency(id);
-      if (need.kind == Dependency::Kind::kContent && sources_->Has(need.path)) {
-        discarded.to_touch.insert(need.path);
-      }
-    }
+    discarded.to_touch.merge(SourcesReadBy(step, graph_, *sources_));
   }
 }
 
@@ -238,27 +208,6 @@ void BuildMemory::FindDoubted() {
       doubted_.insert(path);
     }
   }
-}
-
-// Removing a product helps only if the build knows to make it again.
-bool BuildMemory::MissesDiscarded(const Observation& observation, bool succeeded) const {
-  const bool is_stuck =
-      !succeeded && std::ranges::find(observation.steps, Role::kRecipe, &Step::role) == observation.steps.end();
-  const bool has_configured = std::ranges::any_of(observation.steps, ConfiguresAsAsked);
-  const auto is_missed = [&](const SeenFile& file) {
-    const bool is_excused = file.existed() || file.written() || (has_configured && HoldsConfiguration(file.path));
-    return !is_excused && graph_.discarded.contains(sources_->Shorten(file.path));
-  };
-  for (const Step& step : observation.steps) {
-    for (const auto& [index, uses] : step.uses) {
-      const SeenFile& file = observation.files[index];
-      const bool counts = IsScheduler(step.role) ? is_stuck : MayHaveNeeded(file, uses, succeeded);
-      if (counts && is_missed(file)) {
-        return true;
-      }
-    }
-  }
-  return false;
 }
 
 Remedy BuildMemory::Study(const Gate& gate, const Observation& observation, bool is_run, Learned& learned) {
@@ -301,10 +250,11 @@ Remedy BuildMemory::NoteBuilt(const Gate& gate, const Observation& observation, 
   Learned learned;
   const Remedy apart = Study(gate, observation, false, learned);
   graph_.builds.at(BuildIdOf(gate)).root = learned.root;
+  looked_after_[BuildIdOf(gate)] = LookedAfter(observation, *sources_);
   if (!succeeded) {
     condemned_.insert(learned.unchecked.begin(), learned.unchecked.end());
   }
-  if (MissesDiscarded(observation, succeeded)) {
+  if (MissesAnyOf(graph_.discarded, observation, succeeded, *sources_)) {
     return std::max(apart, Remedy::kBuildFromNothing);
   }
   Strings used = doubted_.empty() ? Strings() : UsedPaths(observation, *sources_);
@@ -336,7 +286,7 @@ Remedy BuildMemory::NoteRan(const Gate& gate, const Observation& observation, bo
       return apart;
     }
   }
-  if (!graph_.discarded.empty() && place_.is_copy && MissesDiscarded(observation, passed)) {
+  if (!graph_.discarded.empty() && place_.is_copy && MissesAnyOf(graph_.discarded, observation, passed, *sources_)) {
     return Remedy::kBuildFromNothing;
   }
   return doubted_.empty() ? Remedy::kNone : CheckUse(gate, UsedPaths(observation, *sources_));
@@ -356,6 +306,45 @@ Remedy BuildMemory::CheckUse(const Gate& gate, const Strings& paths) {
   }
   condemned_.insert(unsound.begin(), unsound.end());
   return unsound.empty() ? Remedy::kNone : Remedy::kBuildAgain;
+}
+
+// Builds that share a configuration share all that CMake wrote; BuildComparison sees to that.
+bool BuildMemory::AnyIsAnothers(const Gate& gate, const Strings& paths, const NameSet& looked_after_now) const {
+  const std::string id = BuildIdOf(gate);
+  const auto build = looked_after_.find(id);
+  const auto is_looked_after = [&](const std::string& path) {
+    return looked_after_now.contains(path) || (build != looked_after_.end() && build->second.contains(path));
+  };
+  std::set<const KnownStep*> makers;
+  for (const std::string& path : paths) {
+    const Product* product = IsOutside(path) || is_looked_after(path) ? nullptr : graph_.Find(path);
+    if (product != nullptr && product->step->build != id && !IsPartOfConfiguring(*product->step)) {
+      makers.insert(product->step.get());
+    }
+  }
+  if (makers.empty()) {
+    return false;
+  }
+  for (const auto& [path, product] : graph_.products) {
+    if (product.step->role == Role::kRecipe && is_looked_after(path)) {  // A recipe may make more than its target.
+      makers.erase(product.step.get());
+    }
+  }
+  return !makers.empty();
+}
+
+bool BuildMemory::UsesAnothersProduct(const Gate& gate, const Observation& observation) const {
+  Strings used;
+  for (const SeenFile& file : observation.files) {
+    if ((file.uses & (Use::kContent | Use::kFollowed)) != 0 && !file.written()) {
+      used.push_back(sources_->Shorten(file.path));
+    }
+  }
+  return AnyIsAnothers(gate, used, observation.steps.size() > 1 ? LookedAfter(observation, *sources_) : NameSet());
+}
+
+bool BuildMemory::UsesAnothersProduct(const Gate& gate, const std::vector<Dependency>& reads) const {
+  return AnyIsAnothers(gate, FilesRead(reads), {});
 }
 
 Provenance BuildMemory::Trace(const Gate& gate, const Strings& paths) const {

@@ -51,6 +51,10 @@ class BuildMemory {
   // For a run that uses these files.
   Remedy CheckUse(const Gate& gate, const Strings& paths);
 
+  // Whether a build or a run used a file that another gate's build made, and that its own build would not make.
+  bool UsesAnothersProduct(const Gate& gate, const Observation& observation) const;
+  bool UsesAnothersProduct(const Gate& gate, const std::vector<Dependency>& reads) const;
+
   Provenance Trace(const Gate& gate, const Strings& paths) const;
   // Whether a build or a compiling command has left this file as it is.
   bool IsBuilt(const std::string& path) const;
@@ -58,7 +62,8 @@ class BuildMemory {
 
  private:
   Remedy Study(const Gate& gate, const Observation& observation, bool is_run, Learned& learned);
-  bool MissesDiscarded(const Observation& observation, bool succeeded) const;
+
+  bool AnyIsAnothers(const Gate& gate, const Strings& paths, const NameSet& looked_after_now) const;
   void FindDoubted();
   bool Discard(const std::string& path);
   bool DiscardCondemned();
@@ -81,6 +86,7 @@ class BuildMemory {
   NameSet doubted_;    // The products that are not current.
   NameSet condemned_;  // To be removed when no run is using them.
   NameSet kept_by_tools_;
+  std::map<std::string, NameSet> looked_after_;  // By id: LookedAfter of its latest run.
   std::string why_discarded_;
   std::optional<NameSet> declared_;
 };

@@ -14,6 +14,7 @@ struct Context {
   const Store& store;
   Progress remark = [](const std::string&) {};    // For what the user must see.
   Progress activity = [](const std::string&) {};  // For what is being done now.
+  Host& this_machine = host;                      // For a build whose files a policy reads.
 };
 
 }  // namespace assay

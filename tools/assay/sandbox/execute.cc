@@ -10,6 +10,8 @@
 #include "tools/assay/base/glob.h"
 #include "tools/assay/base/hash.h"
 #include "tools/assay/base/redact.h"
+#include "tools/assay/observe/observation.h"
+#include "tools/assay/runners/judge.h"
 
 namespace assay {
 namespace {
@@ -57,6 +59,7 @@ class StartCounter {
 Strings ReportPatterns(const Gate& gate, const Env& env, const fs::path& reports, const RunReader& reader) {
   Strings patterns = reader.reports_named;
   patterns.push_back(Literal(reports) + "/*.xml");
+  patterns.push_back(Literal(reports) + "/*.jsonl");
   if (!gate.report.empty()) {
     patterns.push_back(ExpandVariables(gate.report, env));
   }
@@ -146,11 +149,10 @@ void RemoveSecrets(const Env& env, RunResult& result) {
   const Redactor redactor(env);
   Judgement& judgement = result.judgement;
   judgement.reason = redactor.Secrets(judgement.reason);
-  for (Strings* names : {&judgement.passed_tests, &judgement.failed_tests, &judgement.skipped_tests}) {
-    for (std::string& name : *names) {
-      name = redactor.Secrets(name);
+  for (TestResult& test : judgement.tests) {
+    for (std::string* text : {&test.test, &test.parent, &test.reason}) {
+      *text = redactor.Secrets(*text);
     }
-    std::ranges::sort(*names);
   }
   for (std::string& record : result.handed) {
     record = redactor.SecretsInJson(record);
@@ -162,16 +164,40 @@ Job JobOf(const RunRequest& request, const Place& place, const fs::path& folder)
   const Runner& runner = FindRunner(gate.rules.runner);
   Command command = gate.command;
   Env env = GateEnv(gate, place);
-  SelectTests(runner, request.filter, command, env);
+  SelectTests(gate.rules, request.filter, command, env);
   env[records::kRecordsVariable] = folder / kHandedName;
   if (runner.steer != nullptr) {
-    runner.steer(env, folder / kReportsName);
+    runner.steer(command, env, folder / kReportsName);
   }
   if (request.shared_file) {
     env[request.shared_file->variable] = folder / kSharedName;
     WriteAtomic(folder / kSharedName, request.shared_file->bytes);
   }
   return {command.Argv(), place.root, env, folder / kLogName, request.limits, place.locks, gate.observe};
+}
+
+std::vector<WrittenFile> WrittenFiles(const Observation& observation) {
+  std::vector<WrittenFile> written;
+  for (const SeenFile& file : observation.files) {
+    const std::optional<FileStat> now = file.written() ? Lstat(file.path) : std::nullopt;
+    if (!now || !now->regular() || now->size == 0 || *now == file.before) {
+      continue;
+    }
+    const bool has_grown =
+        (file.uses & Use::kAppended) != 0 && now->inode == file.before.inode && now->size >= file.before.size;
+    written.push_back({file.path, has_grown ? file.before.size : 0});
+  }
+  return written;
+}
+
+// What one of the gate's programs prints when it is asked about its tests. It may look for a card as it starts.
+std::string Ask(const Strings& argv, const fs::path& folder, const Job& gates_job, const CardHold& hold) {
+  constexpr Limits kLimits{.seconds = 60, .output_bytes = 1024 * kMiB};
+  Job job{argv, folder, gates_job.env, gates_job.log.native() + ".asked", kLimits, hold.locks()};
+  hold.Export(job.env);
+  fs::remove(job.log);
+  Supervise(job);
+  return ReadIfPresent(job.log);
 }
 
 }  // namespace
@@ -188,7 +214,8 @@ Env GateEnv(const Gate& gate, const Place& place) {
   ClearSelectors(inherited);
   inherited.erase(records::kRecordsVariable);
   inherited["PWD"] = place.root;
-  if (place.is_copy) {
+  const bool is_below_the_original = place.is_copy || Contains(place.root.native(), fmt::format("/{}/", kStateFolder));
+  if (is_below_the_original) {
     ConfineTools(FindRunner(gate.rules.runner), place.root, inherited);
   }
   Env env = inherited;
@@ -224,7 +251,9 @@ void ExecuteGate(const RunRequest& request, const Place& place, const CardSource
     result.finished = Supervise(job);
   }
 
-  Judge judge(gate.rules);
+  Judge judge(gate.rules, result.key.cards.compute);
+  judge.Executed(job.argv, job.env,
+                 [&](const Strings& argv, const fs::path& cwd) { return Ask(argv, cwd, job, *take_cards(gate)); });
   if (const std::optional<FileStat> log = Stat(job.log)) {
     judge.LogFile(job.log);
     result.log = job.log;
@@ -234,6 +263,9 @@ void ExecuteGate(const RunRequest& request, const Place& place, const CardSource
   const std::size_t read = ReadReports(gate, job, reports, start_ns, judge);
   if (Stat(reports / kPrematureExitFile) || (read > 0 && starts > read)) {
     judge.Gap("a test program exited before GoogleTest's end");
+  }
+  if (result.finished->observed != nullptr) {
+    judge.FilesWritten(WrittenFiles(*result.finished->observed));
   }
   result.handed = ReadHanded(gate, folder / kHandedName, judge);
   result.shared_file = ReadIfPresent(folder / kSharedName);

@@ -101,7 +101,7 @@ class KeptCopy : public Checkout {
     }
     RunUnlocked(run, lock);
     if (!result.finished) {
-      return Accept(gate, memory_.CheckUse(gate, PathsOf(result.key.reads)));
+      return ConcludeReuse(gate, result.key.reads);
     }
     // Nothing is undone while runs share the copy, so every run that another's writing could have disturbed sees it.
     const bool may_be_disturbed = is_beside_mutants && running_ > 0;
@@ -186,7 +186,8 @@ class KeptCopy : public Checkout {
     memory_.NoteBuildStarted(gate);
     const Finished finished = build(place_);
     const Observation& observation = *finished.observed;
-    const Remedy remedy = memory_.NoteBuilt(gate, observation, finished.ending.clean());
+    const Remedy remedy =
+        OrForBorrowing(memory_.NoteBuilt(gate, observation, finished.ending.clean()), gate, observation);
     MoveIfApart(remedy);
     if (kind_ != Kind::kKeptCopy) {
       rewritten_by_builds_.merge(scratch_.Rewritten(observation));
@@ -199,10 +200,25 @@ class KeptCopy : public Checkout {
     return false;
   }
 
+  // Only a build that is alone shows what the gate does without the other's product.
+  template <class Uses>
+  Remedy OrForBorrowing(Remedy remedy, const Gate& gate, const Uses& uses) const {
+    if (remedy != Remedy::kNone || !memory_.UsesAnothersProduct(gate, uses)) {
+      return remedy;
+    }
+    return kind_ == Kind::kRun ? Remedy::kBuildApart : Remedy::kBuildFromNothing;
+  }
+
+  // A command that compiles looks after its own targets, which cannot be seen unless it runs.
+  bool ConcludeReuse(const Gate& gate, const std::vector<Dependency>& reads) {
+    const Remedy remedy = memory_.CheckUse(gate, PathsOf(reads));
+    return Accept(gate, gate.build.empty() || CommandBuilds(gate) ? remedy : OrForBorrowing(remedy, gate, reads));
+  }
+
   bool Conclude(const Gate& gate, RunResult& result) {
     const Observation& observation = *result.finished.value().observed;
     has_run_.insert(&gate);
-    if (!Accept(gate, memory_.NoteRan(gate, observation, result.passed()))) {
+    if (!Accept(gate, OrForBorrowing(memory_.NoteRan(gate, observation, result.passed()), gate, observation))) {
       return false;
     }
     RequireOwnFiles(gate, observation);
@@ -239,6 +255,8 @@ class KeptCopy : public Checkout {
     Place place = place_;
     if (kind_ == Kind::kKeptCopy) {
       place.env["TMPDIR"] = temporary.emplace().path();
+      // As in /tmp, a test that becomes another user can reach what it put there.
+      fs::permissions(temporary->path(), fs::perms::group_exec | fs::perms::others_exec, fs::perm_options::add);
     }
     ++running_;
     lock.unlock();

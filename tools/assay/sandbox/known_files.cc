@@ -70,6 +70,10 @@ bool IsInEnvironment(const fs::path& root, const std::string& path) {
   return false;
 }
 
+bool IsCompiledSource(const fs::path& path) {
+  return Has({".c", ".cc", ".cpp", ".cxx", ".cu", ".h", ".hh", ".hpp", ".cuh", ".rs"}, path.extension().native());
+}
+
 bool IsCompiledFile(const fs::path& file) {
   const std::string start = ReadStart(file, 7);
   return start.starts_with("\177ELF") || start == "!<arch>";

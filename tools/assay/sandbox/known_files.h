@@ -24,6 +24,9 @@ bool HoldsConfiguration(std::string_view path);
 // Whether it belongs to a Python, conda or Node environment that lies below `root`.
 bool IsInEnvironment(const fs::path& root, const std::string& path);
 
+// A source or a header of C, C++, CUDA or Rust.
+bool IsCompiledSource(const fs::path& path);
+
 // A program, a library or an object file.
 bool IsCompiledFile(const fs::path& file);
 

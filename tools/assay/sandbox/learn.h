@@ -16,7 +16,7 @@ struct Lesson {
 struct Learned {
   StepPointer root;
   Strings made;           // Its products.
-  Strings unchecked;      // Those that make would take for finished even if their recipe had failed.
+  Strings unchecked;      // Those that a later build would take for finished even if their step had failed.
   Strings kept_by_tools;  // What make, Ninja or cargo wrote themselves.
   std::map<std::string, Product> overwritten;  // Products of other steps, as they were.
 };

@@ -4,6 +4,7 @@
 
 #include "tools/assay/base/command.h"
 #include "tools/assay/base/hash.h"
+#include "tools/assay/sandbox/known_files.h"
 #include "tools/assay/sandbox/variables.h"
 
 namespace assay {
@@ -19,10 +20,7 @@ Strings SettingsOf(const KnownBuild& build) {
   return words;
 }
 
-bool IsCompiledCode(const fs::path& path) {
-  return path.filename() != "build.rs" &&
-         Has({".c", ".cc", ".cpp", ".cxx", ".cu", ".h", ".hh", ".hpp", ".cuh", ".rs"}, path.extension().native());
-}
+bool IsCompiledCode(const fs::path& path) { return IsCompiledSource(path) && path.filename() != "build.rs"; }
 
 bool HasOtherBytes(const SeenFile& file, const Product& product) {
   const std::optional<FileStat> now = Lstat(file.path);

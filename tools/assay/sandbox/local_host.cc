@@ -7,6 +7,7 @@
 #include "tools/assay/base/parallel.h"
 #include "tools/assay/sandbox/placement.h"
 #include "tools/assay/sandbox/readiness.h"
+#include "tools/assay/sandbox/slot.h"
 #include "tools/assay/sandbox/variables.h"
 
 namespace assay {
@@ -25,7 +26,7 @@ std::string LocalHost::DigestOf(const Gate& gate) {
 }
 
 RunKey LocalHost::KeyOf(const Gate& gate) {
-  RunKey key{.digest = DigestOf(gate)};
+  RunKey key{.digest = DigestOf(gate), .host = settings_.name};
   key.cards = ExpectedCards(gate);
   RequireHashableInputs(workspace_.config(), snapshot_, gate);
   key.files = HashOutsideFiles(workspace_, gate);
@@ -45,6 +46,21 @@ double LocalHost::Slowdown() const {
   double load = 0;
   return getloadavg(&load, 1) == 1 ? std::clamp(load / Processors(), 1.0, 8.0) : 1;
 }
+
+int LocalHost::Processors() const { return assay::Processors(); }
+
+fs::path LocalHost::KeptPath(const std::string& name) const {
+  return ScratchFolder(workspace_.state()) / "kept" / name;
+}
+
+fs::path LocalHost::Keep(const std::string& name, const std::string& bytes) {
+  if (!Stat(KeptPath(name))) {
+    WriteAtomic(KeptPath(name), bytes);
+  }
+  return fs::canonical(KeptPath(name));
+}
+
+std::string LocalHost::ReadKept(const std::string& name) { return ReadFile(KeptPath(name)); }
 
 void LocalHost::InTurn(bool alone, const std::function<void()>& run) {
   std::unique_lock queue(queue_);

@@ -15,6 +15,7 @@ class LocalHost : public Host {
   struct Settings {
     std::optional<double> wait_s;  // Replaces each gate's `wait_timeout`.
     Progress remark, activity;
+    std::string name;  // By which another machine knows this one, when it is that machine that asks.
   };
   LocalHost(const Workspace& workspace, const Snapshot& snapshot, Settings settings);
 
@@ -22,6 +23,9 @@ class LocalHost : public Host {
   RunKey KeyOf(const Gate& gate) override;
   std::unique_ptr<Sandbox> Open(const SandboxOptions& options) override;
   double Slowdown() const override;
+  int Processors() const override;
+  fs::path Keep(const std::string& name, const std::string& bytes) override;
+  std::string ReadKept(const std::string& name) override;
 
   // For its sandboxes.
   const Workspace& workspace() const { return workspace_; }
@@ -34,6 +38,7 @@ class LocalHost : public Host {
   void ReleaseCards();
 
  private:
+  fs::path KeptPath(const std::string& name) const;
   std::shared_ptr<const CardHold> WaitForCards(const Gate& gate) const;
 
   const Workspace& workspace_;

@@ -51,17 +51,14 @@ RunResult LocalSandbox::Build(const RunRequest& request) {
   try {
     const std::scoped_lock entry(entry_);
     EnsureBuilt(request, result);
+    if (request.earlier_pass && result.stage == Stage::kBuilt) {
+      result.key = host_.KeyOf(*request.gate);
+      Reuse(request, result);
+    }
   } catch (const NotMeasured& error) {
     result.MarkNotMeasured(error.what());
   }
   return result;
-}
-
-std::vector<Gates> LocalSandbox::BuildTogether(const std::vector<RunRequest>& requests,
-                                               const GateCallback& /*unbuilt*/) {
-  Gates gates;
-  std::ranges::transform(requests, std::back_inserter(gates), &RunRequest::gate);
-  return GroupByBuild(gates);
 }
 
 NameSet LocalSandbox::WrittenOutside(const Gate& gate) const {
@@ -219,13 +216,15 @@ void LocalSandbox::Review(const RunRequest& request, RunResult& result) {
   }
   const std::shared_ptr<Observation> observed = std::exchange(result.finished->observed, nullptr);
   const Versions& versions = locked.memory.versions();
+  RequireRepositoryIfAsked(host_.workspace(), versions.place(), *observed, result.log);
   result.command_compiles = CommandBuilds(gate) || Compiles(*observed, versions.sources());
   result.may_be_stale = result.command_compiles && !request.clean_build;
   if (gate.build.empty() && (!result.command_compiles || !versions.place().is_copy)) {
     result.build = records::Build::kNone;
   }
   if (!result.passed() && request.overlay->empty()) {
-    AdviseOnRun({host_.workspace(), gate, versions, *observed, result.log}, result.judgement);
+    AdviseOnRun({host_.workspace(), gate, versions, *observed, result.log, false, result.finished->ending.code},
+                result.judgement);
   }
   if (!reviewed_.contains(&gate) || options_.kind != SandboxOptions::Kind::kKeptCopy) {
     check.Describe(*observed, result);

@@ -18,8 +18,6 @@ class LocalSandbox : public Sandbox {
   RunResult Run(const RunRequest& request) override;
   RunResult Build(const RunRequest& request) override;
   fs::path LogFolder() const override { return checkout_->place().Beside(".logs"); }
-  // Its builds take turns.
-  std::vector<Gates> BuildTogether(const std::vector<RunRequest>& requests, const GateCallback& unbuilt) override;
 
   void ForgetBuilds() { checkout_->ForgetBuilds(); }
   // The files outside this checkout that the gate's latest build wrote.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tools/assay/base/regex.h"
 #include "tools/assay/sandbox/execute.h"
 #include "tools/assay/sandbox/known_files.h"
 
@@ -90,6 +91,25 @@ Strings SourcesReadInOriginal(const Workspace& workspace, const Sources& sources
     read.push_back(name);
   }
   return read;
+}
+
+void RequireRepositoryIfAsked(const Workspace& workspace, const Place& place, const Observation& observation,
+                              const fs::path& log) {
+  if (workspace.history() && !place.is_copy) {
+    return;
+  }
+  const auto is_about_project = [&](const auto& inquiry) {
+    const auto& [folder, top] = inquiry;
+    const bool has_own_repository = top != place.root && Within(place.root, top);
+    return (folder == place.root || Within(place.root, folder)) && !has_own_repository;
+  };
+  const bool lacks_git = !workspace.history() && Regex(R"(\bgit: (command )?not found)").Search(ReadStart(log, kMiB));
+  if (lacks_git || std::ranges::any_of(observation.git_inquiries, is_about_project)) {
+    throw NotMeasured(
+        fmt::format("the gate asks git about the project, and {} has no repository; {}",
+                    workspace.history() ? "assay's copy of the tree" : "this host",
+                    workspace.history() ? "run it with `in_place = true`" : "run it where the repository is"));
+  }
 }
 
 void RequireBelowRoot(const Workspace& workspace, const Gate& gate, const Strings& read) {

@@ -20,6 +20,10 @@ std::string ForeignProduct(const Workspace& workspace, const Gate& gate, const S
 // Python do. Throws NotMeasured when one of them was not the same there.
 Strings SourcesReadInOriginal(const Workspace& workspace, const Sources& sources, const Observation& observation);
 
+// Throws NotMeasured when a command went by git's list of the project's files or commits, in a place that has neither.
+void RequireRepositoryIfAsked(const Workspace& workspace, const Place& place, const Observation& observation,
+                              const fs::path& log);
+
 // Throws Refused when a project in a folder of a larger repository was built from tracked files above that folder.
 void RequireBelowRoot(const Workspace& workspace, const Gate& gate, const Strings& read);
 

@@ -4,12 +4,17 @@
 
 namespace assay {
 
-void HandOverOutputs(const Gate& gate, const Observation& observation, const BuildMemory& memory,
-                     const Leftovers& leftovers, const fs::path& to) {
+Strings HandedOver(const Gate& gate) {
   Strings patterns = gate.outputs;
   if (!gate.report.empty() && !gate.report.starts_with('/')) {
     patterns.push_back("/" + gate.report);
   }
+  return patterns;
+}
+
+void HandOverOutputs(const Gate& gate, const Observation& observation, const BuildMemory& memory,
+                     const Leftovers& leftovers, const fs::path& to) {
+  const Strings patterns = HandedOver(gate);
   if (patterns.empty()) {
     return;
   }

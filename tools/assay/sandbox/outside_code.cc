@@ -164,7 +164,9 @@ class Check {
       const std::string_view inside = std::string_view(path).substr(slash + 1);
       const std::string_view top = inside.substr(0, inside.find('/'));
       const auto [first, end] = provided_.packages.equal_range(top);
-      if (first != end && !Stat(path.substr(0, slash) + "/__init__.py")) {
+      // A project's folder often has its package's name, and no module is imported through its .assay or .venv.
+      const bool is_importable = !Contains(FolderOf(std::string(inside)), ".");
+      if (first != end && is_importable && !Stat(path.substr(0, slash) + "/__init__.py")) {
         Strings folders;
         std::transform(first, end, std::back_inserter(folders), [](const auto& item) { return item.second; });
         CheckModuleIn(path, inside, folders);

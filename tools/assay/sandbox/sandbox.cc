@@ -1,5 +1,7 @@
 #include "tools/assay/sandbox/sandbox.h"
 
+#include <algorithm>
+
 namespace assay {
 
 void RunResult::MarkNotMeasured(std::string_view why) {
@@ -7,6 +9,18 @@ void RunResult::MarkNotMeasured(std::string_view why) {
   judgement.verdict = Verdict::kNotMeasured;
   judgement.reason = Printable(why);
   handed.clear();
+}
+
+std::vector<Gates> Sandbox::BuildTogether(const std::vector<RunRequest>& requests, const GateCallback& /*unbuilt*/) {
+  Gates gates;
+  std::ranges::transform(requests, std::back_inserter(gates), &RunRequest::gate);
+  return GroupByBuild(gates);
+}
+
+Strings NamesOf(const Gates& gates) {
+  Strings names;
+  std::ranges::transform(gates, std::back_inserter(names), &Gate::name);
+  return names;
 }
 
 std::string BuildIdentity(const Gate& gate) {

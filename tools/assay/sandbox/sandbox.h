@@ -9,7 +9,7 @@
 
 #include "records/harness_kinds.h"
 #include "tools/assay/process/supervisor.h"
-#include "tools/assay/runners/judge.h"
+#include "tools/assay/runners/judgement.h"
 #include "tools/assay/store/run_key.h"
 #include "tools/assay/tree/overlay.h"
 
@@ -92,12 +92,13 @@ class Sandbox {
   virtual RunResult Run(const RunRequest& request) = 0;
   // A folder for logs that no other sandbox uses meanwhile.
   virtual fs::path LogFolder() const = 0;
-  // Only the first half of Run.
+  // Only the first half of Run. It too says kReused when the request's earlier pass still holds.
   virtual RunResult Build(const RunRequest& request) = 0;
   // Builds ahead for these requests, before any is run, and returns their gates in batches, in the order in which to
   // run them. The gates of a batch may run at the same time. A gate whose build fails is in no batch: `unbuilt` is
-  // called with it at once, and its Run then gives that failure.
-  virtual std::vector<Gates> BuildTogether(const std::vector<RunRequest>& requests, const GateCallback& unbuilt) = 0;
+  // called with it at once, and its Run then gives that failure. By default nothing is built ahead, and builds take
+  // turns.
+  virtual std::vector<Gates> BuildTogether(const std::vector<RunRequest>& requests, const GateCallback& unbuilt);
 };
 
 struct SandboxOptions {
@@ -109,9 +110,12 @@ struct SandboxOptions {
   Kind kind = Kind::kRun;
   std::string name;         // Of the copy.
   bool keep_cards = false;  // From one run to the next, since taking a card costs more than a quick gate does.
+
+  // Of `assay run`, with or without --clean.
+  static SandboxOptions ForRun(bool clean) { return clean ? SandboxOptions{Kind::kClean, "clean"} : SandboxOptions(); }
 };
 
-// A machine that can run the gates of one snapshot.
+// A machine that can run the gates of one snapshot, or several that act as one.
 class Host {
  public:
   virtual ~Host() = default;
@@ -124,7 +128,20 @@ class Host {
   virtual std::unique_ptr<Sandbox> Open(const SandboxOptions& options) = 0;
   // How many times longer things take now than on an idle machine, from 1 to 8.
   virtual double Slowdown() const = 0;
+  virtual int Processors() const = 0;
+
+  // A lasting file on this machine, for programs that have its path compiled in. Keep returns that path, and writes
+  // `bytes` only when the file is new.
+  virtual fs::path Keep(const std::string& name, const std::string& bytes) = 0;
+  virtual std::string ReadKept(const std::string& name) = 0;
+
+  // The machines on which the gate is to run: one, or one for each card of its `require_on`.
+  virtual std::vector<Host*> MachinesFor(const Gate& /*gate*/) { return {this}; }
+  // As the user named it. Empty for this machine.
+  virtual std::string name() const { return ""; }
 };
+
+Strings NamesOf(const Gates& gates);
 
 // Equal for two gates when one build serves both. A build sees its gate's variables.
 std::string BuildIdentity(const Gate& gate);

@@ -8,7 +8,7 @@
 #include <ranges>
 
 #include "tools/assay/sandbox/caches.h"
-#include "tools/assay/sandbox/execute.h"
+#include "tools/assay/sandbox/lent_paths.h"
 
 namespace assay {
 namespace {
@@ -17,23 +17,10 @@ constexpr double kEndingSeconds = 2;  // The children of the last holder may sti
 
 std::string KeyOf(const DiskFile& file) { return fmt::format("{:o} {}", file.stat.mode & 0170100, file.raw_id); }
 
-bool AnyBelow(const auto& paths, const std::string& folder) {
-  const auto next = paths.lower_bound(folder + "/");
-  return next != paths.end() && next->first.starts_with(folder + "/");
-}
-
 Strings SharedPaths(const Workspace& workspace, const Snapshot& snapshot) {
-  NameSet paths(workspace.config().mutants.share.begin(), workspace.config().mutants.share.end());
-  for (const Gate& gate : workspace.config().gates) {
-    for (const OutsideFile& file : gate.files) {
-      const fs::path path = ExpandVariables(file.path, GateEnv(gate, {workspace.root()}));
-      if (path.is_relative() && !path.empty() && *path.lexically_normal().begin() != "..") {
-        paths.emplace(Trim(path.lexically_normal().native(), "/"));
-      }
-    }
-  }
+  NameSet paths = LentPaths(workspace);
   std::erase_if(paths, [&](const std::string& path) {
-    return path == "." || snapshot.files.contains(path) || AnyBelow(snapshot.files, path) ||
+    return IsAboveRoot(path) || snapshot.files.contains(path) || AnyBelow(snapshot.files, path) ||
            !Stat(workspace.root() / path);
   });
   return {paths.begin(), paths.end()};
@@ -76,13 +63,10 @@ bool Scratch::RemoveUnwanted(const Overlay& overlay) {
       return false;
     }
     const fs::path file = root_ / item.first;
-    const bool behind_a_link = fs::weakly_canonical(file.parent_path()) != file.parent_path();
-    if (!behind_a_link && !AnyBelow(snapshot_.files, item.first) && !AnyBelow(overlay, item.first)) {
+    if (!IsBehindALink(file) && !AnyBelow(snapshot_.files, item.first) && !AnyBelow(overlay, item.first)) {
       std::error_code below_a_file;
       fs::remove_all(file, below_a_file);
-      for (fs::path folder = file.parent_path(); folder != root_ && rmdir(folder.c_str()) == 0;) {
-        folder = folder.parent_path();  // Python would import an empty folder.
-      }
+      RemoveEmptyFoldersAbove(root_, item.first);  // Python would import an empty folder.
     }
     return true;
   };
@@ -136,18 +120,6 @@ NameSet Scratch::Rewritten(const Observation& observation) const {
   return used;
 }
 
-// A link or a file where a folder belongs would send the write elsewhere.
-void Scratch::MakeRoom(const std::string& path) const {
-  for (std::size_t end = path.find('/'); end != std::string::npos; end = path.find('/', end + 1)) {
-    const fs::path folder = root_ / path.substr(0, end);
-    if (const std::optional<FileStat> stat = Lstat(folder); stat && !stat->folder()) {
-      fs::remove(folder);
-    }
-  }
-  fs::create_directories((root_ / path).parent_path());
-  fs::remove_all(root_ / path);
-}
-
 // A link into the tree leads into the copy, and one out of it leads where it did.
 OverlayFile Scratch::Rebased(const std::string& path, OverlayFile file) const {
   if (file.mode != kModeLink) {
@@ -192,7 +164,7 @@ void Scratch::Put(const std::string& path, const std::string& key, const std::fu
   if (!std::exchange(wrote_, true)) {
     AwaitNextTick(root_.parent_path());
   }
-  MakeRoom(path);
+  MakeRoom(root_, path);
   write(to);
   placed = {key, Lstat(to).value().Text()};
 }
@@ -223,7 +195,7 @@ void Scratch::Furnish() const {
     if (Lstat(root_ / path)) {
       continue;
     }
-    MakeRoom(path);
+    MakeRoom(root_, path);
     fs::create_symlink(workspace_.root() / path, root_ / path);
   }
   // A repository of its own, so that git in a gate does not find the user's.

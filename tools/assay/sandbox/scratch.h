@@ -52,7 +52,6 @@ class Scratch {
   void Put(const std::string& path, const std::string& key, const std::function<void(const fs::path&)>& write);
   void CopyOriginal(const std::string& path, const DiskFile& file, const fs::path& to) const;
 
-  void MakeRoom(const std::string& path) const;
   OverlayFile Rebased(const std::string& path, OverlayFile file) const;
 
   const Workspace& workspace_;

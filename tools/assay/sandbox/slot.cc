@@ -1,5 +1,7 @@
 #include "tools/assay/sandbox/slot.h"
 
+#include <unistd.h>
+
 namespace assay {
 
 Slot::Slot(const fs::path& state, const std::string& name, double wait_s) {
@@ -13,6 +15,26 @@ Slot::Slot(const fs::path& state, const std::string& name, double wait_s) {
     } catch (const NotMeasured&) {
       lock_.reset();
     }
+  }
+}
+
+bool IsBehindALink(const fs::path& file) { return fs::weakly_canonical(file.parent_path()) != file.parent_path(); }
+
+void MakeRoom(const fs::path& root, const std::string& path) {
+  for (std::size_t end = path.find('/'); end != std::string::npos; end = path.find('/', end + 1)) {
+    const fs::path folder = root / path.substr(0, end);
+    if (const std::optional<FileStat> stat = Lstat(folder); stat && !stat->folder()) {
+      fs::remove(folder);
+    }
+  }
+  fs::create_directories((root / path).parent_path());
+  fs::remove_all(root / path);
+}
+
+void RemoveEmptyFoldersAbove(const fs::path& root, const std::string& path) {
+  fs::path folder = fs::path(path).parent_path();
+  while (!folder.empty() && rmdir((root / folder).c_str()) == 0) {
+    folder = folder.parent_path();
   }
 }
 

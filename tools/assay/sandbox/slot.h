@@ -20,4 +20,19 @@ class Slot {
 
 inline fs::path ScratchFolder(const fs::path& state) { return state / "scratch"; }
 
+// For a map whose keys are paths.
+bool AnyBelow(const auto& paths, const std::string& folder) {
+  const auto next = paths.lower_bound(folder + "/");
+  return next != paths.end() && next->first.starts_with(folder + "/");
+}
+
+// Whether a link among its folders would send a write or a removal elsewhere.
+bool IsBehindALink(const fs::path& file);
+
+// Clears a path below `root` for a new file. A link or a file where a folder belongs would send the write elsewhere.
+void MakeRoom(const fs::path& root, const std::string& path);
+
+// Of a path below `root`, which itself stays.
+void RemoveEmptyFoldersAbove(const fs::path& root, const std::string& path);
+
 }  // namespace assay

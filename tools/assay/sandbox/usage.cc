@@ -46,18 +46,7 @@ bool IsIgnoredSource(const BuildMemory& memory, const SeenFile& file) {
     return false;
   }
   const bool is_script = file.executed && !IsCompiledFile(file.path);
-  return is_script || Has({".py", ".sh", ".c", ".cc", ".cpp", ".cu", ".cuh", ".h", ".hpp", ".rs"},
-                          fs::path(path).extension().native());
-}
-
-Strings FilesRead(const RunKey& key) {
-  Strings paths;
-  for (const Dependency& read : key.reads) {
-    if ((read.kind == Kind::kContent || read.kind == Kind::kLink) && read.version != kAbsent) {
-      paths.push_back(read.path);
-    }
-  }
-  return paths;
+  return is_script || IsCompiledSource(path) || path.ends_with(".py") || path.ends_with(".sh");
 }
 
 Strings Absolute(const Sources& sources, Strings paths) {
@@ -85,7 +74,7 @@ RunKey UsageCheck::KeyNow(RunKey key) const {
 std::string UsageCheck::GapIn(const Observation& observation) const {
   for (const std::string& program : observation.ring_users) {
     if (!IsOutside(sources_.Shorten(program))) {
-      return fmt::format("{} uses io_uring, whose opening of files cannot be seen", BaseName(program));
+      return fmt::format("{} may open files through io_uring, which cannot be seen", BaseName(program));
     }
   }
   return observation.gap;
@@ -142,7 +131,7 @@ void UsageCheck::Describe(const Observation& observation, RunResult& result) con
 }
 
 void UsageCheck::TraceSources(RunResult& result) const {
-  const Strings read = FilesRead(result.key);
+  const Strings read = FilesRead(result.key.reads);
   const Strings built_from = memory_.Trace(gate_, read).files;
   Strings all = read;
   all.insert(all.end(), built_from.begin(), built_from.end());

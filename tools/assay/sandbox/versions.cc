@@ -18,11 +18,26 @@ std::string TypeOf(const FileStat& stat) {
   return stat.regular() ? fmt::format("file{}", stat.executable() ? "x" : "") : fmt::format("{:o}", stat.mode >> 12);
 }
 
+std::string InodeOfProgram(const std::string& name, const Place& place) {
+  const std::optional<fs::path> program = FindProgram(name, place.env, place.root);
+  return program ? std::to_string(Stat(*program).value_or(FileStat()).inode) : kAbsent;
+}
+
 std::string SizeOf(const FileStat& stat) {
   return stat.regular() ? fmt::format("{} {}", TypeOf(stat), stat.size) : TypeOf(stat);
 }
 
 }  // namespace
+
+Strings FilesRead(const std::vector<Dependency>& reads) {
+  Strings paths;
+  for (const Dependency& read : reads) {
+    if ((read.kind == Kind::kContent || read.kind == Kind::kLink) && read.version != kAbsent) {
+      paths.push_back(read.path);
+    }
+  }
+  return paths;
+}
 
 bool Versions::PassesOver(const std::string& path) const {
   if (!IsOutside(path)) {
@@ -61,10 +76,8 @@ std::string Versions::Of(Kind kind, const std::string& path) const {
       return sources_.Has(path) || sources_.HasFolder(path) ? TypeOf(stat()) : kAbsent;
     case Kind::kSourceNames:
       return sources_.VersionOfNames(path);
-    case Kind::kProgram: {
-      const std::optional<fs::path> program = FindProgram(path, place_.env, place_.root);
-      return program ? std::to_string(Stat(*program).value_or(FileStat()).inode) : kAbsent;
-    }
+    case Kind::kProgram:
+      return InodeOfProgram(path, place_);
     case Kind::kLayout:
     case Kind::kBuild:
       break;

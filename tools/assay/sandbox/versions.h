@@ -10,6 +10,9 @@ namespace assay {
 
 inline constexpr const char* kAbsent = "-";
 
+// The files and links whose content is among these dependencies.
+Strings FilesRead(const std::vector<Dependency>& reads);
+
 class Versions {
  public:
   // The sources and the place must outlive it.

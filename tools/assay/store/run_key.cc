@@ -45,7 +45,7 @@ std::string RunKey::Text() const {
   for (const Dependency& read : reads) {
     out.Add(read.kind, read.path, read.version);
   }
-  out.Add(change);
+  out.Add(change, host);
   return out.text();
 }
 
@@ -59,13 +59,16 @@ RunKey RunKey::Parse(std::string_view text) {
   for (Dependency& read : key.reads) {
     in.Read(read.kind, read.path, read.version);
   }
-  in.Read(key.change);
+  in.Read(key.change, key.host);
   return key;
 }
 
 std::string RunKey::Hash() const { return Sha256(Text()); }
 
 std::string RunKey::DifferenceFrom(const RunKey& earlier) const {
+  if (host != earlier.host) {
+    return "its last run was on another host";
+  }
   if (digest != earlier.digest) {
     return reads_are_whole ? "its definition changed"
                            : "its inputs changed, and its last run may have read any of them";

@@ -39,6 +39,7 @@ struct RunKey {
   CardDescription cards;
   std::vector<Dependency> reads;  // A mutant's key has none.
   std::string change;             // For a mutant: its edit, and the settings under which it is tried.
+  std::string host;               // As `--on` named it. Empty for this machine.
 
   std::string Hash() const;
   // In words, for a key with the same paths in `reads`. Empty when the two are equal.

@@ -57,7 +57,11 @@ std::vector<Shelf::Item> Shelf::ItemsOf(const std::string& content) const {
   return items;
 }
 
-void Shelf::Add(const std::string& content, const Strings& records) const { Insert(NextOrder(), content, records); }
+std::int64_t Shelf::Add(const std::string& content, const Strings& records) const {
+  const std::int64_t order = NextOrder();
+  Insert(order, content, records);
+  return order;
+}
 
 void Shelf::Insert(std::int64_t order, const std::string& content, const Strings& records) const {
   std::string text;

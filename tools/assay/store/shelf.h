@@ -45,8 +45,8 @@ class Shelf {
   std::vector<Item> Items() const;
   std::vector<Item> ItemsOf(const std::string& content) const;
 
-  // After every item that is there.
-  void Add(const std::string& content, const Strings& records) const;
+  // After every item that is there. Returns its order.
+  std::int64_t Add(const std::string& content, const Strings& records) const;
   // For a result from elsewhere, which belongs among the others.
   void Insert(std::int64_t order, const std::string& content, const Strings& records) const;
   StartMark MarkStart(const std::string& content) const;

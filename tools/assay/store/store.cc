@@ -4,6 +4,7 @@
 
 #include "tools/assay/base/hash.h"
 #include "tools/assay/evidence/decision.h"
+#include "tools/assay/store/kept_tests.h"
 #include "tools/assay/store/migration.h"
 
 namespace assay {
@@ -108,6 +109,19 @@ void ImportTo(const Shelf& shelf, const std::string& content, R result, Strings 
   }
 }
 
+Strings RecordsOf(const GateRun& run) {
+  Strings records = run.handed;
+  records.insert(records.begin(), records::Write(run.result));
+  return records;
+}
+
+// Those of a reused pass were kept when it ran.
+void KeepTests(const fs::path& state, const GateRun& run) {
+  if (!run.result.reused) {
+    KeptTests(state, run.result.gate).Add(run.result, run.tests);
+  }
+}
+
 // Files that are named by their hash. The oldest makes room.
 std::string AddByHash(const fs::path& folder, const std::string& text, std::size_t most) {
   const std::string id = Sha256(text);
@@ -151,10 +165,14 @@ StartMark Store::MarkStart(const FailFirst& planned) const {
   return Shelf(state_, ShelfKind::kProof, planned.digest).MarkStart(planned.digest);
 }
 
-void Store::Add(const GateRun& run) const {
-  Strings records = run.handed;
-  records.insert(records.begin(), records::Write(run.result));
-  Shelf(state_, ShelfKind::kGate, run.result.gate).Add(run.result.digest, records);
+std::int64_t Store::Add(const GateRun& run) const {
+  KeepTests(state_, run);
+  return Shelf(state_, ShelfKind::kGate, run.result.gate).Add(run.result.digest, RecordsOf(run));
+}
+
+void Store::AddBefore(std::int64_t order, const GateRun& run) const {
+  KeepTests(state_, run);
+  Shelf(state_, ShelfKind::kGate, run.result.gate).Insert(order - 1, run.result.digest, RecordsOf(run));
 }
 
 void Store::Add(const MutantResult& result) const {
@@ -191,6 +209,7 @@ void Store::AddProbe(const std::string& tree, const std::string& name, const std
 }
 
 void Store::Import(const GateRun& run) const {
+  KeepTests(state_, run);
   ImportTo(Shelf(state_, ShelfKind::kGate, run.result.gate), run.result.digest, run.result, run.handed);
 }
 
@@ -217,6 +236,14 @@ std::vector<GateRun> Store::Runs(const std::string& gate, const std::string& dig
     runs.push_back({std::move(stored.result), std::move(stored.handed)});
   }
   return runs;
+}
+
+void Store::ForEachResult(const std::string& gate, const std::function<void(GateResult)>& visit) const {
+  for (const Shelf::Item& item : Shelf(state_, ShelfKind::kGate, gate).Items()) {
+    if (item.finished) {
+      visit(Parse<GateResult>(item, item.Records()));
+    }
+  }
 }
 
 std::optional<MutantResult> Store::FindMutant(const MutantResult& planned) const {

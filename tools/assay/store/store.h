@@ -9,6 +9,7 @@
 #include "records/harness_kinds.h"
 #include "tools/assay/store/run_key.h"
 #include "tools/assay/store/shelf.h"
+#include "tools/assay/store/test_records.h"
 #include "tools/assay/tree/tree.h"
 
 namespace assay {
@@ -16,6 +17,8 @@ namespace assay {
 struct GateRun {
   records::GateResult result;
   Strings handed;
+  TestRecords tests;  // Empty in a run that is read back: KeptTests has them.
+  std::string host;   // For the console alone, since records may be published.
 };
 
 struct GeneratedCampaign {
@@ -45,7 +48,11 @@ class Store {
   StartMark MarkStart(const records::MutantResult& planned) const;
   StartMark MarkStart(const records::FailFirst& planned) const;
 
-  void Add(const GateRun& run) const;
+  // Returns its place in the order of the gate's results.
+  std::int64_t Add(const GateRun& run) const;
+  // For a pass that must not answer the failure at that place.
+  void AddBefore(std::int64_t order, const GateRun& run) const;
+
   void Add(const records::MutantResult& result) const;
   void Add(const records::FailFirst& result) const;
   void Add(const GeneratedCampaign& campaign) const;
@@ -61,6 +68,8 @@ class Store {
   // In the order of writing, and each `finished_us` is later than the one before. A run that was lost is there as
   // not_measured, and the passes before it are not.
   std::vector<GateRun> Runs(const std::string& gate, const std::string& digest) const;
+  // Every result of the gate, just as it was stored.
+  void ForEachResult(const std::string& gate, const std::function<void(records::GateResult)>& visit) const;
 
   // The latest measured result on each model of card, and of those one that is not a kill if there is any. A result
   // that measured nothing is returned only when there is no other.

@@ -2,7 +2,10 @@
 
 #include <gmock/gmock.h>
 
+#include <random>
+
 #include "tools/assay/base/hash.h"
+#include "tools/assay/store/kept_tests.h"
 #include "tools/assay/store/run_key.h"
 
 namespace assay::test {
@@ -110,6 +113,54 @@ TEST_F(InStore, EachLayoutOfTheFirstReleaseIsMovedIn) {
     EXPECT_THAT(moved.TestsOf("g").passing, ElementsAre("a", "b"));
     EXPECT_THAT(moved.TestsOf("g").killers, ElementsAre("a"));
   }
+}
+
+TEST(TestRecords, AreReadAndWrittenAsTheJsonLibraryDoes) {
+  const Strings parts = {"", "a", "K.T/0", " ", "\"", "\\", "\n", "é", "}", ",\"parent\":\"", std::string(9000, 'x')};
+  std::mt19937 random(1);
+  const auto text = [&] { return parts[random() % parts.size()] + parts[random() % 4]; };
+  std::vector<records::TestResult> tests;
+  Strings expected;
+  for (int i = 0; i < 300; ++i) {
+    tests.push_back({"g", text(), static_cast<records::TestOutcome>(i % 3), i * 1e-6, text(), text()});
+    expected.push_back(records::Write(tests.back()));
+  }
+  const TestRecords all("g", tests);
+  Strings by_us, by_library;
+  all.ForEach([&](const records::TestResult& test) { by_us.push_back(records::Write(test)); });
+  all.ForEachPiece([&](const std::string& piece) {
+    for (const std::string_view line : Split(piece, '\n')) {
+      by_library.push_back(records::Write(records::Read<records::TestResult>(line)));
+    }
+  });
+  EXPECT_EQ(by_us, expected);
+  EXPECT_EQ(by_library, expected);
+}
+
+TEST(TestRecords, TheLibrarysLayoutIsReadDirectlyAndNoCutOfIt) {
+  const std::string line = records::Write(records::TestResult{.gate = "g", .test = "t", .seconds = 0.5});
+  records::TestResult test;
+  EXPECT_TRUE(ReadPlainTest(line, test));
+  for (std::size_t size = 1; size < line.size(); ++size) {
+    EXPECT_FALSE(ReadPlainTest(line.substr(0, size), test)) << size;
+    EXPECT_FALSE(ReadPlainTest(line.substr(0, size) + line, test)) << size;
+  }
+}
+
+TEST(KeptTests, PassesPushOutOlderPassesAndNoFailure) {
+  const TempFolder state;
+  const KeptTests kept(state.path(), "g");
+  const TestRecords tests("g", {{.test = "t"}});
+  kept.Add({.verdict = Verdict::kFail, .finished_us = 1}, tests);
+  for (int run = 2; run <= 202; ++run) {
+    kept.Add({.verdict = Verdict::kPass, .finished_us = run, .key = std::to_string(run)}, tests);
+  }
+  EXPECT_EQ(kept.Places().size(), 201U);
+  EXPECT_TRUE(kept.Places().contains(1));
+  EXPECT_FALSE(kept.OfPass("2").has_value());
+  EXPECT_FALSE(kept.OfPass("3").value_or(TestRecords()).empty());
+  kept.Add({.verdict = Verdict::kPass, .finished_us = 203, .key = "none"}, {});
+  EXPECT_TRUE(kept.OfPass("none").value_or(tests).empty());
 }
 
 }  // namespace

@@ -6,6 +6,6 @@ endforeach()
 target_link_libraries(sample_gtest PRIVATE GTest::gtest_main)
 target_link_libraries(sample_benchmark PRIVATE benchmark::benchmark benchmark::benchmark_main)
 
-assay_library(assay_testing SOURCES fake_host.cc project.cc samples.cc LIBS assay_core)
+assay_library(assay_testing SOURCES fake_host.cc project.cc samples.cc sshd.cc LIBS assay_core)
 target_compile_options(assay_testing PRIVATE -O0)
 add_dependencies(assay_testing assay sample_gtest sample_benchmark)

@@ -6,13 +6,19 @@ namespace assay::test {
 namespace {
 
 RunResult Ran(Verdict verdict, const Ending& ending, const Strings& failed, const Strings& passed) {
+  std::vector<TestResult> tests;
+  for (const std::string& test : failed) {
+    tests.push_back({.test = test, .outcome = TestOutcome::kFailed});
+  }
+  for (const std::string& test : passed) {
+    tests.push_back({.test = test, .outcome = TestOutcome::kPassed});
+  }
   return {.stage = RunResult::Stage::kRan,
           .judgement = {.verdict = verdict,
                         .reason = ending.clean() ? "" : ending.Text(),
                         .passed = std::ssize(passed),
                         .failed = std::ssize(failed),
-                        .passed_tests = passed,
-                        .failed_tests = failed},
+                        .tests = tests},
           .finished = Finished{ending, 1}};
 }
 
@@ -83,6 +89,16 @@ RunKey FakeHost::KeyOf(const Gate& gate) {
 std::unique_ptr<Sandbox> FakeHost::Open(const SandboxOptions& /*options*/) {
   return std::make_unique<FakeSandbox>(*this);
 }
+
+fs::path FakeHost::Keep(const std::string& name, const std::string& bytes) {
+  const fs::path file = state_.path() / "kept" / name;
+  if (!Stat(file)) {
+    WriteAtomic(file, bytes);
+  }
+  return file;
+}
+
+std::string FakeHost::ReadKept(const std::string& name) { return ReadFile(state_.path() / "kept" / name); }
 
 Strings FakeHost::Runs() const {
   Strings runs;

@@ -23,6 +23,9 @@ class FakeHost : public Host {
   RunKey KeyOf(const Gate& gate) override;
   std::unique_ptr<Sandbox> Open(const SandboxOptions& options) override;
   double Slowdown() const override { return 2; }
+  int Processors() const override { return 1; }
+  fs::path Keep(const std::string& name, const std::string& bytes) override;
+  std::string ReadKept(const std::string& name) override;
 
   const Context& context() const { return context_; }
   Gates gates() const { return config_.Select({}, {}); }

@@ -85,6 +85,16 @@ void HashCache::Save() {
   changed_ = false;
 }
 
+std::string CachedBlobId(HashCache& cache, Algorithm algorithm, const fs::path& root, const std::string& path,
+                         const FileStat& stat) {
+  if (const std::optional<std::string_view> known = cache.Find(path, stat)) {
+    return std::string(*known);
+  }
+  const std::string id = BlobIdOfFile(algorithm, root / path, stat);
+  cache.Store(path, stat, id);
+  return id;
+}
+
 std::string CachedSha256(const fs::path& state, const fs::path& path) {
   // A cache for each path, since a shared one would be read and written whole for every gate's program.
   const fs::path folder = state / "hashes";

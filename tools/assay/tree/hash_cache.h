@@ -4,7 +4,7 @@
 #include <deque>
 #include <unordered_map>
 
-#include "tools/assay/base/files.h"
+#include "tools/assay/base/hash.h"
 
 namespace assay {
 
@@ -33,6 +33,10 @@ class HashCache {
   std::unordered_map<std::string_view, Cached> entries_;
   bool changed_ = false;
 };
+
+// BlobIdOfFile, for a path below `root` that has this stat.
+std::string CachedBlobId(HashCache& cache, Algorithm algorithm, const fs::path& root, const std::string& path,
+                         const FileStat& stat);
 
 // SHA-256 of a file, or of the names and contents of all files in a folder. Safe to call from several threads.
 std::string CachedSha256(const fs::path& state, const fs::path& path);

@@ -72,16 +72,6 @@ void AddProblem(Snapshot& snapshot, const std::string& path, std::string_view wh
       fmt::format("{} {} {}; copy both again from the repository", path, what, kManifestName));
 }
 
-std::string CachedBlobId(HashCache& cache, Algorithm algorithm, const fs::path& root, const std::string& path,
-                         const FileStat& stat) {
-  if (const std::optional<std::string_view> known = cache.Find(path, stat)) {
-    return std::string(*known);
-  }
-  const std::string id = BlobIdOfFile(algorithm, root / path, stat);
-  cache.Store(path, stat, id);
-  return id;
-}
-
 void CheckListedFiles(const Manifest& manifest, const fs::path& root, const fs::path& state, Snapshot& snapshot) {
   HashCache cache(state / "manifest-blobs", snapshot.algorithm == Algorithm::kSha1 ? "sha1" : "sha256");
   for (const auto& [path, fingerprint] : manifest.fingerprints) {

@@ -63,7 +63,7 @@ void EraseFolder(Sorted& paths, const std::string& folder) {
 Strings NewFiles::Look() {
   const std::int64_t now_ns = FileTimeNow(workspace_.state());
   for (Strings folders = ChangedFolders(); !folders.empty();) {
-    folders = Admit(Unignored(UnknownPathsIn(std::move(folders), now_ns)));
+    folders = Admit(workspace_.Unignored(UnknownPathsIn(std::move(folders), now_ns)));
   }
   Strings paths;
   for (const std::string& path : found_) {
@@ -178,32 +178,6 @@ void NewFiles::Forget(const std::string& path) {
   } else {
     found_.erase(path);
   }
-}
-
-Strings NewFiles::Unignored(const Strings& paths) const {
-  if (paths.empty()) {
-    return {};
-  }
-  const auto for_git = [](const std::string& path) {  // A leading colon would be a pathspec's magic.
-    return "./" + std::string(WithoutSlash(path));
-  };
-  std::string asked;
-  for (const std::string& path : paths) {
-    asked += for_git(path) + '\0';
-  }
-  Git git = workspace_.git().With("GIT_FLUSH", "0");
-  for (const char* mode : {"LITERAL", "GLOB", "NOGLOB", "ICASE"}) {  // check-ignore refuses to work in any of these.
-    git = git.With(fmt::format("GIT_{}_PATHSPECS", mode), "0");
-  }
-  const Captured answer = git.Try({"check-ignore", "-z", "--no-index", "--stdin"}, asked);
-  if (answer.code > 1) {
-    throw NotMeasured("git cannot tell which new files it ignores: " + Printable(Cut(Trim(answer.err), 500)));
-  }
-  const std::vector<std::string_view> listed = Split(answer.out, '\0');
-  const std::unordered_set<std::string_view> ignored(listed.begin(), listed.end());
-  Strings kept = paths;
-  std::erase_if(kept, [&](const std::string& path) { return ignored.contains(for_git(path)); });
-  return kept;
 }
 
 // Takes new paths that git would add, and returns the folders among them, which have yet to be listed.

@@ -37,7 +37,6 @@ class NewFiles {
   Strings Relist(const std::string& path, std::int64_t now_ns);
   Strings UpdateNames(const std::string& path, Folder& folder);
   void Forget(const std::string& path);
-  Strings Unignored(const Strings& paths) const;
   Strings Admit(const Strings& paths);
   std::string OnDisk(const std::string& path) const;
 

@@ -171,7 +171,9 @@ void AddSubmodule(const Git& git, const SnapshotOptions& options, Entry entry, S
   } else {
     entry.id = Trim(head.out);
     Snapshot nested = TakeSnapshot(inside, {options.state});
-    if (const Tree edits = Differences(inside.TreeOf(entry.id), nested.tree); !edits.empty()) {
+    const Tree edits = Differences(inside.TreeOf(entry.id), nested.tree);
+    snapshot.uncommitted |= !edits.empty() || nested.uncommitted;  // The submodule's entry does not show it.
+    if (!edits.empty()) {
       problem = fmt::format("the submodule {} is dirty ({}); commit or undo that", entry.path, edits.front().path);
     } else if (!nested.problems.empty()) {
       problem = fmt::format("in the submodule {}, {}", entry.path, nested.problems.front().second);

@@ -15,6 +15,8 @@ struct DiskFile {
 struct Snapshot {
   Algorithm algorithm = Algorithm::kSha1;
   Tree tree;
+  std::string commit;                     // That is checked out. Empty where there is no history.
+  bool uncommitted = false;               // The tree differs from that commit's.
   std::int64_t taken_ns = 0;              // By the clock of file times, before any file was read.
   std::map<std::string, DiskFile> files;  // Every file and link on disk, those inside submodules too.
   Strings untracked;                      // Empty in a copy with no history.

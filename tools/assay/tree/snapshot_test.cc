@@ -1,6 +1,7 @@
 // What belongs to the tree when the disk and git's index disagree.
 #include <gmock/gmock.h>
 
+#include "tools/assay/evidence/block.h"
 #include "tools/assay/testing/project.h"
 
 namespace assay {
@@ -74,6 +75,65 @@ TEST_F(Content, AnOpenSourceAndAClosedLogAreInputs) {
                   .Only<GateResult>()
                   .untracked,
               ElementsAre("golden.txt", "new.h"));
+}
+
+class Commits : public Content {
+ public:
+  // "HEAD", with a "+" for uncommitted work; or else the commit that the result names.
+  std::string Named(const std::string& before, const std::string& flags = "") const {
+    const GateResult result = Run(before + "; assay run --json " + flags).Only<GateResult>();
+    const bool is_head = result.commit + "\n" == Run("git rev-parse HEAD").out;
+    return (is_head ? "HEAD" : result.commit) + (result.uncommitted ? "+" : "");
+  }
+};
+
+TEST_F(Commits, AResultSaysWhetherItsFilesAreTheCommits) {
+  for (const char* same : {"git checkout -q --detach", "mkdir build; touch build/x other/o.txt",
+                           "echo 2 >other/o.txt; git add -A; echo 1 >other/o.txt"}) {
+    EXPECT_EQ(Named(same), "HEAD") << same;
+  }
+  for (const char* other :
+       {"touch new", "echo 2 >other/o.txt; git add -A", "git rm -q other/o.txt", "chmod +x src/t.sh",
+        "git update-index --assume-unchanged other/o.txt; echo 3 >other/o.txt"}) {
+    EXPECT_EQ(Named(std::string("git reset -q --hard; git clean -qf; ") + other), "HEAD+") << other;
+  }
+}
+
+TEST_F(Commits, OurOwnWritingIsNoUncommittedWork) {
+  Must("assay run --out out.jsonl");
+  Commit();
+  EXPECT_EQ(Named("true", "--out out.jsonl"), "HEAD");
+}
+
+TEST_F(Commits, AProjectInASubfolderMindsOnlyItsOwnFiles) {
+  Must("mkdir sub; git mv assay.toml src sub");
+  Commit();
+  EXPECT_EQ(Named("echo 2 >other/o.txt; cd sub"), "HEAD");
+  EXPECT_EQ(Named("cd sub; touch new"), "HEAD+");
+}
+
+TEST_F(Commits, AnEditInASubmoduleIsUncommittedWork) {
+  Must("git init -q lib; touch lib/a; git -C lib add a; git -C lib commit -qm a");
+  Commit();
+  EXPECT_EQ(Named("true"), "HEAD");
+  EXPECT_EQ(Named("echo 2 >lib/a"), "HEAD+");
+}
+
+TEST_F(Commits, NoneIsNamedWithoutHistory) {
+  EXPECT_EQ(Named("mkdir build; cp -r assay.toml src build; cd build"), "");
+  EXPECT_EQ(Named("git checkout -q --orphan unborn"), "");
+  EXPECT_EQ(Named("rm -rf .git"), "");
+}
+
+TEST_F(Commits, ANewCommitOfTheSameFilesKeepsTheResultAndIsNoPartOfEvidence) {
+  const GateResult first = RunGate();
+  Must("git commit -q --allow-empty -m again");
+  EXPECT_TRUE(RunGate("--changed").reused);
+  EXPECT_EQ(Named("true", "--changed"), "HEAD");
+  Evidence evidence;
+  BlockReader().ReadAll(Must("assay evidence"), "the block", evidence);
+  EXPECT_THAT(evidence.results, ElementsAre(testing::Field(&GateResult::commit, "")));
+  EXPECT_EQ(RunGate().key, first.key);
 }
 
 }  // namespace

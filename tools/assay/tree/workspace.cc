@@ -1,5 +1,7 @@
 #include "tools/assay/tree/workspace.h"
 
+#include <future>
+
 #include "tools/assay/tree/manifest.h"
 #include "tools/assay/tree/own_logs.h"
 
@@ -20,6 +22,41 @@ bool HasHistory(const fs::path& root) {
     return true;
   }
   return git.Try({"rev-parse", "--git-dir"}).code == 0;  // A copied worktree's .git file leads nowhere.
+}
+
+struct Head {
+  std::string commit;  // Empty on a branch that has none yet.
+  std::string tree_id;
+};
+
+// Listing a commit's files takes a second process, so the latest answer is kept, after a hash of the question.
+std::string TreeIdOf(const Git& git, const std::string& commit, const NameSet& left_out, const fs::path& cache) {
+  Strings question = {git.folder(), commit};
+  question.insert(question.end(), left_out.begin(), left_out.end());
+  const std::string key = Sha256(Join(question, {"\0", 1}));
+  if (const std::string kept = ReadIfPresent(cache); kept.starts_with(key) && kept.size() == 2 * key.size()) {
+    return kept.substr(key.size());
+  }
+  Tree tree = git.TreeOf(commit);
+  std::erase_if(tree, [&](const Entry& entry) { return left_out.contains(entry.path); });
+  std::string id = TreeId(tree);
+  WriteAtomic(cache, key + id);
+  return id;
+}
+
+Head ReadHead(const Git& git, const NameSet& left_out, const fs::path& state) {
+  const Captured found = git.Try({"rev-parse", "--verify", "--quiet", "HEAD^{commit}"});
+  if (found.code != 0) {
+    return {};
+  }
+  const std::string commit(Trim(found.out));
+  return {commit, TreeIdOf(git, commit, left_out, state / "head")};
+}
+
+// Content is compared, so the answer holds whatever the index says, and even if HEAD moved while files were read.
+void NameCommit(const Head& head, Snapshot& snapshot) {
+  snapshot.commit = head.commit;
+  snapshot.uncommitted = !head.commit.empty() && (snapshot.uncommitted || TreeId(snapshot.tree) != head.tree_id);
 }
 
 }  // namespace
@@ -59,7 +96,12 @@ Workspace Workspace::Open() {
 }
 
 Workspace::Workspace(const fs::path& root, Config config)
-    : root_(root), state_(root / kStateFolder), config_(std::move(config)), history_(HasHistory(root)) {}
+    : Workspace(root, std::move(config), HasHistory(root) ? Origin::kRepository : Origin::kCopy) {}
+
+Workspace::Workspace(const fs::path& root, Config config, Origin origin)
+    : root_(root), state_(root / kStateFolder), config_(std::move(config)), origin_(origin) {}
+
+Workspace Workspace::Mirror(const fs::path& root, Config config) { return {root, std::move(config), Origin::kMirror}; }
 
 const fs::path& Workspace::state() const {
   if (state_made_) {
@@ -76,7 +118,7 @@ const Git& Workspace::git() const {
   if (git_) {
     return *git_;
   }
-  if (history_) {
+  if (history()) {
     return git_.emplace(root_);
   }
   const fs::path empty = state() / "empty.git";
@@ -86,6 +128,34 @@ const Git& Workspace::git() const {
     WriteAtomic(empty / "HEAD", "ref: refs/heads/none\n");
   }
   return git_.emplace(Git(root_).With("GIT_DIR", empty).With("GIT_WORK_TREE", root_));
+}
+
+Strings Workspace::Unignored(const Strings& paths) const {
+  if (paths.empty() || origin_ == Origin::kMirror) {
+    return {};
+  }
+  // A leading colon would be a pathspec's magic. git needs the slash only for a folder that is not on disk.
+  const auto for_git = [this](const std::string& path) {
+    const std::string bare(Trim(path, "/"));
+    return "./" + (path.ends_with('/') && !Lstat(root_ / bare) ? path : bare);
+  };
+  std::string asked;
+  for (const std::string& path : paths) {
+    asked += for_git(path) + '\0';
+  }
+  Git checker = git().With("GIT_FLUSH", "0");
+  for (const char* mode : {"LITERAL", "GLOB", "NOGLOB", "ICASE"}) {  // check-ignore refuses to work in any of these.
+    checker = checker.With(fmt::format("GIT_{}_PATHSPECS", mode), "0");
+  }
+  const Captured answer = checker.Try({"check-ignore", "-z", "--no-index", "--stdin"}, asked);
+  if (answer.code > 1) {
+    throw NotMeasured("git cannot tell which new files it ignores: " + Printable(Cut(Trim(answer.err), 500)));
+  }
+  const std::vector<std::string_view> listed = Split(answer.out, '\0');
+  const std::set<std::string_view> ignored(listed.begin(), listed.end());
+  Strings kept = paths;
+  std::erase_if(kept, [&](const std::string& path) { return ignored.contains(for_git(path)); });
+  return kept;
 }
 
 std::optional<std::string> Workspace::PathOf(const fs::path& file) const {
@@ -152,10 +222,15 @@ Snapshot Workspace::Snap() const {
     return written.contains(path) ||
            (!tracked && (config_.outputs.AnyMatches(path) || IsOwnLog(root_.native() + "/" + path)));
   };
-  Snapshot snapshot = TakeSnapshot(git(), {state(), history_, leave_out});
-  if (!history_ && Stat(root_ / kManifestName)) {
+  std::future<Head> head;
+  if (history()) {
+    head = std::async(std::launch::async, ReadHead, std::cref(git()), std::cref(written), state());
+  }
+  Snapshot snapshot = TakeSnapshot(git(), {state(), history(), leave_out});
+  if (!history() && Stat(root_ / kManifestName)) {
     ApplyManifest(root_, state(), snapshot);
   }
+  NameCommit(history() ? head.get() : Head(), snapshot);
   snapshot.written.assign(written.begin(), written.end());
   return snapshot;
 }

@@ -20,16 +20,21 @@ class Workspace {
   // Finds the root and reads its config, or refuses.
   static Workspace Open();
   Workspace(const fs::path& root, Config config);
+  // Another machine's tree, as `--on` keeps it on this one. Nothing asks git about it, since the host may have none.
+  static Workspace Mirror(const fs::path& root, Config config);
 
   const fs::path& root() const { return root_; }
   const Config& config() const { return config_; }
-  bool history() const { return history_; }
+  bool history() const { return origin_ == Origin::kRepository; }
 
   // Made on first use, with a .gitignore that ignores it whole.
   const fs::path& state() const;
 
   // For a copy with no history, git with an empty repository of our own.
   const Git& git() const;
+
+  // Those of the new paths that git would add; in a mirror, none. The path of a folder ends in a slash.
+  Strings Unignored(const Strings& paths) const;
 
   // The path from the root of a file that the user named, if it lies inside.
   std::optional<std::string> PathOf(const fs::path& file) const;
@@ -48,11 +53,14 @@ class Workspace {
   Snapshot Snap() const;
 
  private:
+  enum class Origin { kRepository, kCopy, kMirror };
+  Workspace(const fs::path& root, Config config, Origin origin);
+
   Strings Noted(const char* list) const;
 
   fs::path root_, state_;
   Config config_;
-  bool history_;
+  Origin origin_;
   mutable bool state_made_ = false;
   mutable std::optional<Git> git_;
   mutable std::optional<NameSet> noted_as_created_;

@@ -20,6 +20,15 @@ def _integer(digits: str) -> int | float:
 _decode = json.JSONDecoder(parse_int=_integer).decode
 _ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])")
 _CUT_WORD = re.compile(r"^\S*")  # The end of a secret would not be known for one.
+_PLAIN_TEST = re.compile(
+    r'\{"kind":"test_result","version":1,"gate":"[^"]*","test":"[^"]*","outcome":"(?:passed|failed|skipped)",'
+    r'"seconds":[-+.e0-9]+,"reason":"[^"]*","parent":"[^"]*"\}$'
+)
+
+
+def _is_of_no_use(line: str) -> bool:
+    """A gate may have millions of tests, and its own result has all that the page shows of them."""
+    return line.isspace() or _PLAIN_TEST.match(line) is not None
 
 
 def find(paths: Sequence[Path]) -> list[Path]:
@@ -33,7 +42,7 @@ def find(paths: Sequence[Path]) -> list[Path]:
 
 
 class RecordFile:
-    """Yields a file's records. Afterwards `torn` is the number of its last line, if that was cut short."""
+    """Yields a file's records, less most test_results. Afterwards `torn` is the number of a line that was cut short."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -42,7 +51,7 @@ class RecordFile:
     def __iter__(self) -> Iterator[Record]:
         with self.path.open(encoding="utf-8-sig", errors="replace") as file:
             for number, line in enumerate(iter(lambda: file.readline(MAX_LINE), ""), 1):
-                if line.isspace() and len(line) < MAX_LINE:
+                if _is_of_no_use(line) and len(line) < MAX_LINE:
                     continue
                 if self.torn:
                     raise Refused(f"{self.path}:{self.torn}: not a JSON object on one line")

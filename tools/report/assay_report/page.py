@@ -9,12 +9,13 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from assay_report import charts, grid, mutants, placement, probes, verdicts
+from assay_report import charts, failing, grid, mutants, placement, probes, verdicts
 from assay_report.redact import Redactor
 from assay_report.runs import Run, current
 from assay_report.schema import Record, known_kinds
 
 MAX_OTHER_ROWS = 50
+_WITH_A_SECTION = ("placement", failing.KIND)
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class OtherKind:
 
 def _other_kinds(runs: list[Run]) -> list[OtherKind]:
     """Whatever has no section of its own is listed, so that no record vanishes."""
-    records = [r for run in runs for r in run.others if r["kind"] != "placement" and not probes.is_timing(r)]
+    records = [r for run in runs for r in run.others if r["kind"] not in _WITH_A_SECTION and not probes.is_timing(r)]
     return [
         OtherKind(kind, kind in known_kinds(), count, [r for r in records if r["kind"] == kind][-MAX_OTHER_ROWS:])
         for kind, count in sorted(Counter(record["kind"] for record in records).items())

@@ -1,5 +1,6 @@
 """Groups records into runs, and says which runs speak for now."""
 
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date, timedelta
@@ -32,12 +33,18 @@ class Gate:
     card: str
     log: str
     digest: str
+    assertions: tuple[tuple[str, str], ...]  # Each with the name of its test.
+    finished_us: int
+    commit: str  # Abbreviated, and with a word on uncommitted work.
 
     @classmethod
     def of(cls, record: Record) -> Self:
         tests = (record["passed"], record["failed"], record["skipped"])
         rest = (record.get("seconds"), record.get("card", ""), record.get("log", ""), record.get("digest", ""))
-        return cls(record["gate"], record["verdict"], record["reason"], tests, *rest)
+        named = zip(record.get("failed_tests", ()), record.get("assertions", ()), strict=False)
+        assertions = tuple((test, assertion) for test, assertion in named if assertion)
+        when = (_time(record, "finished_us"), _commit(record))
+        return cls(record["gate"], record["verdict"], record["reason"], tests, *rest, assertions, *when)
 
 
 @dataclass(slots=True, eq=False)
@@ -108,6 +115,11 @@ def _time(record: Record, name: str) -> int:
     return value if type(value) is int and 0 < value < _LAST_US else 0
 
 
+def _commit(record: Record) -> str:
+    commit = record.get("commit", "")[:12]
+    return sys.intern(f"{commit} with uncommitted work" if commit and record.get("uncommitted") else commit)
+
+
 def _open(runs: list[Run], path: Path, opening: Record) -> None:
     """The file of a shard that did not finish starts with the unfinished_run, and has its plan next."""
     if opening["kind"] == "shard_plan" and runs and not (runs[-1].opening or runs[-1].has_results):
@@ -131,7 +143,7 @@ def _split(file: RecordFile) -> list[Run]:
             runs.append(Run(file.path, unfinished=record))
         elif kind == "merged_run" or (kind == "shard_plan" and not merged):
             _open(runs, file.path, record)
-        else:
+        elif kind != "test_result":
             _run_of(runs, file.path, record).add(record)
     runs = runs or [Run(file.path)]
     runs[-1].torn = file.torn

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
 
-from assay_report import mutants, probes
+from assay_report import failing, mutants, probes
 from assay_report.files import beside
 from assay_report.runs import FAIL, NOT_MEASURED, PASS, VERDICTS, Gate, Run, worst
 from assay_report.schema import Record
@@ -29,6 +29,7 @@ class Item:
     verdict: str
     reason: str
     log: str = ""
+    assertions: tuple[tuple[str, str], ...] = ()
 
     @property
     def log_text(self) -> str:
@@ -42,6 +43,7 @@ class Lane:
     night: date | None
     nights_behind: int
     cards: list[str]
+    commits: list[str]
     counts: dict[str, Counter[str]]
 
 
@@ -52,6 +54,7 @@ class Summary:
     trouble: list[Item]  # Failures first.
     passed: int
     flaky: list[Record]
+    failing: list[failing.Failure]
 
 
 def _worded(record: Record) -> tuple[str, str]:
@@ -88,7 +91,7 @@ def _judged(run: Run, record: Record) -> Iterator[Item]:
 
 def _items(run: Run) -> Iterator[Item]:
     for gate in run.gates.values():
-        yield Item(run, "gate", gate.name, gate.verdict, gate.reason, gate.log)
+        yield Item(run, "gate", gate.name, gate.verdict, gate.reason, gate.log, gate.assertions)
     for mutant in run.mutants.values():
         if verdict := mutants.verdict(mutant):
             yield Item(run, "mutant", mutant["mutant"], verdict, mutants.in_words(mutant))
@@ -162,17 +165,26 @@ def _failed_on_other_cards(runs: list[Run], now: list[Run]) -> Iterator[Item]:
             continue
         reason = f"on {gate.card} it failed on {run.night}, and has not passed since: {gate.reason}"
         same_inputs = gate.digest in passed_with[run.lane, gate.name]
-        yield Item(run, "gate", gate.name, FAIL if same_inputs else NOT_MEASURED, reason, gate.log)
+        yield Item(run, "gate", gate.name, FAIL if same_inputs else NOT_MEASURED, reason, gate.log, gate.assertions)
+
+
+def _failing_unseen(failures: list[failing.Failure], items: list[Item]) -> list[Item]:
+    """The records of `assay history` may come without the results that they tell of."""
+    shown = {item.name for item in items if item.what == "gate" and item.verdict != PASS}
+    unseen = (failure for failure in failures if failure.gate["gate"] not in shown)
+    return [Item(failure.run, "gate", failure.gate["gate"], FAIL, failure.gate["reason"]) for failure in unseen]
 
 
 def _lane(name: str, items: list[Item], now: list[Run]) -> Lane:
     counts: dict[str, Counter[str]] = {}
     for item in items:
         counts.setdefault(item.what, Counter())[item.verdict] += 1
-    cards = {gate.card for run in now if run.lane == name for gate in run.gates.values()} - {""}
+    gates = [gate for run in now if run.lane == name for gate in run.gates.values()]
+    cards = sorted({gate.card for gate in gates} - {""})
+    commits = sorted({gate.commit for gate in gates} - {""})
     night, newest = _newest(item.run for item in items), _newest(now)
     behind = (newest - night).days if newest and night else 0
-    return Lane(name, worst(item.verdict for item in items), night, behind, sorted(cards), counts)
+    return Lane(name, worst(item.verdict for item in items), night, behind, cards, commits, counts)
 
 
 def _newest(runs: Iterable[Run]) -> date | None:
@@ -184,8 +196,10 @@ def summarise(runs: list[Run], now: list[Run]) -> Summary:
     for run in now:
         own = list(_items(run))
         items += [*_flaws(run, worst([PASS, *(item.verdict for item in own)])), *own]
+    failures = failing.build(runs, now)
+    items += _failing_unseen(failures, items)
     names = sorted({item.run.lane for item in items})
     lanes = [_lane(name, [item for item in items if item.run.lane == name], now) for name in names]
     trouble = sorted((item for item in items if item.verdict != PASS), key=lambda item: item.verdict != FAIL)
-    flaky = [record for run in now for record in run.others if record["kind"] == "flaky_gate"]
-    return Summary(worst(lane.verdict for lane in lanes), lanes, trouble, len(items) - len(trouble), flaky)
+    flaky = [record for run in now for record in run.others if record["kind"] in ("flaky_gate", "flaky_test")]
+    return Summary(worst(lane.verdict for lane in lanes), lanes, trouble, len(items) - len(trouble), flaky, failures)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from assay_report.cli import main
 from PIL import Image, ImageChops, ImageStat
-from samples import gate, merged, mutant, record, timing, write, write_history
+from samples import failing_since, gate, merged, mutant, record, timing, write, write_history
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 
@@ -47,6 +47,7 @@ def every_section(text):
         *[probe, probe],
         record("placement", device=text, gate=text, **sizes),
         record("flaky_gate", gate=text, reason=text),
+        *[failing_since(text, test=test, lane=text, card=text, summary=text, bisect=text) for test in ("", text)],
         record(text, **{text: text}),
     ]
     write(Path("a.jsonl"), records)

@@ -145,3 +145,14 @@ def test_only_logs_beside_the_records_are_brought_in():
     assert beside(records, "g/log").splitlines() == ["…", *["early"] * 39, "last"]
     for named in ("notes.txt", "../outside.log", "link.log", "", "g", "absent.log", "a\0.log"):
         assert beside(records, named) == ""
+
+
+@pytest.mark.parametrize("separators", [(",", ":"), (", ", ": ")])
+def test_tests_are_not_listed_and_a_torn_one_is_no_pass(separators):
+    test = json.dumps(record("test_result", test="one_of_many", outcome="passed"), separators=separators).encode()
+    assert run(b"\n".join([GOOD, test, test])) == 0
+    assert "<title>pass" in page()
+    assert "one_of_many" not in page()
+    for torn in (test[:-1], test[:70] + test):
+        assert run(b"\n".join([GOOD, torn])) == 0
+        assert "<title>not measured" in page()

@@ -63,3 +63,28 @@ def test_a_refused_run_is_no_pass():
 def test_a_local_failure_comes_with_its_log():
     sh("SAYS='FAIL <b>' assay run --out results.jsonl")
     assert "<pre>FAIL &lt;b&gt;</pre>" in page("project/results.jsonl")
+
+
+def test_a_hunt_shows_its_assertion_and_its_flaky_test_and_lists_no_test():
+    Path("project/assay.toml").write_text('[gate.g]\ncommand = "sh t.sh"\nrunner = "junit"\n')
+    Path("project/t.sh").write_text("""test -e ../once || end='<failure>1 &lt; 0</failure>'; touch ../once
+        echo "<testsuite><testcase name='steady'/><testcase name='shaky'>$end</testcase></testsuite>" >$ASSAY_REPORT""")
+    sh("assay run --repeat 2 --out ../results.jsonl")
+    shown = page("results.jsonl")
+    for text in ("<title>fail", "<pre>1 &lt; 0</pre>", 'shaky</b> of <b class="name">g</b> has 1 passed and 1 failed'):
+        assert text in shown
+    assert "steady" not in shown
+
+
+def test_kept_nights_say_between_which_commits_a_gate_broke():
+    sh("""night() {
+            git add -A; git -c user.name=t -c user.email=t@example.invalid commit -qm "$1"; git rev-parse HEAD >>../ids
+            SAYS=$1 assay nightly cpu --out ../shard.jsonl; assay merge ../shard.jsonl --keep ../history
+          }
+          night ok; touch edit; night FAIL; assay history ../history --out ../status.jsonl""")
+    good, bad = Path("ids").read_text().split()
+    for records in (["history"], ["status.jsonl"], ["history", "status.jsonl"]):
+        shown = page(*records)
+        assert shown.count(f"<pre>assay bisect two --good {good} --bad {bad}</pre>") == 1
+        assert f"UTC at {good[:12]}." in shown
+    assert "add the records of <code>assay history" in page("shard.jsonl")

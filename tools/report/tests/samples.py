@@ -40,6 +40,10 @@ def merged(lane: str, verdict: str = "pass", night: int = 1, **fields: object) -
     return record("merged_run", **usual | fields)
 
 
+def failing_since(name: str, night: int = 1, **fields: object) -> Record:
+    return record("failing_since", **{"gate": name, "onset": "never_passed", "last_failed_us": at(night)} | fields)
+
+
 def timing(arm: str, gb_per_s: float, kind: str = "h2d_copy", **fields: object) -> Record:
     noise = random.Random(gb_per_s)
     samples = [2**28 / 1e6 / gb_per_s * noise.lognormvariate(0, 0.02) for _ in range(30)]

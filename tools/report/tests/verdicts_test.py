@@ -6,7 +6,7 @@ import pytest
 from assay_report import grid, placement, probes
 from assay_report.runs import current, read_runs
 from assay_report.verdicts import summarise
-from samples import at, gate, merged, mutant, record, timing, write
+from samples import at, failing_since, gate, merged, mutant, record, timing, write
 
 
 def runs_of(*files):
@@ -145,3 +145,23 @@ def test_a_plan_ends_where_a_device_comes_again():
     (_, first), (_, second) = placement.build(runs_of([stage, stage | {"node": 1}, stage]))
     assert [device.name for device in first + second] == ["node 0 stage", "node 1 stage", "stage"]
     assert second[0].spans == [(1, 0, 3)]
+
+
+def failing_in(*files):
+    runs = runs_of(*files)
+    summary = summarise(runs, current(runs))
+    return summary.verdict, [(one.gate["gate"], len(one.tests)) for one in summary.failing]
+
+
+def test_a_failure_is_told_once_and_only_while_its_record_holds():
+    told = [failing_since("g", lane="a", card="A100"), failing_since("g", lane="a", card="A100", test="t")]
+    red = [merged("a", "fail"), on("A100", "fail", 1), *told]
+    assert failing_in(red, told) == ("fail", [("g", 1)])
+    assert failing_in(red, told, [merged("a", night=2), on("A100", "pass", 2)]) == ("pass", [])
+    assert failing_in(red, told, [merged("a", "fail", 2), on("A100", "fail", 2)]) == ("fail", [])
+    assert failing_in(red, told, [merged("a", night=2), on("H100", "pass", 2)]) == ("fail", [("g", 1)])
+    assert failing_in(red, told, [merged("b", night=2), on("A100", "pass", 2)]) == ("fail", [("g", 1)])
+
+
+def test_a_failure_that_only_the_history_tells_of_is_no_pass():
+    assert failing_in([gate("other")], [failing_since("g")]) == ("fail", [("g", 0)])

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "tools/assay/base/glob.h"
-#include "tools/assay/runners/runner.h"
+#include "tools/assay/runners/test_patterns.h"
 
 namespace assay {
 namespace {
@@ -146,7 +146,9 @@ Strings Unkilled(const Patch& patch, const Strings& failed) {
 
 std::function<bool(const Entry&)> TestFiles(const Config& config) {
   return [&config, tests = Globs(config.TestPatterns())](const Entry& entry) {
-    return tests.Matches(entry.path, entry.submodule()) && !IsPatch(config, entry) && entry.path != kConfigName;
+    const bool is_rust_module = !config.mutants.tests && fs::path(entry.path).filename() == "tests.rs";
+    return (is_rust_module || tests.Matches(entry.path, entry.submodule())) && !IsPatch(config, entry) &&
+           entry.path != kConfigName;
   };
 }
 

@@ -5,7 +5,9 @@
 #include <ranges>
 
 #include "tools/assay/base/parallel.h"
+#include "tools/assay/mutation/curated/inline_tests.h"
 #include "tools/assay/mutation/worker.h"
+#include "tools/assay/source/rust.h"
 
 namespace assay {
 namespace {
@@ -20,6 +22,32 @@ struct Task {
   const Gate* gate;
   MutantResult result;
 };
+
+// `Kills` may name a test, what it ran in, or both.
+Strings AllNamesOfKillers(const Trial& trial) {
+  Strings names = trial.killed_by;
+  for (const TestResult& test : trial.last.judgement.tests) {
+    if (test.outcome == TestOutcome::kFailed && std::ranges::binary_search(trial.killed_by, test.test)) {
+      names.insert(names.end(), {test.parent, FullName(test)});
+    }
+  }
+  return names;
+}
+
+// A mutant's files, with the old tests in those that hold tests. Nothing when it changes a test that they replace.
+std::optional<Overlay> UnderOldTests(Overlay change, const OldTests& old_tests) {
+  for (auto& [path, file] : change) {
+    if (!old_tests.files.contains(path)) {
+      continue;
+    }
+    const auto inside = old_tests.inside_sources.find(path);
+    if (inside == old_tests.inside_sources.end() || !file || RustTestCode(file->bytes) != inside->second.new_tests) {
+      return std::nullopt;
+    }
+    file->bytes = WithRustTests(file->bytes, inside->second.old_file);
+  }
+  return change;
+}
 
 class CuratedRun {
  public:
@@ -123,7 +151,7 @@ class CuratedRun {
     const Trial trial = worker.Test(task.mutant->applied.overlay, FolderOf(task));
     campaign_.Describe(trial, result);
     result.key = campaign_.KeyOf(trial.last.key, result.patch);  // It may have got other cards than were expected.
-    HoldToPatch(task.mutant->patch, result);
+    HoldToPatch(task.mutant->patch, trial, result);
     campaign_.Save(result);
     if (!trial.last.lost()) {
       mark.Remove();
@@ -131,8 +159,8 @@ class CuratedRun {
     ReportUnlessOldTestsFollow(task);
   }
 
-  static void HoldToPatch(const Patch& patch, MutantResult& result) {
-    const Strings unkilled = Unkilled(patch, result.killed_by);
+  static void HoldToPatch(const Patch& patch, const Trial& trial, MutantResult& result) {
+    const Strings unkilled = Unkilled(patch, AllNamesOfKillers(trial));
     if (result.outcome == Outcome::kKilled && !unkilled.empty()) {
       result.outcome = Outcome::kWrongReason;
       result.reason = Printable(fmt::format("{} did not fail; {}", Some(unkilled), result.reason));
@@ -160,13 +188,11 @@ class CuratedRun {
   }
 
   void TestWithOldTests(Task& task, CopyWorker& worker) {
-    const Overlay& change = task.mutant->applied.overlay;
-    const bool changes_a_test =
-        std::ranges::any_of(change, [&](const auto& item) { return old_tests_->files.contains(item.first); });
+    const std::optional<Overlay> change = UnderOldTests(task.mutant->applied.overlay, *old_tests_);
     Outcome outcome = Outcome::kNotMeasured;
-    if (!changes_a_test && worker.Baseline(*task.gate, old_tests_->files).passed()) {
+    if (change && worker.Baseline(*task.gate, old_tests_->files).passed()) {
       context_.activity("old tests against " + task.result.mutant);
-      outcome = worker.Test(change, FolderOf(task) / "old-tests").outcome;
+      outcome = worker.Test(*change, FolderOf(task) / "old-tests").outcome;
     }
     task.result.old_tests = old_tests_->commit;
     task.result.old_tests_outcome = Name(outcome);
@@ -180,7 +206,7 @@ class CuratedRun {
       return;
     }
     TestHistory history = context_.store.TestsOf(gate.name);
-    history.passing = baseline.judgement.passed_tests;
+    history.passing = baseline.judgement.NamesOf(TestOutcome::kPassed);
     context_.store.Add(gate.name, history);
     passing_.insert(&gate);
   }
@@ -228,7 +254,16 @@ std::vector<CuratedMutant> ApplyPatches(const fs::path& root, const Snapshot& sn
 
 OldTests OldTestsOf(const Workspace& workspace, const Snapshot& snapshot, const std::string& revision) {
   const std::string commit = workspace.git().Commit(revision);
-  return {commit, OverlayOfCommit(workspace.git(), commit, snapshot.tree, TestFiles(workspace.config()))};
+  const InlineTests tests(workspace, snapshot, commit, InlineTests::From::kCommit);
+  OldTests old{commit, OverlayOfCommit(workspace.git(), commit, snapshot.tree,
+                                       std::bind_front(&InlineTests::IsTestFile, &tests))};
+  for (const auto& [path, source] : tests.sources()) {
+    OverlayFile file = ReadOverlayFile(workspace.root() / path).value_or(OverlayFile());
+    old.inside_sources[path] = {RustTestCode(file.bytes), source};
+    file.bytes = WithRustTests(file.bytes, source);
+    old.files[path] = std::move(file);
+  }
+  return old;
 }
 
 void RunCurated(Campaign& campaign, const std::vector<CuratedMutant>& mutants,

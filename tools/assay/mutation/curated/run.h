@@ -12,10 +12,16 @@ struct CuratedMutant {
   std::string unreadable;  // Why applying it could not even be tried.
 };
 
-// The test files of another commit, against which each mutant is tried as well.
+// The tests of another commit, against which each mutant is tried as well.
 struct OldTests {
+  struct InsideSource {
+    std::string new_tests;  // As RustTestCode gives them.
+    std::string old_file;
+  };
+
   std::string commit;
   Overlay files;
+  std::map<std::string, InsideSource> inside_sources;  // Those of `files` that are new code with old tests in it.
 };
 
 std::vector<CuratedMutant> ApplyPatches(const fs::path& root, const Snapshot& snapshot,

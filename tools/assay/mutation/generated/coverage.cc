@@ -1,5 +1,7 @@
 #include "tools/assay/mutation/generated/coverage.h"
 
+#include "tools/assay/runners/runner.h"
+
 namespace assay {
 namespace {
 
@@ -41,7 +43,7 @@ BaselineCoverage MeasureCoverage(MutantTester& tester, Sandbox& sandbox, const S
   const RunResult run = tester.Baseline(sandbox, CountingRequest(sandbox, build, coverage));
   coverage.log = run.log;
   if (run.passed()) {
-    coverage.passed_tests = run.judgement.passed_tests;
+    coverage.passed_tests = Selectors(FindRunner(gate.rules.runner), run.judgement, TestOutcome::kPassed);
     coverage.whole = {{}, run.seconds(), MutantSwitchFile::Parse(run.shared_file, build.slots)};
   } else {
     coverage.problem = run.judgement.reason;
@@ -70,10 +72,10 @@ void MeasureGroups(MutantTester& tester, Sandbox& sandbox, const SwitchedBuild& 
     const Judgement& judgement = group.judgement;
     const bool passed =
         group.stage == RunResult::Stage::kRan && judgement.verdict != Verdict::kFail && judgement.passed > 0;
-    const bool narrowed = judgement.passed_tests.size() < coverage.passed_tests.size();
+    const Strings ran = Selectors(FindRunner(gate.rules.runner), judgement, TestOutcome::kPassed);
+    const bool narrowed = ran.size() < coverage.passed_tests.size();
     if (passed && narrowed) {
-      coverage.groups.push_back(
-          {judgement.passed_tests, group.seconds(), MutantSwitchFile::Parse(group.shared_file, build.slots)});
+      coverage.groups.push_back({ran, group.seconds(), MutantSwitchFile::Parse(group.shared_file, build.slots)});
     }
   }
 }

@@ -35,7 +35,7 @@ std::string RunMutgen(const fs::path& mutgen, const fs::path& root, const fs::pa
 std::string ListInCopy(const Context& context, const fs::path& database, const Gates& gates,
                        const std::function<std::string(const fs::path&)>& list) {
   const std::unique_ptr<Sandbox> copy =
-      context.host.Open({.kind = SandboxOptions::Kind::kKeptCopy, .name = kGeneratedCopy});
+      context.this_machine.Open({.kind = SandboxOptions::Kind::kKeptCopy, .name = kGeneratedCopy});
   for (const Gates& same_build : GroupByBuild(gates)) {
     const RunResult built = copy->Build({.gate = same_build.front(), .logs = copy->LogFolder()});
     if (built.stage != RunResult::Stage::kBuilt) {

@@ -48,19 +48,31 @@ std::string Plan::Text() const {
   return text.empty() ? "\n" : text;  // An empty file is refused, as a plan that was lost.
 }
 
+namespace {
+
+// A folder that the user named brings vendored code only if it is vendored itself.
+bool FolderTakes(const fs::path& folder, const fs::path& root, const std::string& path) {
+  const std::string_view vendored = VendoredPart(path);
+  const bool is_named = vendored.empty() || (folder / "").native().starts_with((root / vendored / "").native());
+  return is_named && Within(folder, root / path).has_value();
+}
+
+}  // namespace
+
 Strings FilesToMutate(const Workspace& workspace, const Snapshot& snapshot, const Strings& paths) {
   const Config& config = workspace.config();
   const Globs sources(config.mutants.sources), tests(config.TestPatterns());
+  const auto is_source = [&](const std::string& path) {
+    return config.mutants.sources.empty() ? VendoredPart(path).empty() : sources.Matches(path);
+  };
   const auto chosen = [&](const fs::path& under) {
     Strings files;
     for (const auto& [path, file] : snapshot.files) {
       if (!IsCode(path) || !file.stat.regular()) {
         continue;
       }
-      const fs::path whole = workspace.root() / path;
-      const bool inside =
-          under.empty() ? config.mutants.sources.empty() || sources.Matches(path) : Within(under, whole).has_value();
-      if (whole == under || (inside && !tests.Matches(path))) {
+      const bool inside = under.empty() ? is_source(path) : FolderTakes(under, workspace.root(), path);
+      if (workspace.root() / path == under || (inside && !tests.Matches(path))) {
         files.push_back(path);
       }
     }
@@ -69,7 +81,9 @@ Strings FilesToMutate(const Workspace& workspace, const Snapshot& snapshot, cons
   if (paths.empty()) {
     const Strings files = chosen("");
     if (files.empty()) {
-      throw Refused("`[mutants] sources` holds no C, C++ or CUDA file that is not a test");
+      throw Refused(
+          "`[mutants] sources` holds no C, C++ or CUDA file that is not a test; by default it leaves out vendored "
+          "code");
     }
     return files;
   }

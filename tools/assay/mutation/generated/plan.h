@@ -40,7 +40,7 @@ struct Plan {
 };
 
 // The files to mutate: C, C++ and CUDA files under `paths`, or without any, those of `[mutants] sources`. A test file
-// counts only when a path names it exactly.
+// counts only when a path names it exactly, and vendored code only when a path or `sources` names it.
 Strings FilesToMutate(const Workspace& workspace, const Snapshot& snapshot, const Strings& paths);
 
 // Throws Refused, as "NAME:LINE: cause", for a listing that is damaged or is of other sources than the tree's.

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "tools/assay/mutation/generated/show.h"
+#include "tools/assay/sandbox/shares.h"
 #include "tools/assay/store/campaigns.h"
 #include "tools/assay/tree/inputs.h"
 
@@ -12,14 +13,6 @@ namespace {
 
 using records::MutantResult;
 using records::Outcome;
-
-Strings NamesOf(const Gates& gates) {
-  Strings names;
-  for (const Gate* gate : gates) {
-    names.push_back(gate->name);
-  }
-  return names;
-}
 
 std::string WhySurvived(const Site& site) {
   const bool race = Has({"drop_barrier", "drop_wait", "plain_atomic"}, site.mutator);
@@ -42,7 +35,7 @@ class GeneratedRun {
       Open(site);
     }
     try {
-      const std::vector<Gates> stages = GroupByBuild(ready_);
+      const std::vector<Gates> stages = Stages();
       for (const Gates& stage : stages) {
         if (open_.empty()) {
           break;
@@ -62,6 +55,15 @@ class GeneratedRun {
   }
 
  private:
+  // The gates of a stage share one build on one machine.
+  std::vector<Gates> Stages() const {
+    std::vector<Gates> stages;
+    for (const Share& share : ShareOut(context_.host, ready_, false)) {
+      std::ranges::copy(GroupByBuild(share.gates), std::back_inserter(stages));
+    }
+    return stages;
+  }
+
   // One key covers all the gates.
   void Admit(const Gate& gate) {
     try {
@@ -72,6 +74,7 @@ class GeneratedRun {
       key_.files.insert(key_.files.end(), key.files.begin(), key.files.end());
       key_.cards.card += fmt::format("{} on {};", gate.name, key.cards.card);
       key_.cards.driver += key.cards.driver;
+      key_.host += key.host;
       ready_.push_back(&gate);
     } catch (const NotMeasured& error) {
       unready_.emplace_back(&gate, Printable(error.what()));

@@ -41,10 +41,10 @@ class Stage {
  private:
   void OpenCopy() {
     const std::string name = copies_.empty() ? kGeneratedCopy : fmt::format("{}_{}", kGeneratedCopy, copies_.size());
-    copies_.push_back(context_.host.Open({.kind = SandboxOptions::Kind::kKeptCopy,
-                                          .name = name,
+    copies_.push_back(machine_.Open({.kind = SandboxOptions::Kind::kKeptCopy,
+                                     .name = name,
 
-                                          .keep_cards = true}));
+                                     .keep_cards = true}));
   }
 
   bool IsInput(const Site& site, const Gate& gate) const {
@@ -139,16 +139,12 @@ class Stage {
 
   // The switch file of processes that are not told of one: the build's own, and those that a test starts with a cleared
   // environment. It outlives the campaign, since an incremental build does not run its tools again.
-  fs::path StrayFile(const Switches& batch, Slot slots) const {
+  static std::string StrayName(const Switches& batch) {
     Hasher ids;
     for (const auto& item : batch) {
       ids.Add(item.second->mutant);
     }
-    const fs::path file = copies_.front()->LogFolder() / "stray" / ids.Hex().substr(0, 16);
-    if (!Stat(file)) {
-      WriteAtomic(file, MutantSwitchFile::Blank(slots, kCountAll, false).Bytes());
-    }
-    return file;
+    return "stray-" + ids.Hex().substr(0, 16);
   }
 
   // Drops switches until the compiler takes the rest.
@@ -173,18 +169,19 @@ class Stage {
     const bool device = std::ranges::any_of(std::views::values(batch), &Site::device);
     Ground ground{copies_.front().get(), {.slots = static_cast<Slot>(kFirstSlot + batch.size()), .device = device}};
     const Slot slots = ground.build.slots;
-    const fs::path stray = StrayFile(batch, slots);
-    BuildSwitched(batch, ground, SwitchPrologue(slots, device, stray));
+    const std::string stray = StrayName(batch);
+    const fs::path stray_file = machine_.Keep(stray, MutantSwitchFile::Blank(slots, kCountAll, false).Bytes());
+    BuildSwitched(batch, ground, SwitchPrologue(slots, device, stray_file));
     if (batch.empty()) {
       return;
     }
-    const MutantSwitchFile after_build = MutantSwitchFile::Parse(ReadFile(stray), slots);
+    const MutantSwitchFile after_build = MutantSwitchFile::Parse(machine_.ReadKept(stray), slots);
     MeasureBaselines(ground);
     if (!ground.failing.empty()) {
       return Retreat(batch, ground.failing.front(), device);
     }
 
-    const MutantSwitchFile strays = MutantSwitchFile::Parse(ReadFile(stray), slots);
+    const MutantSwitchFile strays = MutantSwitchFile::Parse(machine_.ReadKept(stray), slots);
     MoveToRebuilds(
         batch, [&](Slot slot, const Site&) { return strays.Hits(slot) > 0; },
         "they run during the build, or in a process with a cleared environment");
@@ -309,6 +306,7 @@ class Stage {
   const Context& context_ = campaign_.context();
   const Plan& plan_;
   const Gates& gates_;
+  Host& machine_ = *context_.host.MachinesFor(*gates_.front()).front();
   const GenerateOptions& options_;
   const SiteDone& done_;
   std::vector<std::unique_ptr<Sandbox>> copies_;

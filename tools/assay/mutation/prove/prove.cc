@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <ranges>
 
+#include "tools/assay/mutation/curated/inline_tests.h"
 #include "tools/assay/mutation/curated/patch.h"
 #include "tools/assay/mutation/worker.h"
+#include "tools/assay/source/rust.h"
 #include "tools/assay/tree/inputs.h"
 
 namespace assay {
@@ -22,7 +24,8 @@ class Prover {
   // Returns whether the gate passes on both sides.
   bool Prove(const Gate& gate, FailFirst& proof) {
     if (!HasChangedTest(gate)) {
-      throw NotMeasured("the change adds or edits no test file; `[mutants] tests` says which files are tests");
+      throw NotMeasured(
+          "the change adds or edits no test file and no Rust test; `[mutants] tests` says which files are tests");
     }
     context_.host.KeyOf(gate);
     if (!worker_) {
@@ -71,7 +74,8 @@ class Prover {
 
   static void RequireSameTests(const Judgement& before, const Judgement& after, const FailFirst& proof) {
     Strings absent;
-    std::ranges::set_difference(after.passed_tests, before.passed_tests, std::back_inserter(absent));
+    std::ranges::set_difference(after.NamesOf(TestOutcome::kPassed), before.NamesAndParentsOf(TestOutcome::kPassed),
+                                std::back_inserter(absent));
     if (!absent.empty()) {
       throw NotMeasured(fmt::format("{}; {} did not run on the old code", proof.reason, Some(absent)));
     }
@@ -87,7 +91,8 @@ class Prover {
                                     proof.reason, Some(lacking)));
     }
     Strings mended;
-    std::ranges::set_intersection(after.passed_tests, proof.failed_before, std::back_inserter(mended));
+    std::ranges::set_intersection(after.NamesAndParentsOf(TestOutcome::kPassed), proof.failed_before,
+                                  std::back_inserter(mended));
     if (mended.empty()) {
       throw NotMeasured(fmt::format("{}; {} did not run on the new code", proof.reason, Some(proof.failed_before)));
     }
@@ -120,17 +125,27 @@ class Prover {
 }  // namespace
 
 ChangeToProve ChangeSince(const Workspace& workspace, const Snapshot& snapshot, const std::string& revision) {
-  const auto is_present_test = [&snapshot, is_test = TestFiles(workspace.config())](const Entry& entry) {
-    return is_test(entry) && FindEntry(snapshot.tree, entry.path) != nullptr;
-  };
   ChangeToProve change{workspace.git().RequireForkPoint(revision)};
+  const auto tests =
+      std::make_shared<const InlineTests>(workspace, snapshot, change.base, InlineTests::From::kWorkingTree);
+  const auto is_present_test = [&snapshot, tests](const Entry& entry) {
+    return tests->IsTestFile(entry) && FindEntry(snapshot.tree, entry.path) != nullptr;
+  };
+  change.tests = tests->edited();
   std::ranges::copy_if(Differences(workspace.git().TreeOf(change.base), snapshot.tree),
                        std::back_inserter(change.tests), is_present_test);
-  change.old_code = [&workspace, &snapshot, is_present_test, base = change.base] {
+  SortTree(change.tests);
+  change.old_code = [&workspace, &snapshot, tests, is_present_test, base = change.base] {
     // A test file that the change removes is put back, or the old build would miss it.
-    return OverlayOfCommit(workspace.git(), base, snapshot.tree, [&](const Entry& entry) {
+    Overlay old_code = OverlayOfCommit(workspace.git(), base, snapshot.tree, [&](const Entry& entry) {
       return !is_present_test(entry) && !IsPatch(workspace.config(), entry) && entry.path != kConfigName;
     });
+    for (auto& [path, file] : old_code) {
+      if (const auto source = tests->sources().find(path); file && source != tests->sources().end()) {
+        file->bytes = WithRustTests(file->bytes, source->second);
+      }
+    }
+    return old_code;
   };
   return change;
 }

@@ -10,7 +10,7 @@ namespace assay {
 struct ChangeToProve {
   std::string base;  // The commit at which it began.
 
-  Tree tests;  // The test files that it adds or edits.
+  Tree tests;  // The files in which it adds or edits tests.
   // What turns the snapshot into the old code under the new tests. Throws NotMeasured when that cannot be had.
   std::function<Overlay()> old_code;
 };

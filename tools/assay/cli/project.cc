@@ -1,0 +1,60 @@
+#include "tools/assay/cli/project.h"
+
+#include "tools/assay/config/host_name.h"
+#include "tools/assay/remote/hosts.h"
+#include "tools/assay/remote/remote_probe.h"
+
+namespace assay {
+
+void HostFlags::Declare(Options& options) {
+  options.Repeated("--on", "DEST", on, "A host to run on, as ssh names it, or `local`");
+  options.Number("--wait", "SECONDS", wait_s, 0, 1e7, "How long to wait for a card");
+}
+
+Strings HostFlags::Destinations() const {
+  Strings destinations;
+  for (const std::string& name : on) {
+    if (!IsHostName(name)) {
+      throw Refused(fmt::format("--on '{}': {}", Printable(name), kWhatAHostIs));
+    }
+    if (!Has(destinations, name)) {
+      destinations.push_back(name);
+    }
+  }
+  return destinations;
+}
+
+std::string HostFlags::Text() const {
+  std::string text;
+  for (const std::string& name : on) {
+    text += " --on " + ShellQuote(name);
+  }
+  return text;
+}
+
+HostedProject::HostedProject(const Workspace& workspace, const HostFlags& flags, const Strings& lanes, Console& console)
+    : snapshot_(workspace.Snap()),
+      store_(workspace.state()),
+      local_(workspace, snapshot_, {flags.wait_s, console.Remarks(), console.Activity()}),
+      hosts_(std::make_unique<Hosts>(local_, flags.Destinations(), lanes)),
+      context_{workspace.config(),
+               snapshot_,
+               hosts_->has_others() ? static_cast<Host&>(*hosts_) : local_,
+               store_,
+               console.Remarks(),
+               console.Activity(),
+               local_} {}
+
+HostedProject::~HostedProject() = default;
+
+FinishedProbe HostedProject::RunProbe(ProbeRequest request, const fs::path& folder) const {
+  request.wait_s = local_.settings().wait_s;
+  const RemoteHost* remote = hosts_->ProbeHost();
+  FinishedProbe finished = remote != nullptr
+                               ? RunProbeOn(remote->connection(), request)
+                               : assay::RunProbe(request, {FindProbe(request.name), folder}, context_.remark);
+  StoreProbe(local_.workspace(), snapshot_, request.name, finished.run, context_.remark);
+  return finished;
+}
+
+}  // namespace assay

@@ -1,0 +1,15 @@
+// Makes a host's mirror hold the snapshot, by sending the files that it lacks.
+#pragma once
+
+#include "tools/assay/remote/connection.h"
+
+namespace assay {
+
+// A name for this checkout's things on the destination, and for what this checkout keeps about it.
+calls::Attach NameOnHost(const Workspace& workspace, const std::string& destination);
+
+// Throws NotMeasured with the cause.
+calls::Attached SendTree(Connection& connection, const Workspace& workspace, const Snapshot& snapshot,
+                         std::optional<double> wait_s);
+
+}  // namespace assay

@@ -1,0 +1,49 @@
+// A result's skipped tests, in a form that a block has room for and that can be compared with another card's.
+//
+// Cards need not skip a test under one name: one skips a module, and the other a test in it, or each skips a case whose
+// parameter is its own name. So names are taken as paths, as `tests.a.test[x]` lies in `tests.a.test` and `tests.a`,
+// and the tree says in which of these groups nothing passed. Each node is a short hash of its whole name.
+#pragma once
+
+#include <map>
+
+#include "tools/assay/runners/judgement.h"
+
+namespace assay {
+
+class SkipTree {
+ public:
+  static SkipTree Of(const Judgement& judgement);
+  // For when only the names of the skipped tests are known.
+  static SkipTree OfNames(const Strings& skipped);
+  // Takes any hex digits.
+  static SkipTree Parse(std::string_view ids);
+  static std::string IdOf(std::string_view name);
+
+  // Words of eight hex digits: the ids, and marks for the groups. Names in no group are just their ids, in order.
+  std::string Text() const;
+
+  // For each skip, the ids of its groups, from the outermost, and then its own.
+  std::vector<Strings> Skips() const;
+  // Whether nothing shows that the test of this path passed.
+  bool MayNotHaveRun(const Strings& path) const;
+
+ private:
+  struct Node {
+    bool is_skipped = false;
+    bool covers = false;  // Any test inside it may have been skipped.
+    std::map<std::string, std::size_t, std::less<>> inside;
+  };
+
+  std::size_t Enter(std::size_t group, std::string_view id);
+  std::size_t Add(std::string_view name, bool covers_groups);
+  void AddSkip(std::string_view name, bool covers_groups);
+  void AddUnnamed(const TestResult& skip);
+  void Uncover(std::string_view passed);
+  void Write(std::size_t group, std::string& text) const;
+  void Collect(std::size_t group, Strings& path, std::vector<Strings>& skips) const;
+
+  std::vector<Node> nodes_{1};  // The first is the whole gate.
+};
+
+}  // namespace assay

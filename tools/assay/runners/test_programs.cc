@@ -1,0 +1,237 @@
+#include "tools/assay/runners/test_programs.h"
+
+#include <algorithm>
+
+#include "tools/assay/runners/output.h"
+#include "tools/assay/runners/xml_tags.h"
+
+namespace assay {
+namespace {
+
+constexpr std::string_view kUnnamedDoctests = "doctest tests that the log does not name";
+
+// A line of Catch2's help. It is kept in halves, or every program that holds this file would pass for Catch2's.
+Strings Catch2Marks() { return {Join({"list all/matching", "test cases"}, " ")}; }
+
+bool GivesNoCatch2Summary(const Strings& arguments) {
+  const auto has = [&](char letter, std::string_view name) { return HasCatch2Option(arguments, letter, name); };
+  const auto is_query = [](const std::string& word) { return word.starts_with("--list-") || word == "--libidentify"; };
+  const bool is_console = Has(arguments, "console") || Has(arguments, "--reporter=console");
+  return (has('r', "reporter") && !is_console) || has('o', "out") || has('h', "help") || has('?', "help") ||
+         has('l', "list-tests") || has('t', "list-tags") || std::ranges::any_of(arguments, is_query);
+}
+
+void RequireBriefSummaries(const Command& command, Output& output) {
+  const auto must_sum_up = [](const ShellCall& call) {
+    const bool is_brief = Has(call.words, "--gtest_brief") || Has(call.words, "--gtest_brief=1");
+    const bool is_seen = !call.is_piped && !call.is_redirected && !call.is_conditional;
+    return is_brief && is_seen && !Has(call.words, "--gtest_list_tests");
+  };
+  const std::string text = command.Text();
+  if (Contains(text, "--gtest_brief") &&
+      output.gtest.summaries < std::ranges::count_if(SplitCalls(text), must_sum_up)) {
+    output.findings.Gap("GoogleTest stopped before its summary");
+  }
+}
+
+bool IsDoctestQuery(const Launch& launch) {
+  const auto has = [&](const char* name, const char* brief) { return HasDoctestSwitch(launch.arguments, name, brief); };
+  return has("list-test-cases", "ltc") || has("list-test-suites", "lts") || has("list-reporters", "lr") ||
+         has("count", "c") || has("help", "h") || has("version", "v") || has("no-run", "nr");
+}
+
+// The last that is given counts.
+std::string_view DoctestReporters(const Strings& arguments) {
+  std::string_view reporters = "console";
+  for (const std::string& argument : arguments) {
+    reporters = DoctestOption(argument, "reporters", "r").value_or(reporters);
+  }
+  return reporters;
+}
+
+bool GivesNoDoctestSummary(const Strings& arguments) {
+  const auto names_file = [](const std::string& word) { return DoctestOption(word, "out", "o").has_value(); };
+  return !Contains(DoctestReporters(arguments), "console") || std::ranges::any_of(arguments, names_file) ||
+         HasDoctestSwitch(arguments, "quiet", "q") || HasDoctestSwitch(arguments, "minimal", "m");
+}
+
+bool HidesSkips(const Launch& launch) { return HasDoctestSwitch(launch.arguments, "no-skipped-summary", "nss"); }
+bool IsFiltered(const Launch& launch) { return !DoctestFilter(launch.arguments).empty(); }
+
+std::vector<Strings> WordsOfCalls(const Command& command) {
+  if (!command.argv.empty()) {
+    return {command.argv};
+  }
+  std::vector<Strings> calls;
+  std::ranges::transform(SplitCalls(command.script), std::back_inserter(calls), &ShellCall::words);
+  return calls;
+}
+
+// This needs no list, and so holds for a stored log too.
+bool RanAllThatItNames(const Command& command, const DoctestLog& doctest) {
+  const std::vector<Strings> calls = WordsOfCalls(command);
+  if (calls.size() != 1 || doctest.run.summaries() != 1) {
+    return false;
+  }
+  const auto names = static_cast<std::int64_t>(DoctestFilter(calls.front()).ExactNames());
+  return names > 0 && (doctest.ran == names || doctest.ran == 0);  // A run of zero tests is reported as that.
+}
+
+std::vector<DoctestCase> ReadDoctestList(std::string_view xml) {
+  std::vector<DoctestCase> cases;
+  bool is_whole = false;
+  const auto read = [&](const XmlTag& tag) {
+    if (tag.name != "TestCase") {
+      is_whole = true;
+    } else if (tag.opens) {
+      cases.push_back({tag.Text("filename"), tag.Text("testsuite"), tag.Text("name"), tag.Text("skipped") == "true"});
+    }
+  };
+  XmlTags({"TestCase", "OverallResultsTestCases"}).Split(xml, read, [](std::string_view) {});
+  return is_whole ? cases : std::vector<DoctestCase>();
+}
+
+}  // namespace
+
+void TestPrograms::SetRun(Command command, Env env, AskProgram ask) {
+  command_ = std::move(command);
+  env_ = std::move(env);
+  ask_ = std::move(ask);
+}
+
+void TestPrograms::CheckLog(Output& log) {
+  const std::string& shown = log.findings.command;
+  Check(shown.empty() ? command_ : Command{.script = command_.Text() + "\n" + shown}, "", log);
+}
+
+void TestPrograms::CheckTest(Output& output) { Check({.script = output.findings.command}, output.folder, output); }
+
+void TestPrograms::Check(const Command& command, const fs::path& folder, Output& output) {
+  CheckDoctest(command, folder, output);
+  if (command.empty() || output.gave_up) {
+    return;
+  }
+  RequireBriefSummaries(command, output);
+  const std::int64_t summaries = output.catch2.run.summaries() + output.catch2.run.abandoned();
+  const bool has_any = summaries + output.gtest.summaries + output.doctest.run.summaries() > 0;
+  if (!has_any || WordsOfCalls(command).size() > 1) {  // Otherwise there is no need to read the program.
+    RequireCatch2Summaries(Find(command, folder, Catch2Marks()), output.findings, summaries);
+  }
+}
+
+TestPrograms::Launches TestPrograms::Find(const Command& command, const fs::path& folder, const Strings& marks) {
+  if (!ask_) {
+    return {};
+  }
+  Env env = env_;
+  if (!folder.empty()) {
+    env["PWD"] = folder;
+  }
+  return LaunchesOf(command, env, [&](const fs::path& program) {
+    const auto [known, is_new] = holds_.try_emplace({program, marks});
+    if (is_new) {
+      const bool is_systems = Has({"/bin", "/usr/bin"}, program.parent_path().native());
+      known->second = !is_systems && HoldsAny(program, marks);
+    }
+    return known->second;
+  });
+}
+
+void TestPrograms::RequireCatch2Summaries(Launches launches, Findings& findings, std::int64_t summaries) const {
+  std::erase_if(launches, [this](const Launch& launch) {
+    const bool may_be_unseen = !launch.is_logged && !is_frameworks_runner;
+    return launch.is_conditional || may_be_unseen || GivesNoCatch2Summary(launch.arguments);
+  });
+  if (summaries < std::ssize(launches)) {
+    findings.SkipUnnamed("Catch2 tests that the log does not name", "a Catch2 program stopped before its summary");
+  }
+}
+
+void TestPrograms::CheckDoctest(const Command& command, const fs::path& folder, Output& output) {
+  const DoctestLog& doctest = output.doctest;
+  const bool has_summary = doctest.run.summaries() > 0;
+  const auto has_options = [](const Strings& words) {
+    return GivesNoDoctestSummary(words) || !DoctestFilter(words).empty();
+  };
+  if (!has_summary && (command.empty() || std::ranges::none_of(WordsOfCalls(command), has_options))) {
+    return;
+  }
+  Launches summed;
+  for (const Launch& launch : Find(command, folder, DoctestMarks())) {
+    if (IsDoctestQuery(launch) || (is_frameworks_runner && DoctestReporters(launch.arguments) == "xml")) {
+      continue;
+    }
+    if (GivesNoDoctestSummary(launch.arguments) || (!has_summary && IsFiltered(launch))) {
+      SkipMarked(launch, output.findings);
+    } else {
+      summed.push_back(launch);
+    }
+  }
+  const bool hides_skips = std::ranges::any_of(summed, HidesSkips);
+  const bool is_in_doubt = hides_skips || (doctest.left_out > 0 && std::ranges::any_of(summed, IsFiltered));
+  if ((is_in_doubt && AccountFor(summed, output)) || RanAllThatItNames(command, doctest)) {
+    return;
+  }
+  if (doctest.left_out > 0 || hides_skips) {
+    output.findings.SkipUnnamed(kUnnamedDoctests, "skipped", std::max<std::int64_t>(doctest.left_out, 1));
+  }
+}
+
+std::optional<std::vector<DoctestCase>> TestPrograms::Selected(const Launches& launches) {
+  std::vector<DoctestCase> selected;
+  for (const Launch& launch : launches) {
+    const std::vector<DoctestCase>* cases = DoctestCases(launch.program, launch.folder);
+    if (cases == nullptr) {
+      return std::nullopt;
+    }
+    const DoctestFilter filter(launch.arguments);
+    std::ranges::copy_if(*cases, std::back_inserter(selected),
+                         [&](const DoctestCase& test) { return filter.Selects(test); });
+  }
+  return selected;
+}
+
+// Returns whether the lists fit the summaries. A mark may depend on variables that only the test had, so the counts
+// decide, and the marks only give names.
+bool TestPrograms::AccountFor(const Launches& launches, Output& output) {
+  if (std::ssize(launches) != output.doctest.run.summaries()) {
+    return false;
+  }
+  const std::optional<std::vector<DoctestCase>> selected = Selected(launches);
+  if (!selected || std::ssize(*selected) < output.doctest.ran) {
+    return false;
+  }
+  const std::int64_t missing = std::ssize(*selected) - output.doctest.ran;
+  if (missing == std::ranges::count(*selected, true, &DoctestCase::is_marked)) {
+    std::ranges::for_each(launches, [&](const Launch& launch) { SkipMarked(launch, output.findings); });
+  } else if (missing > 0) {
+    output.findings.SkipUnnamed(kUnnamedDoctests, "skipped", missing);
+  }
+  return true;
+}
+
+void TestPrograms::SkipMarked(const Launch& launch, Findings& findings) {
+  if (HasDoctestSwitch(launch.arguments, "no-skip", "ns")) {
+    return;
+  }
+  const std::optional<std::vector<DoctestCase>> selected = Selected({launch});
+  if (!selected) {
+    return findings.SkipUnnamed(kUnnamedDoctests, "the program did not list its tests");
+  }
+  for (const DoctestCase& test : *selected) {
+    if (test.is_marked) {
+      findings.Skip(Trim(test.name), "skipped");
+    }
+  }
+}
+
+const std::vector<DoctestCase>* TestPrograms::DoctestCases(const fs::path& program, const fs::path& folder) {
+  const auto [known, is_new] = cases_.try_emplace((folder / program).lexically_normal());
+  if (is_new && ask_ && HoldsAny(known->first, DoctestMarks())) {
+    known->second =
+        ReadDoctestList(ask_({folder / program, "--dt-list-test-cases", "--dt-no-skip", "--dt-reporters=xml"}, folder));
+  }
+  return known->second.empty() ? nullptr : &known->second;
+}
+
+}  // namespace assay

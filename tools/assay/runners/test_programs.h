@@ -1,0 +1,54 @@
+// What a stream of output cannot show by itself, and the programs that printed it can.
+//
+// Catch2 2, and GoogleTest when it is brief, print nothing before their summary, so only the command shows that a
+// summary is missing. doctest counts a test that a filter leaves out as skipped, so only the program's list of its
+// tests shows how many the filter asked for. A stored log has no programs to look at.
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "tools/assay/runners/calls.h"
+#include "tools/assay/runners/doctest_filter.h"
+#include "tools/assay/runners/findings.h"
+
+namespace assay {
+
+class Output;
+
+// Runs a program as the gate was run, in a folder, and returns what it printed.
+using AskProgram = std::function<std::string(const Strings& argv, const fs::path& folder)>;
+
+class TestPrograms {
+ public:
+  // For a live run. $PWD is where its command started.
+  void SetRun(Command command, Env env, AskProgram ask);
+
+  // Adds the skips that the stream hides to its findings. Both may be called only after its last line.
+  void CheckLog(Output& log);      // The gate's own.
+  void CheckTest(Output& output);  // A test's, whose findings have its command if that is known.
+
+  // All the tests of a doctest program. It is asked once. Null if it cannot be asked, or lists none.
+  const std::vector<DoctestCase>* DoctestCases(const fs::path& program, const fs::path& folder);
+
+  bool is_frameworks_runner = false;  // The runner reads the frameworks' XML, and has nothing but the log to go by.
+
+ private:
+  using Launches = std::vector<Launch>;
+
+  void Check(const Command& command, const fs::path& folder, Output& output);
+  Launches Find(const Command& command, const fs::path& folder, const Strings& marks);
+  void RequireCatch2Summaries(Launches launches, Findings& findings, std::int64_t summaries) const;
+  void CheckDoctest(const Command& command, const fs::path& folder, Output& output);
+  std::optional<std::vector<DoctestCase>> Selected(const Launches& launches);
+  bool AccountFor(const Launches& launches, Output& output);
+  void SkipMarked(const Launch& launch, Findings& findings);
+
+  Command command_;
+  Env env_;
+  AskProgram ask_;
+  std::map<std::pair<fs::path, Strings>, bool> holds_;
+  std::map<fs::path, std::vector<DoctestCase>> cases_;
+};
+
+}  // namespace assay
