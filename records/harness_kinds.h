@@ -172,6 +172,8 @@ struct MutantResult {
   std::int64_t line = 0;
   std::string mutator, change, limits, key;
   bool lost = false;
+  std::string function;
+  bool launch = false;
 
   FieldList Fields() {
     return {{"mutant", &mutant, "The patch's name."},
@@ -201,7 +203,9 @@ struct MutantResult {
             {"change", &change, "The lines that it changes, as a short unified diff with no header.", kOptional},
             {"limits", &limits, "For a timeout, the settings that its limits came from.", kOptional},
             {"key", &key, "SHA-256 of all that must be the same for the result to be reused.", kOptional},
-            {"lost", &lost, "Whether it stands for a run whose result was lost. No earlier kill counts.", kOptional}};
+            {"lost", &lost, "Whether it stands for a run whose result was lost. No earlier kill counts.", kOptional},
+            {"function", &function, "The function that holds a generated mutant, as NAME:LINE.", kOptional},
+            {"launch", &launch, "Whether it only chooses how a kernel is launched.", kOptional}};
   }
 };
 

@@ -94,7 +94,9 @@ class GeneratedRun {
                         .line = site.line,
                         .mutator = site.mutator,
                         .change = ShortDiff(plan_, site),
-                        .key = campaign_.KeyOf(key_, edit)};
+                        .key = campaign_.KeyOf(key_, edit),
+                        .function = site.function,
+                        .launch = site.launch};
     result.files.push_back(source);
     return result;
   }
@@ -104,7 +106,9 @@ class GeneratedRun {
       open_[&site] = {{.reason = WhyUnread(plan_, site)}};
       return Close(site);
     }
-    if (const std::optional<MutantResult> stored = campaign_.Reusable(Planned(site))) {
+    if (std::optional<MutantResult> stored = campaign_.Reusable(Planned(site))) {
+      stored->function = site.function;  // Where a site stands is no part of the key.
+      stored->launch = site.launch;
       return campaign_.Report(*stored);
     }
     SiteTrial& all = open_[&site];
