@@ -1,7 +1,7 @@
 // The one exception that the engine throws. It never aborts.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 #include <string>

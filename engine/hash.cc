@@ -1,6 +1,6 @@
 #include "engine/hash.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <openssl/evp.h>
 
 #include <array>

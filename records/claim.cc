@@ -1,6 +1,6 @@
 #include "records/claim.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "records/record.h"
 

@@ -1,6 +1,6 @@
 #include "probes/measure/sampler.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,7 @@
 #include "tools/assay/base/text.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cctype>
 #include <charconv>
