@@ -41,6 +41,7 @@ struct GateResult {
   std::string skipped_ids;
   std::string commit;
   bool uncommitted = false;
+  bool shared_card = false;
 
   FieldList Fields() {
     return {
@@ -87,6 +88,7 @@ struct GateResult {
         {"skipped_ids", &skipped_ids, "With `require_on`, the skipped tests and their groups, as hashes.", kOptional},
         {"commit", &commit, "The commit that was checked out; empty where there is no history.", kOptional},
         {"uncommitted", &uncommitted, "Whether the files differed from that commit's.", kOptional},
+        {"shared_card", &shared_card, "Whether --share-card had it run beside other programs.", kOptional},
     };
   }
 };
@@ -164,6 +166,7 @@ struct MutantResult {
   std::string digest, patch;
   std::vector<std::string> files;
   std::string card, compute, driver;
+  bool shared_card = false;
   double build_seconds = 0, seconds = 0;
   std::int64_t finished_us = 0;
   bool reused = false;
@@ -191,6 +194,7 @@ struct MutantResult {
             {"card", &card, "The cards that it held.", kOptional},
             {"compute", &compute, "Their compute capability.", kOptional},
             {"driver", &driver, "The driver's version.", kOptional},
+            {"shared_card", &shared_card, "Whether --share-card had it run beside other programs.", kOptional},
             {"build_seconds", &build_seconds, "The time of its builds, those that confirm a kill included.", kOptional},
             {"seconds", &seconds, "The time of the gate's runs, likewise.", kOptional},
             {"finished_us", &finished_us, "When it ended, in microseconds since 1970 UTC.", kOptional},

@@ -101,7 +101,7 @@ struct Witness {
         {"cpu_pressure", &cpu_pressure, "The kernel's stall share of the last 10 s, in percent; null if it has none."},
         {"io_pressure", &io_pressure, "The same for input and output."},
         {"memory_pressure", &memory_pressure, "The same for memory."},
-        {"card_processes", &card_processes, "Processes on the card, the probe among them."},
+        {"card_processes", &card_processes, "Processes that compute on the card, the probe among them."},
         {"driver", &driver, "The driver's version."},
         {"sm_clock_mhz", &sm_clock_mhz, "As nvidia-smi gives it."},
         {"memory_clock_mhz", &memory_clock_mhz, "As nvidia-smi gives it."},

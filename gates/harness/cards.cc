@@ -30,7 +30,7 @@ TEST_F(Cards, AChildSeesItsCardsAlone) {
   SetCards(std::string(kH100) + kA100);
   Gate("gpus = 1\n" + Plain("test $CUDA_VISIBLE_DEVICES = GPU-bbbb; echo ok") + "[gate.cpu]\n" +
        Plain("test \"${CUDA_VISIBLE_DEVICES-unset}\" = ''; echo ok"));
-  const GateResult result = RunGate("g", "CUDA_VISIBLE_DEVICES=1");
+  const GateResult result = RunGate("g", "CUDA_DEVICE_ORDER=PCI_BUS_ID CUDA_VISIBLE_DEVICES=1");
   EXPECT_EQ(Said(result) + result.card + result.compute + result.driver, "passNVIDIA A1008.0580.65");
   EXPECT_EQ(Said(RunGate("cpu")), "pass");
 }
@@ -60,11 +60,55 @@ TEST_F(Cards, AnotherProgramOnTheCardIsWaitedForAndThenNotMeasured) {
               Exits(0, "1 pass"));
 }
 
+TEST_F(Cards, ADesktopAndAnIdleMpsServerDelayNeitherAGateNorTheLease) {
+  Write(outside() / "processes", "GPU-aaaa, 7, 56, /usr/bin/gnome-shell\nGPU-aaaa, 8, 30, nvidia-cuda-mps-server\n");
+  Gate("gpus = 1\n" + Plain("echo ok") + "[gate.alone]\nexclusive = true\n" + Plain("echo ok"));
+  EXPECT_THAT(Run("assay run --wait 0"), Exits(0, "2 pass"));
+}
+
+TEST_F(Cards, ASharedCardIsTheLastChoiceAndTheResultSaysSo) {
+  SetCards(std::string(kH100) + kA100);
+  Write(outside() / "processes", "GPU-aaaa, 4242, 9000, /usr/bin/python3\n");
+  Gate("gpus = 1\n" + Plain("echo ok"));
+  const GateResult idle = RunGate("--share-card");
+  EXPECT_EQ(idle.card, "NVIDIA A100");
+  EXPECT_FALSE(idle.shared_card);
+
+  Gate("gpus = 2\n" + Plain("echo ok"));
+  EXPECT_THAT(Said(RunGate("--wait 0")), Is("not_measured", "in use by pid 4242 (python3); --share-card"));
+  EXPECT_THAT(Run("assay run --share-card --wait 0"), Exits(0, "ran beside other programs on the card"));
+  EXPECT_THAT(Run("assay evidence"), Exits(0, "ran beside other programs on the card, with `--share-card`"));
+  EXPECT_THAT(Run("assay run --share-card --wait 0 --gpus 2 --runner plain --pass-line ^ok -- echo ok"),
+              Exits(0, "ran beside"));
+}
+
+TEST_F(Cards, WhatMeasuresTimeNeverSharesACard) {
+  Write(outside() / "processes", "GPU-aaaa, 4242, 9000, python3\n");
+  Gate("gpus = 1\nexclusive = true\n" + Plain("echo ok"));
+  EXPECT_THAT(Said(RunGate("--share-card --wait 0")), Is("not_measured", "in use by pid 4242"));
+  EXPECT_THAT(Run("assay probe h2d --share-card"), Exits(2, "never shares its card"));
+  EXPECT_THAT(Run("assay bisect g --good HEAD --slower --share-card"), Exits(2, "never shares its card"));
+}
+
+TEST_F(Cards, AMigInstanceIsACardWhateverItsNeighboursDo) {
+  SetCards("0, GPU-aaaa, NVIDIA H100, 580.65, 9.0, 81559, Enabled\n");
+  Write(outside() / "instances",
+        "GPU 0: NVIDIA H100 (UUID: GPU-aaaa)\n  MIG 1g.10gb  Device  0: (UUID: MIG-x)\n"
+        "  MIG 3g.40gb  Device  1: (UUID: MIG-y)\n");
+  Write(outside() / "processes", "GPU-aaaa, 4242, 9000, python3\n");
+  Gate("gpus = 1\nmin_gpu_memory = '20GiB'\n" + Plain("test $CUDA_VISIBLE_DEVICES = MIG-y; echo ok"));
+  const GateResult result = RunGate("--wait 0");
+  EXPECT_EQ(Said(result) + " on " + result.card, "pass on NVIDIA H100 MIG 3g.40gb");
+  EXPECT_THAT(Said(RunGate("", "CUDA_VISIBLE_DEVICES=MIG-x")), Is("not_measured", "memory 20.0 GiB"));
+  Gate("gpus = 1\nexclusive = true\n" + Plain("echo ok"));
+  EXPECT_THAT(Said(RunGate("--wait 0")), Is("not_measured", "in use by pid 4242"));
+}
+
 TEST_F(Cards, TheLeaseHoldsEveryCardAndANestedAssayUsesItsAncestors) {
   SetCards(std::string(kH100) + kA100);
   const std::string inner = "assay run --wait 0 --gpus 1 --runner plain --pass-line ^in -- echo in";
   Gate("exclusive = true\ngpus = 1\n" +
-       Plain(inner + "; ! CUDA_VISIBLE_DEVICES=1 ASSAY_HELD_LOCKS= " + inner + " >$OUTSIDE/stranger; echo ok"));
+       Plain(inner + "; ! CUDA_VISIBLE_DEVICES=GPU-bbbb ASSAY_HELD_LOCKS= " + inner + " >$OUTSIDE/stranger; echo ok"));
   const GateResult result = RunGate();
   EXPECT_EQ(Said(result), "pass");
   EXPECT_TRUE(result.lease);

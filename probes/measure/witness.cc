@@ -1,17 +1,20 @@
 #include "probes/measure/witness.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sched.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <cmath>
 #include <fstream>
-#include <memory>
 #include <sstream>
 #include <thread>
+
+#include "probes/measure/card_reader.h"
 
 namespace measure {
 namespace {
@@ -54,17 +57,16 @@ Witness ReadHost(const std::string& proc) {
   return now;
 }
 
-// The cells after the first of each row that starts with the card's UUID. The command is a constant.
-std::vector<std::vector<std::string>> Rows(const char* command, const std::string& card) {
-  const std::unique_ptr<FILE, int (*)(FILE*)> answer(popen(command, "re"), pclose);
-  std::vector<std::vector<std::string>> rows;
-  for (std::array<char, 1024> line{}; answer && std::fgets(line.data(), line.size(), answer.get()) != nullptr;) {
-    std::istringstream cells(line.data());
-    std::vector<std::string> row;
-    for (std::string cell; std::getline(cells >> std::ws, cell, ',');) row.push_back(cell.substr(0, cell.find('\n')));
-    if (!row.empty() && row.front() == card) rows.emplace_back(row.begin() + 1, row.end());
+// Its arguments are the card reader's constants, which need no quoting.
+std::string NvidiaSmi(const std::vector<std::string>& arguments) {
+  const std::string command = fmt::format("nvidia-smi {}", fmt::join(arguments, " "));
+  FILE* const pipe = popen(command.c_str(), "re");
+  std::string answer;
+  for (std::array<char, 1024> line{}; pipe != nullptr && std::fgets(line.data(), line.size(), pipe) != nullptr;) {
+    answer += line.data();
   }
-  return rows;
+  if (pipe == nullptr || pclose(pipe) != 0) throw records::NotMeasured(command + " failed");
+  return answer;
 }
 
 std::string Intrusion(const Witness& witness) {
@@ -101,20 +103,14 @@ std::string Processor() {
 
 Witness Watch::ReadCard(Witness witness) const {
   if (card_.empty()) return witness;
-  witness.card_processes =
-      std::ssize(Rows("nvidia-smi --query-compute-apps=gpu_uuid,pid --format=csv,noheader", card_));
-  const auto rows = Rows(
-      "nvidia-smi --query-gpu=uuid,driver_version,clocks.sm,clocks.mem,clocks_throttle_reasons.active,"
-      "pcie.link.gen.current,pcie.link.width.current --format=csv,noheader,nounits",
-      card_);
-  if (rows.empty() || rows.front().size() < 6)
-    throw records::NotMeasured("nvidia-smi does not describe the card " + card_);
-  const std::vector<std::string>& row = rows.front();
-  witness.driver = row[0];
-  witness.sm_clock_mhz = row[1];
-  witness.memory_clock_mhz = row[2];
-  witness.throttling = row[3];
-  witness.pcie_link = fmt::format("gen {} x{}", row[4], row[5]);
+  const CardReader reader(NvidiaSmi);
+  witness.card_processes = std::ranges::count(reader.Work(), card_, &CardProcess::card);
+  const CardClocks clocks = reader.Clocks(card_);
+  witness.driver = clocks.driver;
+  witness.sm_clock_mhz = clocks.sm_mhz;
+  witness.memory_clock_mhz = clocks.memory_mhz;
+  witness.throttling = clocks.throttling;
+  witness.pcie_link = clocks.pcie_link;
   return witness;
 }
 

@@ -49,6 +49,9 @@ class BisectCommand : public Subcommand {
     if (threshold_ && !slower_) {
       throw Refused("--threshold goes with --slower");
     }
+    if (slower_ && hosts_.share_card) {
+      throw Refused("--slower measures time, so it never shares its card; leave out --share-card");
+    }
     const double threshold = threshold_ ? *threshold_ / 100 : measure::kDefaultThreshold;
     return {.gate = gate_,
             .test = test_.value_or(""),

@@ -36,6 +36,9 @@ class ProbeCommand : public Subcommand {
     if (hosts_.Destinations().size() > 1) {
       throw Refused("a probe measures one host; give --on once");
     }
+    if (hosts_.share_card) {
+      throw Refused("a probe measures time, so it never shares its card; leave out --share-card");
+    }
     ProbeRequest request{.name = name_, .wait_s = hosts_.wait_s};
     for (const std::string& argument : arguments_) {
       request.arguments += " " + ShellQuote(argument);

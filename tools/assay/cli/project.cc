@@ -9,6 +9,7 @@ namespace assay {
 void HostFlags::Declare(Options& options) {
   options.Repeated("--on", "DEST", on, "A host to run on, as ssh names it, or `local`");
   options.Number("--wait", "SECONDS", wait_s, 0, 1e7, "How long to wait for a card");
+  options.Flag("--share-card", share_card, "Run gates beside other programs on a card; probes never do");
 }
 
 Strings HostFlags::Destinations() const {
@@ -35,7 +36,11 @@ std::string HostFlags::Text() const {
 HostedProject::HostedProject(const Workspace& workspace, const HostFlags& flags, const Strings& lanes, Console& console)
     : snapshot_(workspace.Snap()),
       store_(workspace.state()),
-      local_(workspace, snapshot_, {flags.wait_s, console.Remarks(), console.Activity()}),
+      local_(workspace, snapshot_,
+             {.wait_s = flags.wait_s,
+              .remark = console.Remarks(),
+              .activity = console.Activity(),
+              .share_card = flags.share_card}),
       hosts_(std::make_unique<Hosts>(local_, flags.Destinations(), lanes)),
       context_{workspace.config(),
                snapshot_,

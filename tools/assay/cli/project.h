@@ -11,7 +11,7 @@ namespace assay {
 
 class Hosts;
 
-// Where gates run, and how long they wait for a card there.
+// Where gates run, and how they get a card there.
 struct HostFlags {
   void Declare(Options& options);
   // `on` with each host once. Refuses a name that is none.
@@ -20,6 +20,7 @@ struct HostFlags {
   std::string Text() const;
 
   std::optional<double> wait_s;
+  bool share_card = false;
   Strings on;
 };
 

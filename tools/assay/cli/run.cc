@@ -129,7 +129,7 @@ class RunCommand : public Subcommand {
   int RepeatAlone(const Gate& gate, Console& console) {
     RunReport report(console, junit_, {.repeats = repeat_.has_value()});
     for (int left = repeat_.value_or(1); left > 0; --left) {
-      const GateRun run = RunLoneCommand(gate, console.Remarks());
+      const GateRun run = RunLoneCommand(gate, hosts_.share_card, console.Remarks());
       report.Add(run);
       const bool did_not_run = run.result.exit_code == -1;
       if (did_not_run || (Interrupted() && run.result.verdict != Verdict::kPass)) {

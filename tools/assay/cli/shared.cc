@@ -141,6 +141,9 @@ void ShowResult(const GateResult& result, std::size_t name_width, Console& conso
   if (result.in_place) {
     console.Say("    built in place");
   }
+  if (result.shared_card) {
+    console.Say("    ran beside other programs on the card");
+  }
   if (!result.unobserved.empty()) {
     console.Say("    not observed: " + result.unobserved);
   }

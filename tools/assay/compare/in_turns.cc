@@ -53,7 +53,7 @@ records::Comparison ComparePairs(const Timings& timings, const std::string& dist
 TimedInTurns TimeInTurns(const Turns& turns) {
   const measure::Sampling sampling = SamplingOf(turns);
   CatchInterrupts();
-  const CardHold lease(kLease, "a comparison", turns.wait_s.value_or(Gate().wait_timeout_s), turns.remark);
+  const CardHold lease(kLease, "a comparison", {turns.wait_s.value_or(Gate().wait_timeout_s)}, turns.remark);
   const TempFolder folder;
   Timings timings;
   std::vector<measure::Arm> arms;

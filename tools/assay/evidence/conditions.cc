@@ -102,9 +102,11 @@ std::string DurationCell(const GateResult& result) {
 
 Strings ConditionNotes(const Results& rows) {
   const auto in_place = [](const GateResult& row) { return IfSet(row.in_place, "in_place"); };
+  const auto shared_card = [](const GateResult& row) { return IfSet(row.shared_card, "--share-card"); };
   const auto unobserved = [](const GateResult& row) { return IfSet(!row.unobserved.empty(), row.unobserved); };
   Strings notes;
   AddLines(rows, "ran in the author's own tree, with", in_place, notes);
+  AddLines(rows, "ran beside other programs on the card, with", shared_card, notes);
   AddLines(rows, "not observed:", unobserved, notes);
   AddLines(rows, "read files that git ignores:", &GateResult::ignored, notes);
   return notes;

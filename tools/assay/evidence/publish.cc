@@ -46,7 +46,8 @@ GateResult WithoutText(const GateResult& result) {
           .reused = result.reused,
           .started = result.started,
           .lost = result.lost,
-          .in_place = result.in_place};
+          .in_place = result.in_place,
+          .shared_card = result.shared_card};
 }
 
 // The tools that decide most about a kernel's results, which are the last to lose their place.

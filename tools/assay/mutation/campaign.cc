@@ -45,6 +45,7 @@ void Campaign::Describe(const Trial& trial, MutantResult& result) const {
     result.card = trial.last.key.cards.card;
     result.compute = trial.last.key.cards.compute;
     result.driver = trial.last.key.cards.driver;
+    result.shared_card = trial.last.shared_card;
   }
   if (trial.outcome == Outcome::kTimeout) {
     result.limits = context_.config.mutants.LimitsText();

@@ -45,7 +45,7 @@ FinishedProbe RunProbe(const ProbeRequest& request, const ProbePlace& place, con
   if (request.flush_first) {
     sync();
   }
-  const CardHold lease(kLease, "the probe " + request.name, request.wait_s.value_or(Gate().wait_timeout_s), remark);
+  const CardHold lease(kLease, "the probe " + request.name, {request.wait_s.value_or(Gate().wait_timeout_s)}, remark);
   lease.Export(job.env);
   job.locks = lease.locks();
 

@@ -24,7 +24,8 @@ std::string HeldTokens() { return Lookup(CurrentEnv(), kHeldVariable); }
 
 }  // namespace
 
-CardHold::CardHold(const CardNeeds& needs, const std::string& purpose, double wait_seconds, const Progress& progress)
+CardHold::CardHold(const CardNeeds& needs, const std::string& purpose, const CardPatience& patience,
+                   const Progress& progress)
     : needs_(needs), purpose_(purpose) {
   if (needs.gpus.value_or(0) == 0 && !needs.exclusive) {
     return;
@@ -32,20 +33,88 @@ CardHold::CardHold(const CardNeeds& needs, const std::string& purpose, double wa
   std::random_device random;
   token_ = fmt::format("{:08x}{:08x}", random(), random());
   const std::vector<Card> eligible = MachineCards().Eligible(needs);
-  WaitUntil(
-      [&] {
-        const std::string obstacle = Attempt(eligible);
-        if (!obstacle.empty()) {
-          locks_.clear();
-          cards_.clear();
-        }
-        return obstacle;
-      },
-      wait_seconds, progress);
+  WaitUntil([&] { return Attempt(eligible, patience.share); }, patience.wait_s, progress);
 }
 
-// Returns who stands in the way, or nothing once the lock is ours.
-std::string CardHold::Take(const std::string& name, const std::string& what, bool& inherited) {
+std::string CardHold::Attempt(const std::vector<Card>& eligible, bool share) {
+  std::string obstacle = needs_.exclusive ? TakeLease(eligible) : TakeEnough(eligible, false);
+  if (!obstacle.empty() && share && !needs_.exclusive) {
+    obstacle = TakeEnough(eligible, true);
+  }
+  work_.reset();
+  if (!obstacle.empty()) {
+    locks_.clear();
+    cards_.clear();
+    shared_ = false;
+  }
+  return obstacle;
+}
+
+std::string CardHold::TakeLease(const std::vector<Card>& eligible) {
+  bool inherited = false;
+  if (std::string obstacle = TakeLock("host", "the host", inherited); !obstacle.empty()) {
+    return obstacle;
+  }
+  for (const Card& card : MachineCards().cards) {
+    if (std::string obstacle = TakeCard(card, false); !obstacle.empty()) {
+      return obstacle;
+    }
+  }
+  cards_.assign(eligible.begin(), eligible.begin() + needs_.gpus.value_or(0));
+  return "";
+}
+
+std::string CardHold::TakeEnough(const std::vector<Card>& eligible, bool beside_others) {
+  std::string last_obstacle;
+  for (const Card& card : eligible) {
+    if (std::ranges::count(cards_, card.uuid, &Card::uuid) > 0) {
+      continue;
+    }
+    if (std::string obstacle = TakeCard(card, beside_others); !obstacle.empty()) {
+      last_obstacle = std::move(obstacle);
+      continue;
+    }
+    cards_.push_back(card);
+    if (std::ssize(cards_) == needs_.gpus) {
+      return "";
+    }
+  }
+  return last_obstacle;
+}
+
+std::string CardHold::TakeCard(const Card& card, bool beside_others) {
+  const std::string what = fmt::format("card {} ({})", card.index, card.name);
+  bool inherited = false;
+  if (std::string holder = TakeLock(card.uuid, what, inherited); !holder.empty()) {
+    return holder;
+  }
+  const Strings programs = inherited ? Strings() : ProgramsOn(card);  // On an ancestor's card, they are the ancestor's.
+  if (programs.empty() || beside_others) {
+    shared_ = shared_ || !programs.empty();
+    return "";
+  }
+  locks_.pop_back();
+  return fmt::format("{} is in use by {}{}", what, Some(programs),
+                     needs_.exclusive ? "" : "; --share-card runs beside other programs");
+}
+
+// The driver does not say which MIG instance a process is on. Instances are walled off from each other, so only the
+// lease, which also wants the link and the clocks, minds what else is on the whole card.
+Strings CardHold::ProgramsOn(const Card& card) {
+  if (!work_) {
+    work_ = WorkOnCards();
+  }
+  Strings programs;
+  for (const measure::CardProcess& process : *work_) {
+    if (process.card == card.uuid || (needs_.exclusive && process.card == card.board)) {
+      const std::string name = process.program.empty() ? "" : fmt::format(" ({})", Printable(Cut(process.program, 40)));
+      programs.push_back("pid " + process.pid + name);
+    }
+  }
+  return programs;
+}
+
+std::string CardHold::TakeLock(const std::string& name, const std::string& what, bool& inherited) {
   FileLock lock(LockFolder() / fmt::format("assay-{}.lock", ReplaceAll(name, "/", "_")));
   if (lock.TryLock(token_, purpose_)) {
     locks_.push_back(std::move(lock));
@@ -56,44 +125,7 @@ std::string CardHold::Take(const std::string& name, const std::string& what, boo
     return fmt::format("{} is held by {}", what, lock.Holder());
   }
   inherited = true;
-  return Take(name + "+", what, inherited);
-}
-
-std::string CardHold::Attempt(const std::vector<Card>& eligible) {
-  bool inherited = false;
-  std::string obstacle = needs_.exclusive ? Take("host", "the host", inherited) : "";
-  if (!obstacle.empty()) {
-    return obstacle;
-  }
-  std::optional<std::map<std::string, Strings>> processes;
-  for (const Card& card : needs_.exclusive ? MachineCards().cards : eligible) {
-    const std::string what = fmt::format("card {} ({})", card.index, card.name);
-    const std::size_t held = locks_.size();
-    inherited = false;
-    std::string busy = Take(card.uuid, what, inherited);
-    if (busy.empty() && !inherited) {  // On an ancestor's card, the processes are the ancestor's.
-      if (!processes) {
-        processes = CardProcesses();
-      }
-      if (processes->contains(card.uuid)) {
-        busy = fmt::format("{} is in use by pid {}", what, Some(processes->at(card.uuid)));
-      }
-    }
-    if (!busy.empty()) {
-      if (needs_.exclusive) {
-        return busy;
-      }
-      locks_.erase(locks_.begin() + static_cast<std::ptrdiff_t>(held), locks_.end());
-      obstacle = busy;
-    } else if (std::ssize(cards_) < needs_.gpus.value_or(0) &&
-               std::ranges::find(eligible, card.uuid, &Card::uuid) != eligible.end()) {
-      cards_.push_back(card);
-    }
-    if (!needs_.exclusive && std::ssize(cards_) == needs_.gpus) {
-      return "";
-    }
-  }
-  return obstacle;
+  return TakeLock(name + "+", what, inherited);
 }
 
 std::vector<int> CardHold::locks() const {

@@ -7,61 +7,137 @@
 namespace assay {
 namespace {
 
-// The rows of a query. Throws NotMeasured when the driver gives no answer.
-std::vector<Strings> Query(const std::string& query, std::size_t columns) {
-  const Captured answer = Capture({.argv = {"nvidia-smi", query, "--format=csv,noheader,nounits"}, .timeout_s = 60});
+using measure::CardInfo;
+using Places = std::vector<std::size_t>;  // In nvidia-smi's list.
+
+std::string NvidiaSmi(const Strings& arguments) {
+  Strings argv = arguments;
+  argv.insert(argv.begin(), "nvidia-smi");
+  const Captured answer = Capture({.argv = argv, .timeout_s = 60});
   if (answer.code != 0) {
     throw NotMeasured(Printable(Cut(Trim(answer.err + answer.out), 200)));
   }
-  std::vector<Strings> rows;
-  for (const std::string_view line : Split(answer.out, '\n')) {
-    Strings row;
-    for (const std::string_view cell : Split(line, ',')) {
-      row.emplace_back(Trim(cell));
-    }
-    if (row.size() >= columns) {
-      rows.push_back(std::move(row));
-    }
-  }
-  return rows;
+  return answer.out;
 }
 
-// As CUDA reads it: indices or the starts of UUIDs, up to the first that names no card.
-void ApplyVisibility(std::string_view list, std::vector<Card>& cards) {
-  for (Card& card : cards) {
-    card.visible = false;
-  }
-  for (std::string_view item : Split(list, ',')) {
-    item = Trim(item);
-    const auto named = std::ranges::find_if(cards, [item](const Card& card) {
-      return card.index == item || (item.starts_with("GPU-") && card.uuid.starts_with(item));
-    });
-    if (named == cards.end()) {
-      return;
+bool IsUuid(std::string_view item) { return item.starts_with("GPU-") || item.starts_with("MIG-"); }
+
+// The card that an index or the start of a UUID names. A divided card stands for its first instance.
+std::optional<std::size_t> Named(std::string_view item, const std::vector<CardInfo>& listed) {
+  std::optional<std::size_t> first;
+  NameSet matches;
+  for (std::size_t place = 0; place < listed.size(); ++place) {
+    const CardInfo& card = listed[place];
+    const std::string& uuid = item.starts_with("MIG-") ? card.uuid : card.board;
+    if (IsUuid(item) ? uuid.starts_with(item) : card.index == item) {
+      matches.insert(uuid);
+      first = first.value_or(place);
     }
-    named->visible = true;
   }
+  return matches.size() == 1 ? first : std::nullopt;
 }
 
-CardList ListCards() {
-  CardList list;
-  try {
-    for (const Strings& row : Query("--query-gpu=index,uuid,name,driver_version,compute_cap,memory.total", 6)) {
-      const std::int64_t host_memory = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-      list.cards.push_back({row[0], row[1], row[2], row[3], row[4], ParseSize(row[5] + "M").value_or(host_memory)});
+struct NamedCards {
+  Places places;
+  bool has_index = false;
+};
+
+// As CUDA reads CUDA_VISIBLE_DEVICES: up to the first item that names no card.
+NamedCards ReadList(std::string_view list, const std::vector<CardInfo>& listed) {
+  NamedCards selection;
+  for (const std::string_view item : Split(list, ',')) {
+    const std::optional<std::size_t> place = Named(Trim(item), listed);
+    if (!place || std::ranges::count(selection.places, *place) > 0) {
+      break;
     }
-    list.why_none = "nvidia-smi lists none";
-  } catch (const NotMeasured& error) {
-    list.why_none = error.what();
+    selection.places.push_back(*place);
+    selection.has_index = selection.has_index || !IsUuid(Trim(item));
   }
-  if (const char* visible = std::getenv("CUDA_VISIBLE_DEVICES"); visible != nullptr && !list.cards.empty()) {
-    ApplyVisibility(visible, list.cards);
-    list.why_none = fmt::format("CUDA_VISIBLE_DEVICES is '{}'", Printable(visible));
+  return selection;
+}
+
+// CUDA numbers unlike cards by a guess at their speed, which it does not publish. Like cards are in nvidia-smi's order.
+bool IndicesAreKnown(const std::vector<CardInfo>& listed, const Env& env) {
+  const auto is_like_the_first = [&](const CardInfo& card) { return card.model == listed.front().model; };
+  return Lookup(env, "CUDA_DEVICE_ORDER") == "PCI_BUS_ID" || std::ranges::all_of(listed, is_like_the_first);
+}
+
+std::string WhyIndicesAreUnknown(std::string_view list, const std::vector<CardInfo>& listed) {
+  Strings choices;
+  for (const CardInfo& card : listed) {
+    choices.push_back(fmt::format("{} ({})", card.uuid, card.name()));
+  }
+  return fmt::format(
+      "CUDA_VISIBLE_DEVICES is '{}', and CUDA may number unlike cards in another order than nvidia-smi does; set "
+      "CUDA_DEVICE_ORDER=PCI_BUS_ID, or name the card by its UUID: {}",
+      Printable(list), Some(choices));
+}
+
+Card CardOf(const CardInfo& card) {
+  const std::int64_t host_memory = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  return {.index = card.index,
+          .uuid = card.uuid,
+          .name = card.name(),
+          .driver = card.driver,
+          .compute = card.compute,
+          .memory = card.memory.value_or(host_memory),
+          .board = card.profile.empty() ? "" : card.board};
+}
+
+// Without an order from the user, the largest come first, so that a small card for the display comes last.
+CardList EveryCard(const std::vector<CardInfo>& listed, const Env& env) {
+  CardList list{.why_none = "nvidia-smi lists none, or only MIG cards that have no instance"};
+  std::ranges::transform(listed, std::back_inserter(list.cards), CardOf);
+  if (Lookup(env, "CUDA_DEVICE_ORDER") != "PCI_BUS_ID") {
+    std::ranges::stable_sort(list.cards, std::greater(), &Card::memory);
   }
   return list;
 }
 
+CardList OnlyVisible(const Places& visible, const std::vector<CardInfo>& listed, std::string why_none) {
+  CardList list{.why_none = std::move(why_none)};
+  for (const std::size_t place : visible) {
+    list.cards.push_back(CardOf(listed[place]));
+  }
+  for (std::size_t place = 0; place < listed.size(); ++place) {
+    if (std::ranges::count(visible, place) == 0) {
+      list.cards.emplace_back(CardOf(listed[place])).visible = false;
+    }
+  }
+  return list;
+}
+
+CardList ListCards() {
+  try {
+    return ArrangeCards(measure::CardReader(NvidiaSmi).Cards(), CurrentEnv());
+  } catch (const NotMeasured& error) {
+    return {.why_none = error.what()};
+  }
+}
+
+// A process cannot count on seeing a second MIG instance, nor a whole card beside one.
+bool Suits(const Card& card, const CardNeeds& needs) {
+  const bool may_be_instance = needs.gpus.value_or(0) <= 1;
+  return ParseCompute(card.compute).value_or(0) >= needs.min_compute && card.memory >= needs.min_memory &&
+         (card.board.empty() || may_be_instance);
+}
+
 }  // namespace
+
+CardList ArrangeCards(const std::vector<CardInfo>& listed, const Env& env) {
+  const auto list = env.find("CUDA_VISIBLE_DEVICES");
+  if (list == env.end() || listed.empty()) {
+    return EveryCard(listed, env);
+  }
+  const NamedCards selection = ReadList(list->second, listed);
+  if (!selection.has_index || IndicesAreKnown(listed, env)) {
+    return OnlyVisible(selection.places, listed, fmt::format("CUDA_VISIBLE_DEVICES is '{}'", Printable(list->second)));
+  }
+  if (selection.places.size() == listed.size()) {
+    return EveryCard(listed, env);
+  }
+  return OnlyVisible({}, listed, WhyIndicesAreUnknown(list->second, listed));
+}
 
 std::vector<Card> CardList::Eligible(const CardNeeds& needs) const {
   std::vector<Card> eligible;
@@ -71,7 +147,7 @@ std::vector<Card> CardList::Eligible(const CardNeeds& needs) const {
       continue;
     }
     seen.push_back(fmt::format("{} (compute {}, {:.1f} GiB)", card.name, card.compute, card.memory / 0x1p30));
-    if (ParseCompute(card.compute).value_or(0) >= needs.min_compute && card.memory >= needs.min_memory) {
+    if (Suits(card, needs)) {
       eligible.push_back(card);
     }
   }
@@ -81,7 +157,8 @@ std::vector<Card> CardList::Eligible(const CardNeeds& needs) const {
   if (seen.empty()) {
     throw NotMeasured("no card: " + why_none);
   }
-  std::string wanted = Count(*needs.gpus, "card");
+  const bool has_instances = std::ranges::any_of(cards, [](const Card& card) { return !card.board.empty(); });
+  std::string wanted = Count(*needs.gpus, has_instances && *needs.gpus > 1 ? "whole card" : "card");
   if (needs.min_compute > 0) {
     wanted += fmt::format(", compute {:.1f} or later", needs.min_compute / 10.0);
   }
@@ -96,16 +173,12 @@ const CardList& MachineCards() {
   return kList;
 }
 
-std::map<std::string, Strings> CardProcesses() {
-  std::map<std::string, Strings> processes;
+std::vector<measure::CardProcess> WorkOnCards() {
   try {
-    for (const Strings& row : Query("--query-compute-apps=gpu_uuid,pid", 2)) {
-      processes[row[0]].push_back(row[1]);
-    }
+    return measure::CardReader(NvidiaSmi).Work();
   } catch (const NotMeasured& error) {
     throw NotMeasured(fmt::format("cannot tell whether the card is free: {}", error.what()));
   }
-  return processes;
 }
 
 CardDescription Describe(const std::vector<Card>& cards) {

@@ -98,9 +98,10 @@ struct Settle {
   std::vector<std::pair<Entry, std::string>> problems;
   std::string host_name;
   std::optional<double> wait_s;
+  bool share_card = false;
 };
 void Carry(auto& wire, Settle& value) {
-  wire(value.config_text, value.config_name, value.problems, value.host_name, value.wait_s);
+  wire(value.config_text, value.config_name, value.problems, value.host_name, value.wait_s, value.share_card);
 }
 
 // The functions of a Host.

@@ -78,10 +78,10 @@ void Carry(auto& wire, Used& used) {
 }
 
 void Carry(auto& wire, RunResult& result) {
-  auto& [stage, judgement, key, finished, used, why_not_reused, build, build_seconds, in_place, command_compiles,
-         may_be_stale, root, log, log_bytes, handed, created, shared_file] = result;
-  wire(stage, judgement, key, finished, used, why_not_reused, build, build_seconds, in_place, command_compiles,
-       may_be_stale, root, log, log_bytes, handed, created, shared_file);
+  auto& [stage, judgement, key, finished, used, why_not_reused, build, build_seconds, in_place, shared_card,
+         command_compiles, may_be_stale, root, log, log_bytes, handed, created, shared_file] = result;
+  wire(stage, judgement, key, finished, used, why_not_reused, build, build_seconds, in_place, shared_card,
+       command_compiles, may_be_stale, root, log, log_bytes, handed, created, shared_file);
 }
 
 void Carry(auto& wire, ProbeRequest& request) {

@@ -9,7 +9,7 @@ void RemoteHost::Connect() const {
   const LocalHost::Settings& settings = local_.settings();
   try {
     connection_.emplace(destination_, settings.wait_s, settings.remark, settings.activity);
-    processors_ = SendTree(*connection_, local_.workspace(), local_.snapshot(), settings.wait_s).processors;
+    processors_ = SendTree(*connection_, local_).processors;
   } catch (const NotMeasured& error) {
     why_unusable_ = error.what();
     connection_.reset();

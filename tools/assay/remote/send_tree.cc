@@ -20,7 +20,7 @@ class TreeSender {
   TreeSender(Connection& connection, const Workspace& workspace, const Snapshot& snapshot)
       : connection_(connection), workspace_(workspace), snapshot_(snapshot) {}
 
-  calls::Attached Send(std::optional<double> wait_s) {
+  calls::Attached Send(const LocalHost::Settings& settings) {
     HoldBackKeys();
     calls::Attached attached = connection_.Ask(NameOnHost(workspace_, connection_.destination()));
     const calls::Surveyed survey = Relist(attached.listing_id);
@@ -28,7 +28,8 @@ class TreeSender {
     Sweep(survey.strays);
     SendFiles(survey.wanted);
     const Config& config = workspace_.config();
-    connection_.Ask(calls::Settle{config.text, config.name, problems_, connection_.destination(), wait_s});
+    connection_.Ask(calls::Settle{config.text, config.name, problems_, connection_.destination(), settings.wait_s,
+                                  settings.share_card});
     return attached;
   }
 
@@ -143,10 +144,9 @@ calls::Attach NameOnHost(const Workspace& workspace, const std::string& destinat
   return {name + "-" + id.substr(0, 12), users_root == root ? "" : Sha256(root).substr(0, 8)};
 }
 
-calls::Attached SendTree(Connection& connection, const Workspace& workspace, const Snapshot& snapshot,
-                         std::optional<double> wait_s) {
+calls::Attached SendTree(Connection& connection, const LocalHost& local) {
   try {
-    return TreeSender(connection, workspace, snapshot).Send(wait_s);
+    return TreeSender(connection, local.workspace(), local.snapshot()).Send(local.settings());
   } catch (const Refused& error) {  // Such as a full disk there, which is no fault of the request.
     throw NotMeasured(error.what());
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tools/assay/remote/connection.h"
+#include "tools/assay/sandbox/local_host.h"
 
 namespace assay {
 
@@ -9,7 +10,6 @@ namespace assay {
 calls::Attach NameOnHost(const Workspace& workspace, const std::string& destination);
 
 // Throws NotMeasured with the cause.
-calls::Attached SendTree(Connection& connection, const Workspace& workspace, const Snapshot& snapshot,
-                         std::optional<double> wait_s);
+calls::Attached SendTree(Connection& connection, const LocalHost& local);
 
 }  // namespace assay

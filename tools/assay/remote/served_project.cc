@@ -55,6 +55,7 @@ calls::Nothing ServedProject::Do(const calls::Settle& call) {
   workspace_->state();  // Before there are threads to race for it.
   settings_.name = call.host_name;
   settings_.wait_s = call.wait_s;
+  settings_.share_card = call.share_card;
   host_.emplace(*workspace_, snapshot_, settings_);
   return {};
 }

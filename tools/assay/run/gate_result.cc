@@ -82,6 +82,7 @@ void Describe(const Gate& gate, const RunResult& run, records::GateResult& resul
   result.compute = run.key.cards.compute;
   result.driver = run.key.cards.driver;
   result.lease = gate.needs.exclusive;
+  result.shared_card = run.shared_card;
 }
 
 void ShortenAssertions(RunResult& run) {

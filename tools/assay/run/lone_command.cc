@@ -5,11 +5,12 @@
 
 namespace assay {
 
-GateRun RunLoneCommand(Gate gate, const Progress& waiting) {
+GateRun RunLoneCommand(Gate gate, bool share_card, const Progress& waiting) {
   gate.observe = false;  // There is no tree to check what it reads against.
   const TempFolder folder;
   const auto take_cards = [&](const Gate&) {
-    return std::make_shared<const CardHold>(gate.needs, "gate " + gate.name, gate.wait_timeout_s, waiting);
+    return std::make_shared<const CardHold>(gate.needs, "gate " + gate.name,
+                                            CardPatience{gate.wait_timeout_s, share_card}, waiting);
   };
   RunResult ran;
   try {

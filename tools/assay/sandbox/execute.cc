@@ -244,6 +244,7 @@ void ExecuteGate(const RunRequest& request, const Place& place, const CardSource
     hold->Export(job.env);
     std::ranges::copy(hold->locks(), std::back_inserter(job.locks));
     result.key.cards = Describe(hold->cards());
+    result.shared_card = hold->shared();
     if (!turns.empty()) {
       AwaitNextTick(folder);
     }

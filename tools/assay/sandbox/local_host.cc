@@ -80,8 +80,8 @@ std::shared_ptr<const CardHold> LocalHost::WaitForCards(const Gate& gate) const 
     const bool own_turns = Contains(text, fmt::format("held by pid {} ", getpid()));  // No news to the user.
     (own_turns ? settings_.activity : settings_.remark)(gate.name + ": " + text);
   };
-  return std::make_shared<const CardHold>(gate.needs, "gate " + gate.name,
-                                          settings_.wait_s.value_or(gate.wait_timeout_s), remark);
+  const CardPatience patience{settings_.wait_s.value_or(gate.wait_timeout_s), settings_.share_card};
+  return std::make_shared<const CardHold>(gate.needs, "gate " + gate.name, patience, remark);
 }
 
 std::shared_ptr<const CardHold> LocalHost::TakeCards(const Gate& gate, bool keep) {

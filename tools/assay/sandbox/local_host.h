@@ -16,6 +16,7 @@ class LocalHost : public Host {
     std::optional<double> wait_s;  // Replaces each gate's `wait_timeout`.
     Progress remark, activity;
     std::string name;  // By which another machine knows this one, when it is that machine that asks.
+    bool share_card = false;
   };
   LocalHost(const Workspace& workspace, const Snapshot& snapshot, Settings settings);
 

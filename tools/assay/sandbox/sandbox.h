@@ -65,6 +65,7 @@ struct RunResult {
   records::Build build = records::Build::kNone;
   double build_seconds = 0;  // 0 when an earlier request's build was still good.
   bool in_place = false;
+  bool shared_card = false;       // Other programs were on its cards.
   bool command_compiles = false;  // A compile error in the log may then be the build's, and no test's.
   bool may_be_stale = false;      // A clean build could give another result.
 

@@ -13,6 +13,7 @@ constexpr const char* kNvidiaSmi = R"(
 [ -s "$OUTSIDE/cards" ] || { echo "No devices were found"; exit 6; }
 case $1 in
   --query-gpu=*) cat "$OUTSIDE/cards" ;;
+  -L) cat "$OUTSIDE/instances" ;;
   *) cat "$OUTSIDE/processes" 2>/dev/null || true ;;
 esac
 )";
@@ -35,8 +36,8 @@ Project::Project(const std::string& folder) : env(CurrentEnv()), root_(temp_.pat
   const fs::path build = fs::read_symlink("/proc/self/exe").parent_path().parent_path();
   ClearSelectors(env);
   ClearGitLocation(env);
-  for (const char* name :
-       {"CUDA_VISIBLE_DEVICES", "ASSAY_HELD_LOCKS", "ASSAY_LEASE", "ASSAY_RECORDS", "MAKEFLAGS", "CMAKE_GENERATOR"}) {
+  for (const char* name : {"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "ASSAY_HELD_LOCKS", "ASSAY_LEASE",
+                           "ASSAY_RECORDS", "MAKEFLAGS", "CMAKE_GENERATOR"}) {
     env.erase(name);
   }
   env["OUTSIDE"] = outside();
