@@ -17,21 +17,22 @@ struct MutantSite {
   std::string mutator, replacement;
   Form form = Form::kValue;
   std::string function;
-  bool device = false, launch = false;
+  bool device = false, launch = false, in_constexpr = false;
 
   FieldList Fields() {
-    return {
-        {"mutant", &mutant, "Its id, which depends on the file's path and the edit alone."},
-        {"file", &file, "The path from the project's root."},
-        {"line", &line, "The first line that changes."},
-        {"begin", &begin, "The offset of the range's first byte."},
-        {"end", &end, "The offset past its last."},
-        {"operator", &mutator, "The operator that made it."},
-        {"replacement", &replacement, "The range's new text. Each character stands for one byte."},
-        {"form", &form, "What the range is to the code around it; rebuild when it cannot switch at run time."},
-        {"function", &function, "The function that holds it, as NAME:LINE."},
-        {"device", &device, "Whether it may run on a card."},
-        {"launch", &launch, "Whether it only chooses how a kernel is launched, such as a block's size.", kOptional}};
+    return {{"mutant", &mutant, "Its id, which depends on the file's path and the edit alone."},
+            {"file", &file, "The path from the project's root."},
+            {"line", &line, "The first line that changes."},
+            {"begin", &begin, "The offset of the range's first byte."},
+            {"end", &end, "The offset past its last."},
+            {"operator", &mutator, "The operator that made it."},
+            {"replacement", &replacement, "The range's new text. Each character stands for one byte."},
+            {"form", &form, "What the range is to the code around it; rebuild when it cannot switch at run time."},
+            {"function", &function, "The function that holds it, as NAME:LINE."},
+            {"device", &device, "Whether it may run on a card."},
+            {"launch", &launch, "Whether it only chooses how a kernel is launched, such as a block's size.", kOptional},
+            {"in_constexpr", &in_constexpr, "Whether its function is constexpr, so that the compiler may evaluate it.",
+             kOptional}};
   }
 };
 

@@ -5,6 +5,7 @@
 // passes a limit, or the harness is interrupted or killed, every descendant is ended before the locks are let go.
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "tools/assay/base/ending.h"
@@ -31,6 +32,8 @@ struct Job {
   Limits limits;
   std::vector<int> locks;  // Held until the last descendant has ended. The command does not inherit them.
   bool observe = false;
+  // Asked every few milliseconds, if set. Once it says yes, the command is ended as if it was interrupted.
+  std::function<bool()> is_decided;
 };
 
 struct Finished {

@@ -31,8 +31,8 @@ void Carry(auto& wire, SandboxOptions& options) {
 }
 
 void Carry(auto& wire, TestFilter& filter) {
-  auto& [tests, stop_at_failure] = filter;
-  wire(tests, stop_at_failure);
+  auto& [tests, stop_at_failure, end_at_failure] = filter;
+  wire(tests, stop_at_failure, end_at_failure);
 }
 
 void Carry(auto& wire, Limits& limits) {

@@ -81,6 +81,7 @@ class Findings {
   std::vector<Skipped> UnnamedSkips() const;  // In the order of their aliases.
   bool HasFailed(const TestId& id) const;
   bool AnyTestFailed() const { return any_test_failed_; }
+  bool AnyFailure() const { return any_test_failed_ || !failures.empty(); }
 
   std::string command;  // The text of what ran, if that is known. A test that it filters out is no skip.
   std::int64_t unnamed_passes = 0;

@@ -25,8 +25,11 @@ struct Judgement {
 
 // Which of a gate's tests a run is to cover.
 struct TestFilter {
-  Strings tests;  // As Selectors gives them. Empty for all.
-  bool stop_at_failure = false;
+  Strings tests;                 // As Selectors gives them. Empty for all.
+  bool stop_at_failure = false;  // The framework is asked to.
+  // Where it cannot be asked, the command is ended. Not for code that may fail to compile, which a later line would
+  // show.
+  bool end_at_failure = false;
 };
 
 // "PARENT > TEST", or the test's name if it has no parent.

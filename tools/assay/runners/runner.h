@@ -24,6 +24,8 @@ class RunReader {
     ReadJunitReport(path, line_rules_, findings, report_);
   }
   virtual void Finish() = 0;
+  // Whether the lines so far fail the run, whatever may follow.
+  virtual bool HasFailed() const { return findings.AnyFailure() || log_.findings.AnyFailure(); }
 
   LineRules& line_rules() { return line_rules_; }
 
@@ -61,7 +63,8 @@ struct Runner {
   bool builds = false;             // Its command compiles what it runs.
   bool uses_build_folder = false;  // It takes its list of tests from a build folder, and keeps one log there.
   bool isolates_tests = false;     // Each test has its own process, so it acts the same with the others left out.
-  bool selects_parents = false;    // It can run a whole parent, and no single test inside one.
+  bool stops_itself = false;     // Its `select` has it stop at a failure, and only its report names the test for sure.
+  bool selects_parents = false;  // It can run a whole parent, and no single test inside one.
 };
 
 Runner GtestRunner();
