@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.22)
+project(scale CXX)
+set(CMAKE_CUDA_STANDARD 17)
+enable_testing()
+include_directories(src)
+
+add_executable(grid_test tests/grid_test.cpp)
+add_test(NAME grid COMMAND grid_test)
+
+option(SCALE_CUDA "Build the kernel and its test" ON)
+if(SCALE_CUDA)
+  enable_language(CUDA)
+  add_executable(scale_test tests/scale_test.cu)
+  add_test(NAME scale COMMAND scale_test)
+endif()
