@@ -11,7 +11,7 @@ assay_library(engine
           spread/leg.cc spread/mixture.cc spread/pack.cc spread/tier.cc
           guard/guard.cc guard/hash_cache.cc guard/receipt.cc hash.cc
           plan/footprint.cc plan/placement.cc plan/step.cc link/link.cc io/direct_file.cc io/page_cache.cc
-          parity/budget.cc parity/compare.cc parity/npy.cc parity/reference_set.cc
+          parity/budget.cc parity/compare.cc parity/cosine.cc parity/npy.cc parity/reference_set.cc
   LIBS fmt::fmt Threads::Threads)
 find_library(URING_LIBRARY uring REQUIRED)
 target_link_libraries(engine PRIVATE "${URING_LIBRARY}" nlohmann_json::nlohmann_json OpenSSL::Crypto "${PCRE2_LIBRARY}")

@@ -1,4 +1,10 @@
-// Claim: a comparison names the first position outside its budget, and NaN, zeros or nothing at all never pass.
+// Claim: a comparison names the first position outside its budget, masks and outliers hide nothing, and NaN, zeros or
+// nothing at all never pass.
+#include <gmock/gmock.h>
+
+#include <cfloat>
+#include <random>
+
 #include "fixtures/refusal.h"
 #include "gates/parity_checks.h"
 
@@ -6,6 +12,7 @@ namespace engine {
 namespace {
 
 using records::Verdict;
+using testing::HasSubstr;
 
 const gates::Emits<records::Parity> kEmits;
 const Array<float> kLogits{{4, 2}, {3, 4, -1, 2, 0.5, 0.5, 8, 1}};
@@ -18,6 +25,76 @@ Array<float> Changed(const std::map<std::size_t, float>& changes) {
 
 records::Parity Judge(const Array<float>& ours, const Array<float>& reference, const char* budget) {
   return model::Describe(CompareLogits(ours, reference, FindBudget(budget)), "", "", FindBudget(budget));
+}
+
+// A row whose first three tokens hold nearly all the probability, so that KL cannot see the other 200. Those depend on
+// `seed`, and have normal noise of the size of `error` on top.
+Array<float> Peaked(unsigned seed, float error = 0) {
+  std::mt19937 tail(seed), noise(99);
+  std::normal_distribution<float> value(0, 2), unit(0, 1);
+  Array<float> row{{203}, {22, 20, 19}};
+  while (row.values.size() < row.shape[0]) row.values.push_back(value(tail) + error * unit(noise));
+  return row;
+}
+
+Array<float> Padded(Array<float> row, float value, std::size_t count = 64) {
+  row.values.insert(row.values.end(), count, value);
+  row.shape = {row.values.size()};
+  return row;
+}
+
+// Every way to write a mask: -inf, the lowest float32, bfloat16 and float16, and round numbers, as they are or rounded.
+constexpr float kMasks[] = {-INFINITY, -FLT_MAX, -3.3895314e38F, -65504, -1e30F, -1e9F, -1e4F, -9984};
+
+TEST(ParityJudge, AMaskChangesNoFigure) {
+  for (const Array<float>& ours : {Peaked(1, 0.02F), Peaked(2)}) {
+    const records::Parity bare = Judge(ours, Peaked(1), "int8");
+    for (const float our_mask : kMasks) {
+      for (const float mask : kMasks) {
+        EXPECT_EQ(records::Write(Judge(Padded(ours, our_mask), Padded(Peaked(1), mask), "int8")), records::Write(bare));
+      }
+    }
+  }
+  EXPECT_EQ(Judge(Peaked(1, 0.02F), Peaked(1), "int8").verdict, Verdict::kPass);
+  EXPECT_EQ(Judge(Peaked(2), Peaked(1), "int8").verdict, Verdict::kFail);
+  const Array<float> masked = Padded(Peaked(1), -INFINITY);
+  EXPECT_EQ(CompareLogits(masked, masked, FindBudget("float")).masked, 64U);
+}
+
+TEST(ParityJudge, MasksMustAgree) {
+  for (const float mask : kMasks) {
+    const Array<float> masked = Changed({{2, mask}});
+    EXPECT_THAT(Judge(masked, kLogits, "int8").reason, HasSubstr("position 1: only the run masks token 0"));
+    EXPECT_THAT(Judge(kLogits, masked, "int8").reason, HasSubstr("position 1: only the reference masks token 0"));
+    EXPECT_THAT(Judge(Changed({{2, NAN}}), masked, "int8").reason, HasSubstr("the run holds NaN"));
+  }
+}
+
+// `change` is made to both sides. Noise in place of the tail must still fail, and a small error in it still pass.
+void ExpectTheTailIsJudged(const char* what, const std::function<Array<float>(Array<float>)>& change) {
+  const Array<float> reference = change(Peaked(1));
+  EXPECT_THAT(Judge(change(Peaked(2)), reference, "int8").reason, HasSubstr("the cosine")) << what;
+  EXPECT_EQ(Judge(change(Peaked(1, 0.02F)), reference, "int8").reason, "") << what;
+}
+
+TEST(ParityJudge, LargeValuesHideNoNoise) {
+  ExpectTheTailIsJudged("an outlier", [](Array<float> row) { return Padded(std::move(row), 1e4F, 1); });
+  ExpectTheTailIsJudged("the largest float", [](Array<float> row) { return Padded(std::move(row), FLT_MAX, 1); });
+  ExpectTheTailIsJudged("a soft mask", [](Array<float> row) { return Padded(std::move(row), -1000); });
+  ExpectTheTailIsJudged("on most tokens", [](Array<float> row) { return Padded(std::move(row), -100, 2000); });
+  ExpectTheTailIsJudged("an offset, and padding that is zero", [](Array<float> row) {
+    for (float& value : row.values) value -= 300;
+    return Padded(std::move(row), 0);
+  });
+}
+
+TEST(ParityJudge, AnOffsetHidesNoNoise) {
+  Array<float> ours = Peaked(2), reference = Peaked(1);
+  for (Array<float>* row : {&ours, &reference}) {
+    std::fill_n(row->values.begin(), 3, 12);
+    for (float& value : row->values) value -= 300;
+  }
+  EXPECT_THAT(Judge(ours, reference, "int8").reason, HasSubstr("the cosine"));
 }
 
 TEST(ParityJudge, PassesWithinTheBudget) {
@@ -47,7 +124,9 @@ TEST(ParityJudge, CosineAndKlEachCatchWhatTheOtherMisses) {
 
 TEST(ParityJudge, NanInfinityAndZerosNeverPassOnEitherSideOrBoth) {
   const std::pair<Array<float>, const char*> cases[] = {{Changed({{3, NAN}}), "holds NaN at token 1"},
-                                                        {Changed({{2, -INFINITY}}), "holds an infinity at token 0"},
+                                                        {Changed({{2, INFINITY}}), "holds an infinity at token 0"},
+                                                        {Changed({{2, -INFINITY}, {3, -1e9}}), "masks every token"},
+                                                        {Changed({{2, -INFINITY}, {3, 0}}), "is all zero"},
                                                         {Changed({{2, 0}, {3, 0}}), "is all zero"}};
   for (const char* budget : {"float", "int8"}) {
     for (const auto& [bad, words] : cases) {

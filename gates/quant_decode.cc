@@ -52,6 +52,15 @@ TEST(QuantDecode, BlockSizesEqualGgmls) {
   }
 }
 
+// These are newer than the build of ggml that the goldens come from. Each block is a half and 16 bytes.
+TEST(QuantDecode, TheNewestTypesHaveNamesAndSizes) {
+  EXPECT_EQ(TypeName(Type{41}), "Q1_0");
+  EXPECT_EQ(RowBytes(Type{41}, 256), 2 * 18U);
+  EXPECT_EQ(TypeName(Type{42}), "Q2_0");
+  EXPECT_EQ(RowBytes(Type{42}, 256), 4 * 18U);
+  EXPECT_REFUSED(kUnsupported, "Q2_0 cannot be decoded", RequireDecodable(Type{42}));
+}
+
 TEST(QuantDecode, ValuesEqualGgmlsBitForBit) {
   const gguf::ModelFile golden(gates::Golden("quant.gguf"));
   const gguf::TensorData data(golden);

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <span>
+#include <vector>
 
 #include "engine/gguf/header.h"
+#include "engine/parity/cosine.h"
 
 namespace engine {
 namespace {
@@ -20,19 +22,31 @@ Shape AsRows(Shape shape) {
   return shape;
 }
 
+bool IsMasked(float logit) { return logit <= kMaskedLogit; }
+
 // Why a row cannot be compared; empty when it can.
 std::string Defect(Row row, const char* whose) {
-  const auto odd = std::ranges::find_if(row, [](float value) { return !std::isfinite(value); });
+  const auto odd = std::ranges::find_if(row, [](float value) { return !std::isfinite(value) && !IsMasked(value); });
   if (odd != row.end()) {
     return fmt::format("{} holds {} at token {}", whose, std::isnan(*odd) ? "NaN" : "an infinity", odd - row.begin());
   }
-  return std::ranges::all_of(row, [](float value) { return value == 0; }) ? fmt::format("{} is all zero", whose) : "";
+  if (std::ranges::all_of(row, IsMasked)) return fmt::format("{} masks every token", whose);
+  const bool blank = std::ranges::all_of(row, [](float value) { return value == 0 || IsMasked(value); });
+  return blank ? fmt::format("{} is all zero", whose) : "";
+}
+
+// The first token that only one side masks; empty when there is none.
+std::string MaskMismatch(Row ours, Row reference) {
+  const auto [our, its] = std::ranges::mismatch(ours, reference, {}, IsMasked, IsMasked);
+  if (our == ours.end()) return "";
+  return fmt::format("only {} masks token {}: the run has {:g}, and the reference {:g}",
+                     IsMasked(*our) ? "the run" : "the reference", our - ours.begin(), *our, *its);
 }
 
 // The log of a softmax is (value - top) - log_total, in that order, so that large logits lose nothing.
 struct LogSoftmax {
   explicit LogSoftmax(Row row) : top(std::ranges::max(row)) {
-    for (const float value : row) log_total += std::exp(value - top);
+    for (const float value : row) log_total += IsMasked(value) ? 0 : std::exp(value - top);
     log_total = std::log(log_total);
   }
   double operator()(float value) const { return value - top - log_total; }
@@ -42,27 +56,25 @@ struct LogSoftmax {
 
 // Measures one position into `worst`, and says how it breaks the budget, if it does.
 std::string CompareRow(Row ours, Row reference, const Budget& budget, Comparison& worst) {
-  for (const std::string& defect : {Defect(reference, "the reference"), Defect(ours, "the run")}) {
+  for (const std::string& defect :
+       {Defect(reference, "the reference"), Defect(ours, "the run"), MaskMismatch(ours, reference)}) {
     if (!defect.empty()) return defect;
   }
   const LogSoftmax log_ours(ours);
   const LogSoftmax log_reference(reference);
+  std::vector<LogitPair> unmasked;
   double difference = 0;
   std::size_t token = 0;
-  double dot = 0;
-  double our_squares = 0;
-  double reference_squares = 0;
   double kl = 0;
   for (std::size_t i = 0; i < ours.size(); ++i) {
-    const double a = ours[i];
-    const double b = reference[i];
-    if (std::abs(a - b) > difference) std::tie(difference, token) = std::pair(std::abs(a - b), i);
-    dot += a * b;
-    our_squares += a * a;
-    reference_squares += b * b;
+    if (IsMasked(reference[i])) continue;
+    unmasked.push_back({ours[i], reference[i]});
+    const double apart = std::abs(static_cast<double>(ours[i]) - reference[i]);
+    if (apart > difference) std::tie(difference, token) = std::pair(apart, i);
     kl += std::exp(log_reference(reference[i])) * (log_reference(reference[i]) - log_ours(ours[i]));
   }
-  const double cosine = dot / std::sqrt(our_squares * reference_squares);
+  const double cosine = LowestCosine(unmasked);
+  worst.masked += ours.size() - unmasked.size();
   worst.max_difference = std::fmax(worst.max_difference, difference);
   worst.min_cosine = std::fmin(worst.min_cosine, cosine);
   worst.max_kl = std::fmax(worst.max_kl, kl);

@@ -31,6 +31,7 @@ int Report(const Arguments& arguments, const engine::Comparison& comparison, con
   };
   fmt::print("{:<12}{}, from {}\n", "budget", budget.name, budget.measurement);
   fmt::print("{:<12}{}, {} outside the budget\n", "positions", record.positions, record.broken);
+  if (comparison.masked != 0) fmt::print("{:<12}{} logits on both sides, left out\n", "masked", comparison.masked);
   figure("difference", record.max_difference, "at most", budget.max_difference);
   figure("cosine", record.min_cosine, "at least", budget.min_cosine);
   figure("KL", record.max_kl, "at most", budget.max_kl);
