@@ -5,7 +5,7 @@ compilers=(g++ cmake ninja-build make git ccache dpkg-dev file)
 harness_libraries=(nlohmann-json3-dev libcli11-dev libtomlplusplus-dev libfmt-dev libpugixml-dev libpcre2-dev libssl-dev
   zlib1g-dev)
 mutgen_libraries=(libclang-19-dev) # Too large for the bundle.
-other_libraries=(liburing-dev libgtest-dev libgmock-dev libbenchmark-dev librapidcheck-dev libvalijson-dev)
+other_libraries=(liburing-dev libunistring-dev libgtest-dev libgmock-dev libbenchmark-dev librapidcheck-dev libvalijson-dev)
 gate_tools=(python3-pytest python3-pytest-rerunfailures python3-yaml jq cmark-gfm time openssh-client openssh-server
   python3-jinja2 python3-jsonschema python3-matplotlib python3-selenium python3-venv chromium-driver
   catch2 doctest-dev meson valgrind)

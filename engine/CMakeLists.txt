@@ -1,4 +1,4 @@
-set(header_sources file.cc text.cc quant/type.cc gguf/metadata.cc gguf/header.cc)
+set(header_sources file.cc mapping.cc text.cc quant/type.cc gguf/metadata.cc gguf/header.cc)
 set(hot_sources quant/decode.cc quant/int8.cc quant/avx2.cc run/cpu.cc run/host_pass.cc)
 
 assay_library(engine
@@ -14,7 +14,9 @@ assay_library(engine
           parity/budget.cc parity/compare.cc parity/cosine.cc parity/npy.cc parity/reference_set.cc
   LIBS fmt::fmt Threads::Threads)
 find_library(URING_LIBRARY uring REQUIRED)
-target_link_libraries(engine PRIVATE "${URING_LIBRARY}" nlohmann_json::nlohmann_json OpenSSL::Crypto "${PCRE2_LIBRARY}")
+find_library(UNISTRING_LIBRARY unistring REQUIRED)
+target_link_libraries(engine PRIVATE "${URING_LIBRARY}" "${UNISTRING_LIBRARY}" "${PCRE2_LIBRARY}"
+                                     nlohmann_json::nlohmann_json OpenSSL::Crypto)
 set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS -O3) # g++ 12 vectorises few loops at -O2.
 
 # These are archives, so only a binary that opens a card carries the CUDA runtime.
@@ -36,7 +38,7 @@ if(ASSAY_FUZZ)
   set_target_properties(gguf_header_fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/fuzz")
 endif()
 
-assay_test(engine_test SOURCES text_test.cc guard/hash_cache_test.cc parity/npy_test.cc run/workers_test.cc
-                              spread/host_leg_test.cc LIBS fixtures)
+assay_test(engine_test SOURCES mapping_test.cc text_test.cc guard/hash_cache_test.cc parity/npy_test.cc
+                              run/workers_test.cc spread/host_leg_test.cc LIBS fixtures)
 assay_benchmark(tokenizer_bench SOURCES tokenizer/tokenizer_bench.cc LIBS engine)
 assay_benchmark(backend_bench SOURCES run/backend_bench.cc LIBS fixtures)

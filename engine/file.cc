@@ -1,7 +1,6 @@
 #include "engine/file.h"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -37,28 +36,25 @@ Descriptor::Descriptor(const std::string& path, int flags) : fd_(open(path.c_str
 Descriptor::~Descriptor() { close(fd_); }
 
 // O_NONBLOCK keeps the open from waiting on a named pipe, and means nothing for a regular file.
-InputFile::InputFile(std::string path) : path_(std::move(path)), fd_(path_, O_RDONLY | O_NONBLOCK) {
+InputFile::InputFile(const std::string& path) : fd_(path, O_RDONLY | O_NONBLOCK) {
   struct stat status{};
-  if (fstat(fd_.get(), &status) != 0) RefuseIo("examine", path_);
-  if (!S_ISREG(status.st_mode)) Refuse(Fault::kIo, "cannot read {}: it is not a regular file", path_);
-  size_ = static_cast<std::uint64_t>(status.st_size);
+  if (fstat(fd_.get(), &status) != 0) RefuseIo("examine", path);
+  if (!S_ISREG(status.st_mode)) Refuse(Fault::kIo, "cannot read {}: it is not a regular file", path);
+  stamp_ = FileStamp::Of(path, status);
 }
 
 void InputFile::ReadAt(std::uint64_t offset, std::span<char> out) const {
   while (!out.empty()) {
     const ssize_t got = TEMP_FAILURE_RETRY(pread(fd_.get(), out.data(), out.size(), static_cast<off_t>(offset)));
-    if (got < 0) RefuseIo("read", path_);
-    if (got == 0) Refuse(Fault::kTruncated, "{} was truncated while it was being read", path_);
+    if (got < 0) RefuseIo("read", stamp_.path);
+    if (got == 0) Refuse(Fault::kTruncated, "{} was truncated while it was being read", stamp_.path);
     offset += got;
     out = out.subspan(got);
   }
 }
 
 std::shared_ptr<const char> InputFile::Map() const {
-  if (size_ == 0) return nullptr;
-  void* start = mmap(nullptr, size_, PROT_READ, MAP_SHARED, fd_.get(), 0);
-  if (start == MAP_FAILED) RefuseIo("map", path_);
-  return {static_cast<const char*>(start), [start, size = size_](const char*) { munmap(start, size); }};
+  return size() == 0 ? nullptr : MapFile(fd_.get(), size(), stamp_.path);
 }
 
 OutputFile::OutputFile(std::string path)

@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "engine/mapping.h"
+
 namespace engine {
 
 // Bytes that can be read at any offset: a file, or a buffer in tests.
@@ -44,16 +46,16 @@ class Descriptor {
 // A regular file, open for reading.
 class InputFile : public ByteSource {
  public:
-  explicit InputFile(std::string path);
-  std::uint64_t size() const override { return size_; }
+  explicit InputFile(const std::string& path);
+  std::uint64_t size() const override { return stamp_.size; }
   void ReadAt(std::uint64_t offset, std::span<char> out) const override;
-  // The whole file, mapped read-only for as long as the pointer lives.
+  // The whole file, mapped read-only for as long as the pointer lives. After reading it, check the stamp.
   std::shared_ptr<const char> Map() const;
+  const FileStamp& stamp() const { return stamp_; }
 
  private:
-  std::string path_;
   Descriptor fd_;
-  std::uint64_t size_ = 0;
+  FileStamp stamp_;
 };
 
 // A file that appears under its name only on Commit, so that a failed write loses nothing that was there.

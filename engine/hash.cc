@@ -19,7 +19,9 @@ std::string Sha256(std::string_view bytes) {
 
 std::string FileSha256(const std::string& path) {
   const InputFile file(path);
-  return Sha256({file.Map().get(), file.size()});
+  std::string hash = Sha256({file.Map().get(), file.size()});
+  file.stamp().RefuseChanged();
+  return hash;
 }
 
 }  // namespace engine

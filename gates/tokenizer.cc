@@ -63,7 +63,7 @@ TEST(Tokenizers, EveryPreTokenizerEqualsLlamaCpp) {
 }
 
 TEST(Tokenizers, JsonFilesEqualHuggingFace) {
-  for (const std::string name : {"hf-llama-3", "hf-falcon", "hf-metaspace"}) {
+  for (const std::string name : {"hf-llama-3", "hf-falcon", "hf-nfc-prefix", "hf-metaspace", "hf-metaspace-first"}) {
     ExpectGoldenIds(name, "tokenizers", ReadVocabulary(gates::Golden("tokenizer/" + name + ".json")));
   }
 }
@@ -134,10 +134,35 @@ TEST(Tokenizers, RefusesWhatItWouldNotReproduce) {
                  VocabularyFromGguf(Keys("byte-level", {{"pre", Value::Text("tekken")}})));
   EXPECT_REFUSED(kUnsupported, "model \"bert\"",
                  VocabularyFromGguf(Keys("byte-level", {{"model", Value::Text("bert")}})));
+}
 
-  const Tokenizer composing(changed("\"model\":", R"("normalizer":{"type":"NFC"},"model":)"));
-  EXPECT_EQ(Joined(composing, composing.Encode("\u00e9\u4e16\u2764\uFE0F")), "\u00e9\u4e16\u2764\uFE0F");
-  EXPECT_REFUSED(kUnsupported, "U+0301", composing.Encode("e\u0301"));
+Vocabulary Composing() {
+  return VocabularyFromJson(
+      ReplaceAll(Text("hf-falcon.json"), "\"model\":", R"("normalizer":{"type":"NFC"},"model":)"));
+}
+
+TEST(Tokenizers, TextIsComposed) {
+  const Tokenizer tokenizer(Composing());
+  const std::pair<const char*, const char*> cases[] = {
+      {"e\u0301", "\u00e9"},
+      {"q\u0307\u0323", "q\u0323\u0307"},  // Marks are put in order.
+      {"\u1112\u1161\u11ab", "\ud55c"},    // Hangul's letters make a syllable.
+      {"\u212b", "\u00c5"},
+      {"\u0958", "\u0915\u093c"},  // A letter that is never composed.
+      {"\ufb01\u2764\ufe0f", "\ufb01\u2764\ufe0f"},
+      {"e\xff\u0301", "e\ufffd\u0301"}};
+  for (const auto& [text, composed] : cases) EXPECT_EQ(Joined(tokenizer, tokenizer.Encode(text, kPlain)), composed);
+}
+
+// ">" and U+0338 compose to U+226F.
+TEST(Tokenizers, OnlyANormalizedTokenIsLookedForInTheComposedText) {
+  Vocabulary vocabulary = Composing();
+  const Tokenizer raw(vocabulary);
+  EXPECT_EQ(Joined(raw, raw.Encode("<tool>\u0338", kPlain)), "<tool>\u0338");
+  vocabulary.specials.back().normalized = true;
+  const Tokenizer normalized(vocabulary);
+  EXPECT_EQ(Joined(normalized, normalized.Encode("<tool>\u0338", kPlain)), "<tool\u226f");
+  EXPECT_EQ(normalized.Encode("<tool>", kPlain), Ids{vocabulary.specials.back().id});
 }
 
 }  // namespace

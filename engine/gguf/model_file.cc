@@ -92,21 +92,21 @@ const TensorInfo& ModelFile::Get(std::string_view name) const {
 }
 
 TensorData::TensorData(const ModelFile& file) {
-  for (const ModelFile::Shard& shard : file.shards()) shards_.push_back({shard, InputFile(shard.path).Map()});
-  RefuseShrunk();
-}
-
-void TensorData::RefuseShrunk() const {
-  for (const auto& [shard, map] : shards_) {
-    if (InputFile(shard.path).size() < shard.bytes)
-      Refuse(Fault::kTruncated, "{} was truncated after it was opened", shard.path);
+  for (const ModelFile::Shard& shard : file.shards()) {
+    const InputFile input(shard.path);
+    if (input.size() < shard.bytes) Refuse(Fault::kTruncated, "{} was truncated after it was opened", shard.path);
+    shards_.push_back({input.stamp(), input.Map()});
   }
 }
 
+void TensorData::RefuseChanged() const {
+  for (const Mapped& shard : shards_) shard.file.RefuseChanged();
+}
+
 std::pair<std::string, std::uint64_t> TensorData::Locate(const char* byte) const {
-  for (const auto& [shard, map] : shards_) {
+  for (const auto& [file, map] : shards_) {
     const std::uint64_t offset = reinterpret_cast<std::uintptr_t>(byte) - reinterpret_cast<std::uintptr_t>(map.get());
-    if (offset < shard.bytes) return {shard.path, offset};
+    if (offset < file.size) return {file.path, offset};
   }
   Refuse(Fault::kOutOfRange, "these weights are not in the model's files");
 }

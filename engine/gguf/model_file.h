@@ -57,15 +57,15 @@ class TensorData {
   explicit TensorData(const ModelFile& file);
   const char* Of(const TensorInfo& tensor) const { return shards_[tensor.shard].map.get() + tensor.offset; }
 
-  // Reading the mapping of a file that has shrunk would end the process.
-  void RefuseShrunk() const;
+  // Call it after reading weights: what came from a file that was cut or written to meanwhile is not the model.
+  void RefuseChanged() const;
 
   // The file that a mapped byte comes from, and its offset there.
   std::pair<std::string, std::uint64_t> Locate(const char* byte) const;
 
  private:
   struct Mapped {
-    ModelFile::Shard shard;
+    FileStamp file;
     std::shared_ptr<const char> map;
   };
   std::vector<Mapped> shards_;

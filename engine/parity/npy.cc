@@ -93,7 +93,7 @@ template <class T>
 Array<T> ReadNpy(const std::string& path) {
   const InputFile file(path);
   const std::shared_ptr<const char> mapping = file.Map();
-  return Within(path, [&] {
+  Array<T> read = Within(path, [&] {
     const Layout layout = ParseLayout({mapping.get(), file.size()});
     const Element<T> element = ElementOf(layout.type, T{});
     std::uint64_t count = 1;
@@ -111,6 +111,8 @@ Array<T> ReadNpy(const std::string& path) {
     }
     return array;
   });
+  file.stamp().RefuseChanged();
+  return read;
 }
 
 template <class T>

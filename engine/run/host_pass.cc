@@ -74,6 +74,7 @@ class HostPass : public Pass {
     Floats values;
   };
 
+  void Forward(const Batch& batch);
   Floats Attend(const arch::Layer& layer, const Floats& x, std::size_t first, LayerCache& cache);
   Floats MixExperts(std::size_t layer, const Floats& x, std::span<const std::int32_t> forced,
                     std::span<std::int32_t> routing);
@@ -84,6 +85,11 @@ class HostPass : public Pass {
 };
 
 void HostPass::Run(const Batch& batch) {
+  Forward(batch);
+  model_.data.RefuseChanged();
+}
+
+void HostPass::Forward(const Batch& batch) {
   Floats x(batch.tokens.size() * model_.hidden);
   for (std::size_t i = 0; i < batch.tokens.size(); ++i) {
     DecodeRow(model_.embedding.type, model_.embedding.Row(batch.tokens[i]),

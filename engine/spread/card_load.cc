@@ -100,9 +100,10 @@ void CardPass::AllocateActivations(const arch::Inventory& inventory) {
 void CardPass::Load(std::size_t threads) {
   std::vector<std::unique_ptr<cuda::Ring>> rings;
   for (const auto& card : cards_) rings.push_back(card->MakeRing({std::min(threads, cuda::RingShape().threads)}));
-  model_.data.RefuseShrunk();
+  model_.data.RefuseChanged();
   if (mixture_) mixture_->Load(rings);
   dense_.Upload(*rings.front());
+  model_.data.RefuseChanged();
 }
 
 }  // namespace engine::spread

@@ -17,6 +17,7 @@ struct Tokenizer::Output {
   std::vector<TokenId> ids;
   // Where in `ids` each part's tokens first appeared, and how many they are. Texts repeat their words.
   std::unordered_map<std::string, std::pair<std::size_t, std::size_t>> seen;
+  bool past_special = false;
 };
 
 Tokenizer::Tokenizer(Vocabulary vocabulary) : vocabulary_(std::move(vocabulary)), merger_(vocabulary_) {
@@ -32,10 +33,12 @@ Tokenizer::Tokenizer(Vocabulary vocabulary) : vocabulary_(std::move(vocabulary))
   }
 }
 
-const SpecialToken* Tokenizer::SpecialAt(std::string_view text, bool control) const {
+const SpecialToken* Tokenizer::SpecialAt(std::string_view text, Cut cut) const {
   for (const std::size_t length : special_lengths_[static_cast<std::uint8_t>(text.front())]) {
     const auto found = specials_.find(text.substr(0, length));
-    if (found != specials_.end() && (control || !found->second->control)) return found->second;
+    if (found == specials_.end()) continue;
+    const SpecialToken* special = found->second;
+    if (special->normalized == cut.normalized && (cut.control || !special->control)) return special;
   }
   return nullptr;
 }
@@ -44,23 +47,35 @@ std::vector<TokenId> Tokenizer::Encode(std::string_view text, EncodeOptions opti
   if (text.size() > kMaxTextBytes) Refuse(Fault::kOverLimit, "the text is over the limit of {} bytes", kMaxTextBytes);
   Output output;
   if (options.add_bos) output.ids = vocabulary_.before;
+  EncodeAroundSpecials(text, {options.cut_control, false}, output);
+  if (options.add_bos) output.ids.insert(output.ids.end(), vocabulary_.after.begin(), vocabulary_.after.end());
+  return std::move(output.ids);
+}
+
+void Tokenizer::EncodeAroundSpecials(std::string_view text, Cut cut, Output& output) const {
   for (std::size_t at = 0; at < text.size();) {
-    const SpecialToken* special = SpecialAt(text.substr(at), options.cut_control);
+    const SpecialToken* special = SpecialAt(text.substr(at), cut);
     if (special == nullptr) {
       ++at;
       continue;
     }
     std::string_view plain = text.substr(0, at);
     if (special->eats_space_before) plain.remove_suffix(TrailingSpace(plain, vocabulary_.unicode_spaces));
-    EncodePlain(plain, output);
+    EncodeBetweenSpecials(plain, cut, output);
     output.ids.push_back(special->id);
+    output.past_special = true;
     text.remove_prefix(at + vocabulary_.pieces[special->id].size());
     if (special->eats_space_after) text.remove_prefix(LeadingSpace(text, vocabulary_.unicode_spaces));
     at = 0;
   }
-  EncodePlain(text, output);
-  if (options.add_bos) output.ids.insert(output.ids.end(), vocabulary_.after.begin(), vocabulary_.after.end());
-  return std::move(output.ids);
+  EncodeBetweenSpecials(text, cut, output);
+}
+
+void Tokenizer::EncodeBetweenSpecials(std::string_view text, Cut cut, Output& output) const {
+  if (cut.normalized) return EncodePlain(text, output);
+  std::string composed;
+  if (vocabulary_.composes) text = composed = ToNfc(text);
+  EncodeAroundSpecials(text, {cut.control, true}, output);
 }
 
 void Tokenizer::EncodePlain(std::string_view text, Output& output) const {
@@ -69,11 +84,18 @@ void Tokenizer::EncodePlain(std::string_view text, Output& output) const {
   // Only a raw 0x20 is a space here. An overlong one, which decoding would turn into 0x20, is not.
   if (vocabulary_.scheme != Scheme::kByteBpe) spelled = ReplaceAll(spelled, " ", kMetaspace);
   if (vocabulary_.scheme != Scheme::kSentencePiece) spelled = DecodeLeniently(spelled);
-  if (vocabulary_.needs_nfc) RequireNfc(spelled);
   EncodeSplit(spelled, 0, output);
 }
 
+bool Tokenizer::NeedsPrefix(std::string_view word, std::size_t step, const Output& output) const {
+  const std::optional<WordPrefix>& prefix = vocabulary_.word_prefix;
+  if (!prefix || prefix->step != step || word.starts_with(Space())) return false;
+  return !(prefix->first_only && output.past_special);
+}
+
 void Tokenizer::EncodeSplit(std::string_view text, std::size_t step, Output& output) const {
+  std::string prefixed;
+  if (NeedsPrefix(text, step, output)) text = prefixed.append(Space()).append(text);
   std::string respelled;
   if (step == vocabulary_.splits.size() && vocabulary_.scheme == Scheme::kByteBpe)
     text = respelled = RespellBytes(text);

@@ -35,8 +35,18 @@ class Tokenizer {
  private:
   struct Output;
 
+  // Which special tokens one pass over the text cuts.
+  struct Cut {
+    bool control;
+    bool normalized;
+  };
+
   // The longest special token that `text` starts with, or null.
-  const SpecialToken* SpecialAt(std::string_view text, bool control) const;
+  const SpecialToken* SpecialAt(std::string_view text, Cut cut) const;
+  void EncodeAroundSpecials(std::string_view text, Cut cut, Output& output) const;
+  void EncodeBetweenSpecials(std::string_view text, Cut cut, Output& output) const;
+  bool NeedsPrefix(std::string_view word, std::size_t step, const Output& output) const;
+  std::string_view Space() const { return vocabulary_.scheme == Scheme::kByteBpe ? " " : kMetaspace; }
   void EncodePlain(std::string_view text, Output& output) const;
   void EncodeSplit(std::string_view text, std::size_t step, Output& output) const;
   void EncodeWord(std::string_view word, Output& output) const;

@@ -69,7 +69,7 @@ void ReadNormalizer(const Json& stage, Vocabulary& vocabulary) {
   for (const Json* step : Steps(stage, "normalizers")) {
     const Json& type = step->at("type");
     if (type == "NFC") {
-      vocabulary.needs_nfc = true;
+      vocabulary.composes = true;
     } else if (type == "Prepend" && step->at("prepend").get<std::string>() == kMetaspace) {
       vocabulary.space_prefix = true;
     } else if (type == "Replace" && Member(step->at("pattern"), "String") == " " &&
@@ -81,6 +81,24 @@ void ReadNormalizer(const Json& stage, Vocabulary& vocabulary) {
   }
 }
 
+void ReadByteLevel(const Json& step, Vocabulary& vocabulary) {
+  if (IsSet(Member(step, "add_prefix_space"))) vocabulary.word_prefix = WordPrefix{vocabulary.splits.size()};
+  if (step.value("use_regex", true)) vocabulary.splits.push_back(NamedSplits("gpt-2").front());
+}
+
+// Older files have add_prefix_space, and newer ones prepend_scheme.
+void ReadMetaspace(const Json& step, Vocabulary& vocabulary) {
+  const std::string scheme = step.value("add_prefix_space", true) ? step.value("prepend_scheme", "always") : "never";
+  const bool known_scheme = scheme == "always" || scheme == "first" || scheme == "never";
+  const bool first_step = vocabulary.splits.empty() && !vocabulary.word_prefix;
+  if (!known_scheme || !first_step || step.at("replacement").get<std::string>() != kMetaspace) {
+    RefuseStep("pre_tokenizer", step);
+  }
+  vocabulary.scheme = Scheme::kMetaspaceBpe;
+  if (scheme != "never") vocabulary.word_prefix = WordPrefix{0, scheme == "first"};
+  if (step.value("split", true)) vocabulary.splits.push_back(fmt::format("{0}[^{0}]*", kMetaspace));
+}
+
 // Returns whether one of the steps respells bytes.
 bool ReadPreTokenizer(const Json& stage, Vocabulary& vocabulary) {
   bool byte_level = false;
@@ -88,9 +106,11 @@ bool ReadPreTokenizer(const Json& stage, Vocabulary& vocabulary) {
     const Json& type = step->at("type");
     const Json& pattern = Member(*step, "pattern");
     std::vector<std::string>& splits = byte_level ? vocabulary.late_splits : vocabulary.splits;
-    if (type == "ByteLevel" && !byte_level && !IsSet(Member(*step, "add_prefix_space"))) {
-      if (step->value("use_regex", true)) splits.push_back(NamedSplits("gpt-2").front());
+    if (type == "ByteLevel" && !byte_level) {
+      ReadByteLevel(*step, vocabulary);
       byte_level = true;
+    } else if (type == "Metaspace") {
+      ReadMetaspace(*step, vocabulary);
     } else if (type == "Digits") {
       splits.emplace_back(IsSet(Member(*step, "individual_digits")) ? R"(\p{N})" : R"(\p{N}+)");
     } else if (type == "Punctuation" && Member(*step, "behavior") == "Contiguous") {
@@ -146,18 +166,23 @@ void ReadTemplate(const Json& step, Vocabulary& vocabulary) {
   }
 }
 
+SpecialToken ReadAddedToken(const Json& added, Vocabulary& vocabulary) {
+  const auto content = added.at("content").get<std::string>();
+  const bool normalized = IsSet(Member(added, "normalized"));
+  const bool respelled = normalized && vocabulary.scheme == Scheme::kMetaspaceBpe;
+  const bool recomposed = normalized && vocabulary.composes && ToNfc(content) != content;
+  if (respelled || recomposed || IsSet(Member(added, "single_word"))) {
+    Refuse(Fault::kUnsupported, "added token {} is {}, which is not supported", Printable(content),
+           respelled || recomposed ? "normalized" : "single_word");
+  }
+  return {SetPiece(added.at("id"), content, vocabulary), IsSet(Member(added, "special")),
+          IsSet(Member(added, "lstrip")), IsSet(Member(added, "rstrip")), normalized};
+}
+
 void ReadSpecialsStage(const Json& file, Vocabulary& vocabulary) {
   vocabulary.unicode_spaces = true;
-  for (const Json& added : Member(file, "added_tokens")) {
-    const auto content = added.at("content").get<std::string>();
-    const bool respelled = IsSet(Member(added, "normalized")) && vocabulary.scheme == Scheme::kMetaspaceBpe;
-    if (respelled || IsSet(Member(added, "single_word"))) {
-      Refuse(Fault::kUnsupported, "added token {} is {}, which is not supported", Printable(content),
-             respelled ? "normalized" : "single_word");
-    }
-    vocabulary.specials.push_back({SetPiece(added.at("id"), content, vocabulary), IsSet(Member(added, "special")),
-                                   IsSet(Member(added, "lstrip")), IsSet(Member(added, "rstrip"))});
-  }
+  for (const Json& added : Member(file, "added_tokens"))
+    vocabulary.specials.push_back(ReadAddedToken(added, vocabulary));
   for (const Json* step : Steps(Member(file, "post_processor"), "processors")) {
     if (step->at("type") == "TemplateProcessing") {
       ReadTemplate(*step, vocabulary);

@@ -2,10 +2,13 @@
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
+#include <uninorm.h>
 
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstdlib>
+#include <new>
 #include <optional>
 
 #include "engine/error.h"
@@ -159,19 +162,13 @@ void Pattern::Split(std::string_view text, const std::function<void(std::string_
   if (done < text.size()) visit(text.substr(done), false);
 }
 
-void RequireNfc(std::string_view text) {
-  // Marks (but for emoji's), Hangul's loose vowels and finals, and every block or letter that NFC replaces.
-  static const Pattern kUnsafe(
-      R"([^\P{M}\x{FE00}-\x{FE0F}\x{20E3}]|[\x{1161}-\x{1175}\x{11A8}-\x{11C2}\x{374}\x{37E}\x{387}\x{958}-\x{95F})"
-      R"(\x{9DC}-\x{9DF}\x{A33}\x{A36}\x{A59}-\x{A5E}\x{B5C}\x{B5D}\x{F43}-\x{F69}\x{1F71}-\x{1FFD}\x{2000}\x{2001})"
-      R"(\x{2126}\x{212A}\x{212B}\x{2329}\x{232A}\x{2ADC}\x{F900}-\x{FB4E}\x{1D15E}-\x{1D1C0}\x{2F800}-\x{2FA1D}])");
-  kUnsafe.Split(text, [](std::string_view part, bool matched) {
-    if (!matched) return;
-    Refuse(Fault::kUnsupported,
-           "this tokenizer normalizes text to NFC, which might change U+{:04X} and is not supported; use the model's "
-           "GGUF file",
-           static_cast<std::uint32_t>(DecodeFirst(part).value_or(kReplacement)));
-  });
+std::string ToNfc(std::string_view text) {
+  std::size_t length = 0;
+  const std::unique_ptr<std::uint8_t, void (*)(void*)> composed(
+      u8_normalize(UNINORM_NFC, reinterpret_cast<const std::uint8_t*>(text.data()), text.size(), nullptr, &length),
+      std::free);
+  if (!composed) throw std::bad_alloc();
+  return {reinterpret_cast<const char*>(composed.get()), length};
 }
 
 }  // namespace engine

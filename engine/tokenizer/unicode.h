@@ -43,7 +43,7 @@ class Pattern {
   std::shared_ptr<void> code_;
 };
 
-// Refuses a text that normalization to NFC might change. The engine has no tables to normalize it with.
-void RequireNfc(std::string_view text);
+// The text in Unicode's composed form. Bytes that are not strict UTF-8 become U+FFFD.
+std::string ToNfc(std::string_view text);
 
 }  // namespace engine

@@ -26,6 +26,13 @@ struct SpecialToken {
   bool control = false;  // Cut only on request, and never shown in decoded text.
   bool eats_space_before = false;
   bool eats_space_after = false;
+  bool normalized = false;  // Looked for only in what the others leave, once that is normalized.
+};
+
+// At one step of the splitting, each word that does not start with a space gets one.
+struct WordPrefix {
+  std::size_t step = 0;     // The number of splits that come before it.
+  bool first_only = false;  // Only the word at the very start of the text.
 };
 
 struct Vocabulary {
@@ -39,11 +46,12 @@ struct Vocabulary {
   // them are both words. The late ones see the text after its bytes were respelled.
   std::vector<std::string> splits;
   std::vector<std::string> late_splits;
+  std::optional<WordPrefix> word_prefix;
 
   bool space_prefix = false;        // A space goes before each run of ordinary text.
   bool whole_words = false;         // A word that is a piece is not merged.
   bool whole_newline_runs = false;  // The same, for words of newlines only.
-  bool needs_nfc = false;           // The text must already be in Unicode's composed form.
+  bool composes = false;            // The text is normalized to Unicode's composed form.
   bool drops_early = false;         // A byte that has no piece is dropped before merging, not after.
   bool unicode_spaces = false;      // Special tokens eat any Unicode white space, not only ASCII's.
 
