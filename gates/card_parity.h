@@ -6,24 +6,15 @@
 
 namespace gates {
 
-// Under the budget that was measured on the stage's card. With none, the test is skipped, and its record, made under
-// the budget for any engine, is the measurement for a new one.
+// Under the budget that was measured on the stage's card, or else the one for any engine.
 inline void ExpectCardWithinBudget(const engine::arch::Model& model, engine::spread::CardPass& pass,
                                    std::span<const std::int32_t> tokens, const engine::Outputs& reference,
                                    const std::string& run, const std::string& against) {
-  const auto judge = [&](const engine::Budget& budget) {
-    ExpectWithin(budget, CompareRuns(engine::Session(model, pass), tokens, reference, budget), run + " on cuda",
-                 against);
-    for (const auto& card : pass.cards()) EXPECT_EQ(card->BrokenFences(), 0U) << run;
-  };
-  const char* use = model.experts == 0 ? "float" : "int8";
-  try {
-    judge(engine::CardBudget(use, model.architecture.name, pass.cards().front()->Info().name));
-  } catch (const engine::Error& error) {
-    if (error.fault() != engine::Fault::kUnavailable) throw;
-    judge(engine::FindBudget(use));
-    GTEST_SKIP() << error.what();
-  }
+  const std::string card_name = pass.cards().front()->Info().name;
+  const engine::Budget& budget =
+      engine::BuiltInBudgets().For(model.experts == 0 ? "float" : "int8", model.architecture.name, card_name);
+  ExpectWithin(budget, CompareRuns(engine::Session(model, pass), tokens, reference, budget), run + " on cuda", against);
+  for (const auto& card : pass.cards()) EXPECT_EQ(card->BrokenFences(), 0U) << run;
 }
 
 inline void ExpectWithinBudgetWhereverPlaced(const fixtures::Opened& opened, std::span<const std::int32_t> tokens,

@@ -130,20 +130,13 @@ TEST_F(GuardReceipt, AFailureWritesNone) {
 
 // These runs are the measurement that the guard's budgets come from.
 TEST_F(GuardReceipt, EachArchitecturePassesUnderItsCardsBudget) {
-  std::string unmeasured;
   for (const fixtures::ModelSpec& spec : fixtures::SmallModels()) {
     const Opened opened(BuildModel(spec));
     spread::CardPass pass = gates::Placed(opened);
-    const Budget* budget = &FindBudget("int8");
-    try {
-      budget = &BudgetOn(*card_, opened.model);
-    } catch (const Error& error) {
-      unmeasured = error.what();
-    }
-    gates::ExpectWithin(*budget, Guarded(opened, pass, Conditions::Of(pass), *budget).comparison.value(),
+    const Budget& budget = BudgetOn(*card_, opened.model);
+    gates::ExpectWithin(budget, Guarded(opened, pass, Conditions::Of(pass), budget).comparison.value(),
                         spec.name + " under the guard", "cpu");
   }
-  if (!unmeasured.empty()) GTEST_SKIP() << unmeasured;
 }
 
 TEST_F(GuardReceipt, TheCommandLineSaysWhatItDid) {

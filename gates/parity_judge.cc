@@ -147,7 +147,7 @@ TEST(ParityJudge, RefusesMismatchedShapes) {
   EXPECT_REFUSED(kWrongShape, "[2, 4] and [4, 2]", Judge({{2, 4}, kLogits.values}, kLogits, "float"));
   EXPECT_REFUSED(kWrongShape, "[2, 2, 2] is not", Judge({{2, 2, 2}, kLogits.values}, kLogits, "float"));
   EXPECT_EQ(Judge({{1, 4, 2}, kLogits.values}, kLogits, "float").positions, 4);
-  EXPECT_REFUSED(kMissing, "known: float, int8", FindBudget("int4"));
+  EXPECT_REFUSED(kMissing, "known: float, guard-float, guard-int8, int8, leg, float/", FindBudget("int4"));
 }
 
 TEST(ParityJudge, ARoutingIsComparedAsSetsOfExperts) {

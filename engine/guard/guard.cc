@@ -57,8 +57,10 @@ Conditions Conditions::Of(const spread::CardPass& pass) {
   return conditions;
 }
 
-const Budget& BudgetOn(const cuda::Card& card, const arch::Model& model) {
-  return CardBudget(model.experts == 0 ? "guard-float" : "guard-int8", model.architecture.name, card.Info().name);
+const char* UseOf(const arch::Model& model) { return model.experts == 0 ? "guard-float" : "guard-int8"; }
+
+const Budget& BudgetOn(const cuda::Card& card, const arch::Model& model, const Budgets& budgets) {
+  return budgets.For(UseOf(model), model.architecture.name, card.Info().name);
 }
 
 Guard::Guard(const gguf::ModelFile& file, Settings settings) : settings_(std::move(settings)) {
@@ -76,7 +78,7 @@ Outcome Guard::Run(const arch::Model& model, Pass& pass, const Conditions& condi
   key["card"] = conditions.cards;
   key["driver"] = conditions.driver;
   key["placement"] = Holders(conditions.plan);
-  key["precision"] = fmt::format("{}, budget {}", model.experts == 0 ? "float" : "int8 experts", budget.name);
+  key["precision"] = fmt::format("{}, budget {}", model.experts == 0 ? "float" : "int8 experts", BudgetText(budget));
   key["prompt"] = fmt::format("{} tokens, {} at a time", tokens, std::min(tokens, pass.batch()));
 
   Outcome outcome;

@@ -29,8 +29,11 @@ struct Outcome {
   std::optional<Comparison> comparison;
 };
 
-// The one that was measured on such a card, as CardBudget has it.
-const Budget& BudgetOn(const cuda::Card& card, const arch::Model& model);
+// guard-float or guard-int8.
+const char* UseOf(const arch::Model& model);
+
+// The one that was measured on such a card, or else the one for any card.
+const Budget& BudgetOn(const cuda::Card& card, const arch::Model& model, const Budgets& budgets = BuiltInBudgets());
 
 class Guard {
  public:

@@ -1,97 +1,154 @@
 #include "engine/parity/budget.h"
 
+#include <fmt/ranges.h>
 #include <sys/utsname.h>
+#include <toml++/toml.h>
 
 #include <algorithm>
-#include <limits>
+#include <sstream>
 
 #include "engine/error.h"
+#include "engine/file.h"
 #include "engine/text.h"
 
 namespace engine {
 namespace {
 
-constexpr double kAny = std::numeric_limits<double>::infinity();
+constexpr std::size_t kMaxLineBytes = 1024;  // It bounds the depth of a dotted key, which the parser does not.
+constexpr std::string_view kMeasurementKey = "measurement";
 
-constexpr Budget kBudgets[] = {
-    {"float", 1e-4, -kAny, kAny, 0,
-     "llama.cpp 9222 against float64, 10 seeds of a 4-layer qwen3moe: difference 1e-5, same experts"},
-    {"int8", kAny, 0.999, 0.015, 0.05,
-     "llama.cpp 9222 against float64, 10 seeds of a 4-layer qwen3moe, routing forced: cosine 0.99965, KL 0.0042, 2% "
-     "rerouted"},
-    {"int8/qwen3moe/cpu/x86_64", kAny, 0.9993, 0.006, 0.03,
-     "cpu against float, 11 models of 4 layers, routing forced: cosine 0.99977, KL 0.0017, 0.8% rerouted"},
-    {"int8/llama/cpu/x86_64", kAny, 0.9998, 0.0003, 0.03,
-     "cpu against float, 10 models of 2 layers, routing forced: cosine 0.99995, KL 0.000052, 0.8% rerouted"},
-    {"leg", 0.01, 0.9999, kAny, 0,
-     "a card's expert leg against the cpu's on an H100, 12 types: difference 0.00035, cosine 0.9999994"},
-    {"float/llama/NVIDIA H100 80GB HBM3/x86_64", 1e-4, -kAny, kAny, 0,
-     "cuda against float, 12 dense models of 2 to 5 layers: difference 7.7e-6"},
-    {"float/qwen3/NVIDIA H100 80GB HBM3/x86_64", 1e-4, -kAny, kAny, 0,
-     "cuda against float, 11 models of 2 layers: difference 1.5e-5"},
-    {"int8/llama/NVIDIA H100 80GB HBM3/x86_64", kAny, 0.9998, 0.0003, 0.03,
-     "cuda against float, 11 models of 2 layers, routing forced: cosine 0.99995, KL 0.000047, 0.3% rerouted"},
-    {"int8/qwen3moe/NVIDIA H100 80GB HBM3/x86_64", kAny, 0.9993, 0.006, 0.03,
-     "cuda against float, 12 models of 4 layers, routing forced: cosine 0.99977, KL 0.0017, 1% rerouted"},
-    {"guard-float/llama/NVIDIA H100 80GB HBM3/x86_64", 0.01, 0.999999, 1e-6, 0,
-     "cuda against cpu, 2 layers: difference 2.7e-6; the rest is room for depth"},
-    {"guard-float/qwen3/NVIDIA H100 80GB HBM3/x86_64", 0.01, 0.999999, 1e-6, 0,
-     "cuda against cpu, 2 layers: difference 6.7e-6; the rest is room for depth"},
-    {"guard-int8/llama/NVIDIA H100 80GB HBM3/x86_64", kAny, 0.999, 0.015, 0.05,
-     "cuda against cpu, 2 layers: difference 9.5e-7; the limits are int8's"},
-    {"guard-int8/qwen3moe/NVIDIA H100 80GB HBM3/x86_64", kAny, 0.999, 0.015, 0.05,
-     "cuda against cpu, 4 layers: difference 4.8e-6; the limits are int8's"},
-    {"float/llama/NVIDIA H200/x86_64", 1e-4, -kAny, kAny, 0,
-     "cuda against float, 12 dense models of 2 to 5 layers: difference 7.7e-6"},
-    {"float/qwen3/NVIDIA H200/x86_64", 1e-4, -kAny, kAny, 0,
-     "cuda against float, 11 models of 2 layers: difference 1.5e-5"},
-    {"int8/llama/NVIDIA H200/x86_64", kAny, 0.9998, 0.0003, 0.03,
-     "cuda against float, 11 models of 2 layers, routing forced: cosine 0.99995, KL 0.000047, 0.3% rerouted"},
-    {"int8/qwen3moe/NVIDIA H200/x86_64", kAny, 0.9993, 0.006, 0.03,
-     "cuda against float, 12 models of 4 layers, routing forced: cosine 0.99977, KL 0.0017, 1% rerouted"},
-    {"guard-float/llama/NVIDIA H200/x86_64", 0.01, 0.999999, 1e-6, 0,
-     "cuda against cpu, 2 layers: difference up to 2.4e-6; the rest is room for depth"},
-    {"guard-float/qwen3/NVIDIA H200/x86_64", 0.01, 0.999999, 1e-6, 0,
-     "cuda against cpu, 2 layers: difference 9.1e-6; the rest is room for depth"},
-    {"guard-int8/llama/NVIDIA H200/x86_64", kAny, 0.999, 0.015, 0.05,
-     "cuda against cpu, 2 layers: difference up to 2.4e-6; the limits are int8's"},
-    {"guard-int8/qwen3moe/NVIDIA H200/x86_64", kAny, 0.999, 0.015, 0.05,
-     "cuda against cpu, 48 layers, the cpu's routing: cosine 0.999995, KL 7.1e-6, 0.2% rerouted; the limits are "
-     "int8's"},
+struct Limit {
+  std::string_view key;
+  double Budget::* value;
+  double highest;  // The lowest is 0.
+
+  bool Loosens(const Budget& row, const Budget& base) const {
+    return key.starts_with("min") ? row.*value < base.*value : row.*value > base.*value;
+  }
 };
 
-std::string LongName(std::string_view use, std::string_view model_architecture, std::string_view card) {
-  utsname host{};
-  uname(&host);
-  return fmt::format("{}/{}/{}/{}", use, model_architecture, card, static_cast<const char*>(host.machine));
+constexpr Limit kLimits[] = {{"max_difference", &Budget::max_difference, 1e9},
+                             {"min_cosine", &Budget::min_cosine, 1},
+                             {"max_kl", &Budget::max_kl, 1e9},
+                             {"max_rerouted", &Budget::max_rerouted, 1}};
+
+void ReadLimit(std::string_view key, const toml::node& node, Budget& row) {
+  const Limit* limit = std::ranges::find(kLimits, key, &Limit::key);
+  if (limit == std::end(kLimits)) {
+    Refuse(Fault::kMalformed, "unknown key {}; known: max_difference, min_cosine, max_kl, max_rerouted, measurement",
+           Printable(key));
+  }
+  const double value = node.is_number() ? node.value_or<double>(NAN) : NAN;
+  if (!(value >= 0 && value <= limit->highest)) {
+    Refuse(Fault::kOutOfRange, "{} is not a number from 0 to {:g}", key, limit->highest);
+  }
+  row.*limit->value = value;
 }
 
-const Budget* Measured(std::string_view name) {
-  const Budget* found = std::ranges::find(kBudgets, name, &Budget::name);
-  return found == std::end(kBudgets) ? nullptr : found;
+Budget ReadRow(std::string_view name, const toml::node& node) {
+  const toml::table* table = node.as_table();
+  if (table == nullptr) Refuse(Fault::kMalformed, "it is not a table");
+  if (Printable(name) != name) Refuse(Fault::kMalformed, "its name holds a control character");
+  Budget row{.name = std::string(name), .measurement = Printable((*table)[kMeasurementKey].value_or(""))};
+  for (const auto& [key, value] : *table) {
+    if (key != kMeasurementKey) ReadLimit(key.str(), value, row);
+  }
+  if (row.measurement.empty()) Refuse(Fault::kMissing, "it does not say what measurement it came from");
+  if (std::isinf(row.max_difference) && std::isinf(row.min_cosine) && std::isinf(row.max_kl)) {
+    Refuse(Fault::kMissing, "it sets no limit on the logits");
+  }
+  return row;
+}
+
+toml::table ParseToml(std::string_view text) {
+  for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
+    end = std::min(text.find('\n', start), text.size());
+    if (end - start > kMaxLineBytes) Refuse(Fault::kOverLimit, "a line is over the limit of {} bytes", kMaxLineBytes);
+  }
+  try {
+    return toml::parse(WithoutBom(text));
+  } catch (const toml::parse_error& error) {
+    Refuse(Fault::kMalformed, "line {}: {}", error.source().begin.line, Printable(error.description()));
+  }
+}
+
+void RefuseLooser(const Budget& row, const Budget& base) {
+  for (const Limit& limit : kLimits) {
+    if (!limit.Loosens(row, base)) continue;
+    Refuse(Fault::kOutOfRange, "its {} is looser than the {:g} of \"{}\", which it may only tighten", limit.key,
+           base.*limit.value, base.name);
+  }
+}
+
+std::string Quoted(const std::string& text) {
+  std::ostringstream quoted;
+  quoted << toml::toml_formatter(toml::value(text), toml::format_flags::allow_unicode_strings);
+  return quoted.str();
 }
 
 }  // namespace
 
-const Budget& FindBudget(std::string_view name) {
-  std::string known;
-  for (const Budget& budget : kBudgets) {
-    if (budget.name == name) return budget;
-    known += fmt::format("{}{}", known.empty() ? "" : ", ", budget.name);
+std::string DeviceBudgetName(std::string_view use, std::string_view model_architecture, std::string_view device) {
+  utsname host{};
+  uname(&host);
+  return fmt::format("{}/{}/{}/{}", use, model_architecture, device, static_cast<const char*>(host.machine));
+}
+
+std::string BudgetText(const Budget& budget) {
+  std::string text = fmt::format("[{}]\n", Quoted(budget.name));
+  for (const Limit& limit : kLimits) {
+    if (std::isfinite(budget.*limit.value)) text += fmt::format("{} = {}\n", limit.key, budget.*limit.value);
   }
-  Refuse(Fault::kMissing, "unknown budget \"{}\"; known: {}", Printable(name), known);
+  return text + fmt::format("{} = {}\n", kMeasurementKey, Quoted(budget.measurement));
 }
 
-const Budget& CpuBudget(std::string_view model_architecture) {
-  const Budget* budget = Measured(LongName("int8", model_architecture, "cpu"));
-  return budget != nullptr ? *budget : FindBudget("int8");
+void Budgets::Add(const Budget& row) {
+  const std::size_t slash = row.name.find('/');
+  if (slash != std::string::npos) RefuseLooser(row, Find(row.name.substr(0, slash)));
+  const auto earlier = std::ranges::find(rows_, row.name, &Budget::name);
+  if (earlier == rows_.end()) return rows_.push_back(row);
+  RefuseLooser(row, *earlier);
+  *earlier = row;
 }
 
-const Budget& CardBudget(std::string_view use, std::string_view model_architecture, std::string_view card) {
-  const std::string name = LongName(use, model_architecture, card);
-  const Budget* budget = Measured(name);
-  if (budget == nullptr) Refuse(Fault::kUnavailable, "no budget was measured on this card: there is no \"{}\"", name);
-  return *budget;
+// A table's keys are sorted, so a use comes before the rows that refine it.
+Budgets Budgets::With(std::string_view text) const {
+  Budgets all = *this;
+  for (const auto& entry : ParseToml(text)) {
+    const std::string_view name = entry.first.str();
+    Within(fmt::format("line {}: budget \"{}\"", entry.second.source().begin.line, Printable(name)),
+           [&] { all.Add(ReadRow(name, entry.second)); });
+  }
+  return all;
+}
+
+Budgets Budgets::WithFile(const std::string& path) const {
+  const std::string text = ReadFile(path, kMaxBudgetFileBytes);
+  return Within(path, [&] { return With(text); });
+}
+
+const Budget* Budgets::Lookup(std::string_view name) const {
+  const auto found = std::ranges::find(rows_, name, &Budget::name);
+  return found == rows_.end() ? nullptr : &*found;
+}
+
+const Budget& Budgets::Find(std::string_view name) const {
+  if (const Budget* budget = Lookup(name)) return *budget;
+  std::vector<std::string_view> names;
+  for (const Budget& row : rows_) names.push_back(row.name);
+  std::ranges::stable_partition(names, [](std::string_view each) { return each.find('/') == std::string_view::npos; });
+  Refuse(Fault::kMissing, "unknown budget \"{}\"; known: {}", Printable(name), fmt::join(names, ", "));
+}
+
+const Budget& Budgets::For(std::string_view use, std::string_view model_architecture, std::string_view device) const {
+  const Budget* measured = Lookup(DeviceBudgetName(use, model_architecture, device));
+  return measured != nullptr ? *measured : Find(use);
+}
+
+const Budgets& BuiltInBudgets() {
+  static const Budgets kBudgets =
+      Within("engine/parity/budgets.toml", [] { return Budgets().With(kBuiltInBudgetsText); });
+  return kBudgets;
 }
 
 }  // namespace engine

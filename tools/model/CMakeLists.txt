@@ -1,5 +1,6 @@
-add_executable(assay-model main.cc backend_options.cc generate.cc inspect.cc logits.cc parity.cc plan.cc tokenize.cc)
-target_link_libraries(assay-model PRIVATE engine records CLI11::CLI11)
+add_executable(assay-model main.cc backend_options.cc calibrate.cc generate.cc inspect.cc logits.cc parity.cc plan.cc
+                           tokenize.cc)
+target_link_libraries(assay-model PRIVATE engine fixtures records CLI11::CLI11)
 set_source_files_properties(main.cc PROPERTIES COMPILE_OPTIONS -O0) # CLI11 takes long to optimise, and runs once.
 
 # Linking this gives a target the paths of the program and of the goldens, and builds the program first.

@@ -20,17 +20,16 @@ std::string ReceiptFolder(const BackendOptions& options) {
   throw records::Refused("HOME is not set; name a folder for the guard's receipts with --receipts");
 }
 
-// The stage's. Every tier's card must have one too.
-const engine::Budget& GuardBudget(const std::string& name, const engine::arch::Model& model,
-                                  const engine::spread::Cards& cards) {
-  if (!name.empty()) return engine::FindBudget(name);
-  try {
-    for (const auto& card : cards) engine::guard::BudgetOn(*card, model);
-    return engine::guard::BudgetOn(*cards.front(), model);
-  } catch (const engine::Error& error) {
-    if (!error.Unmeasurable()) throw;
-    throw records::NotMeasured(fmt::format("{}\n`--guard int8` takes the budget for any engine.", error.what()));
+// A card's own row holds only where every card is of that kind.
+engine::Budget GuardBudget(const BackendOptions& options, const engine::arch::Model& model,
+                           const engine::spread::Cards& cards) {
+  const engine::Budgets budgets = options.ReadBudgets();
+  if (!options.guard.empty()) return budgets.Find(options.guard);
+  const engine::Budget& stage = engine::guard::BudgetOn(*cards.front(), model, budgets);
+  for (const auto& card : cards) {
+    if (engine::guard::BudgetOn(*card, model, budgets) != stage) return budgets.Find(engine::guard::UseOf(model));
   }
+  return stage;
 }
 
 void Announce(const CardPass& pass) {
@@ -50,9 +49,10 @@ std::unique_ptr<CardPass> OnCards(const BackendOptions& options, std::size_t thr
   if (placement.card.empty() && !placement.tiers.empty()) throw records::Refused("--tier goes with --card");
   if (placement.tiers.size() > engine::plan::kMaxTiers) throw records::Refused("too many tiers");
   const engine::spread::Cards cards = engine::spread::OpenCards(placement.tiers.size() + 1);
-  const engine::Budget* budget = options.guard == "off" ? nullptr : &GuardBudget(options.guard, model, cards);
+  std::optional<engine::Budget> budget;
+  if (options.guard != "off") budget = GuardBudget(options, model, cards);
   std::optional<engine::guard::Guard> guard;
-  if (budget != nullptr) guard.emplace(file, engine::guard::Settings{ReceiptFolder(options), threads});
+  if (budget) guard.emplace(file, engine::guard::Settings{ReceiptFolder(options), threads});
   if (placement.card.empty()) placement.card = std::to_string(cards.front()->FreeBytes());
   auto pass = WithAdvice([&] {
     return std::make_unique<CardPass>(model, engine::arch::ReadInventory(file), placement.MakeRequest(), cards,
@@ -76,11 +76,34 @@ std::unique_ptr<CardPass> OnCards(const BackendOptions& options, std::size_t thr
 }  // namespace
 
 std::vector<Option> BackendOptions::Options() {
-  return Joined({{{"--backend", &name, "reference (float activations), cpu (threads, int8 experts) or cuda"},
-                  {"--threads", &threads, "Threads on the host; default: one for each processor"}},
-                 placement.Options(false),
-                 {{"--guard", &guard, "The budget of the card's guard, or off; default: the one measured on that card"},
-                  {"--receipts", &receipts, "The guard's folder; default: assay-model in the user's cache"}}});
+  return Joined(
+      {{{"--backend", &name, "reference (float activations), cpu (threads, int8 experts) or cuda"},
+        {"--threads", &threads, "Threads on the host; default: one for each processor"}},
+       placement.Options(false),
+       {{"--guard", &guard, "The budget of the card's guard, or off; default: that card's, or that for any card"},
+        {"--receipts", &receipts, "The guard's folder; default: assay-model in the user's cache"},
+        BudgetFileOption()}});
+}
+
+Option BackendOptions::BudgetFileOption() {
+  return {"--budgets", &budget_file, "A file of more budgets, as `calibrate` writes"};
+}
+
+engine::Budgets BackendOptions::ReadBudgets() const {
+  return budget_file.empty() ? engine::BuiltInBudgets() : engine::BuiltInBudgets().WithFile(budget_file);
+}
+
+std::string BackendOptions::DeviceName() const {
+  return name == "cuda" ? engine::cuda::OpenCard(0)->Info().name : name;
+}
+
+Running BackendOptions::OpenForCalibration(const engine::gguf::ModelFile& file,
+                                           const engine::arch::Model& model) const {
+  if (name != "cuda") return Open(file, model);
+  const engine::spread::Cards cards = engine::spread::OpenCards(1);
+  const PlacementOptions whole{.card = std::to_string(cards.front()->FreeBytes())};
+  return {nullptr, std::make_unique<CardPass>(model, engine::arch::ReadInventory(file), whole.MakeRequest(), cards,
+                                              engine::spread::Options{engine::AvailableThreads()})};
 }
 
 Running BackendOptions::Open(const engine::gguf::ModelFile& file, const engine::arch::Model& model) const {

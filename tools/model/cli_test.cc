@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "engine/parity/budget.h"
 #include "engine/parity/npy.h"
 #include "fixtures/models.h"
 #include "fixtures/program.h"
@@ -48,7 +49,7 @@ class ModelCli : public testing::Test {
 };
 
 TEST_F(ModelCli, EveryHelpHasAnExample) {
-  for (const std::string name : {"inspect", "tokenize", "plan", "logits", "generate", "parity", "check"}) {
+  for (const std::string name : {"inspect", "tokenize", "plan", "logits", "generate", "parity", "check", "calibrate"}) {
     EXPECT_THAT(Run({name, "--help"}), HasSubstr("Example:\n  assay-model " + name));
     EXPECT_THAT(Run({name}, 2), HasSubstr("required"));
   }
@@ -147,6 +148,33 @@ TEST_F(ModelCli, ParityRefusesOtherShapesAndDoesNotPassNothing) {
   engine::WriteNpy(out_, engine::Array<float>{{0, 96}});
   EXPECT_THAT(Run({"parity", out_, Golden("llama-moe/logits.npy")}, 2), HasSubstr("[0, 96] and [72, 96]"));
   EXPECT_THAT(Run({"parity", out_, out_}, 3), HasSubstr("not_measured: there are no positions"));
+}
+
+TEST_F(ModelCli, CalibrateAddsRowsThatTheDeviceThenPassesBy) {
+  const std::string mine = "# Mine\r\n[deep]\r\nmax_kl = 1\r\nmeasurement = 'earlier'";
+  const std::string file = scratch_.Write("budgets.toml", mine);
+  const Words calibrate = {"calibrate", "--backend", "cpu", "--seeds", "3", "--model", "llama-dense", "--out", file};
+  const std::string name = engine::DeviceBudgetName("float", "llama", "cpu");
+  EXPECT_THAT(Run(calibrate), HasSubstr("cpu against float, 3 models of 2 layers: difference "));
+  const std::string written = Contents(file);
+  EXPECT_THAT(written, testing::StartsWith(mine + "\n"));
+  EXPECT_LT(engine::BuiltInBudgets().WithFile(file).Find(name).max_difference, 1e-4);
+  EXPECT_THAT(Run({"check", Model("llama-dense"), Golden("llama-dense"), "--backend", "cpu", "--budgets", file,
+                   "--budget", name}),
+              HasSubstr(name + ", from cpu against float"));
+  EXPECT_EQ(Run(calibrate), "");
+  EXPECT_EQ(Contents(file), written);
+}
+
+TEST_F(ModelCli, CalibrateRefusesByNameAndLosesNothing) {
+  const std::string notes = scratch_.Write("notes.txt", "my notes");
+  EXPECT_THAT(Run({"calibrate", "--backend", "cpu", "--out", notes}, 2), HasSubstr("notes.txt: line 1: "));
+  EXPECT_EQ(Contents(notes), "my notes");
+  EXPECT_THAT(Run({"calibrate", "--backend", "cpu", "--seeds", "1", "--out", out_}, 2), HasSubstr("--seeds is from 3"));
+  EXPECT_THAT(Run({"calibrate", "--backend", "reference", "--out", out_}, 2), HasSubstr("measured against"));
+  EXPECT_THAT(Run({"calibrate", "--backend", "gpu", "--out", out_}, 2), HasSubstr("unknown back end"));
+  EXPECT_THAT(Run({"calibrate", "--backend", "cpu", "--model", "x", "--out", out_}, 2),
+              HasSubstr("known: llama-dense"));
 }
 
 TEST_F(ModelCli, ARefusedRunLosesNothing) {

@@ -38,5 +38,6 @@ Command LogitsCommand();
 Command GenerateCommand();
 Command ParityCommand();
 Command CheckCommand();
+Command CalibrateCommand();
 
 }  // namespace model

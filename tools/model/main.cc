@@ -50,8 +50,8 @@ int RunCommand(const Command& command) {
 }
 
 int Run(int argc, char** argv) {
-  const std::vector<Command> commands = {InspectCommand(),  TokenizeCommand(), PlanCommand(), LogitsCommand(),
-                                         GenerateCommand(), ParityCommand(),   CheckCommand()};
+  const std::vector<Command> commands = {InspectCommand(),  TokenizeCommand(), PlanCommand(),  LogitsCommand(),
+                                         GenerateCommand(), ParityCommand(),   CheckCommand(), CalibrateCommand()};
   CLI::App app("Reads, plans and runs GGUF models, as a reference for other engines.", "assay-model");
   app.footer("Example:\n  assay-model inspect model.gguf");
   app.require_subcommand(0, 1);

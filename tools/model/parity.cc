@@ -47,7 +47,7 @@ int Report(const Arguments& arguments, const engine::Comparison& comparison, con
 }
 
 int RunParity(const Arguments& arguments) {
-  const engine::Budget& budget = engine::FindBudget(arguments.budget);
+  const engine::Budget budget = arguments.backend.ReadBudgets().Find(arguments.budget);
   const engine::Array<float> run = engine::ReadNpy<float>(arguments.run);
   const engine::Array<float> reference = engine::ReadNpy<float>(arguments.reference);
   return Report(arguments,
@@ -57,7 +57,7 @@ int RunParity(const Arguments& arguments) {
 }
 
 int RunCheck(const Arguments& arguments) {
-  const engine::Budget& budget = engine::FindBudget(arguments.budget);
+  const engine::Budget budget = arguments.backend.ReadBudgets().Find(arguments.budget);
   const engine::gguf::ModelFile file(arguments.run);
   const engine::arch::Model model(file);
   const engine::ReferenceSet set = engine::ReadReferenceSet(arguments.reference, file);
@@ -78,6 +78,7 @@ Command ParityCommand() {
           {{"A", &arguments->run, "The logits under test: a .npy of [positions, vocabulary]"},
            {"B", &arguments->reference, "The reference"},
            arguments->BudgetOption(),
+           arguments->backend.BudgetFileOption(),
            arguments->JsonOption()},
           [arguments] { return RunParity(*arguments); }};
 }
