@@ -29,7 +29,7 @@ install(DIRECTORY docs TYPE DOC)
 install(DIRECTORY records/schemas DESTINATION "${CMAKE_INSTALL_DATADIR}/assay")
 
 # The small libraries that a GPU host seldom has. The .deb leaves this component out, and depends on their packages.
-set(bundled fmt tomlplusplus pugixml uring)
+set(bundled fmt tomlplusplus pugixml uring unistring)
 list(TRANSFORM bundled PREPEND "^lib" OUTPUT_VARIABLE patterns)
 install(RUNTIME_DEPENDENCY_SET libraries DESTINATION lib/assay COMPONENT bundled
         PRE_INCLUDE_REGEXES ${patterns} PRE_EXCLUDE_REGEXES ".")
