@@ -1,6 +1,6 @@
 // `assay init` writes gates that measure the project's own tree, and claim no more than they run.
 #include "gates/harness/starter.h"
-#include "tools/assay/mutation/generated/plan.h"
+#include "tools/assay/mutation/generated/files_to_mutate.h"
 
 namespace assay::test {
 namespace {
@@ -213,7 +213,7 @@ TEST_F(Starter, VendoredCodeIsMutatedOnlyWhenItIsNamed) {
     Config config;
     config.mutants.sources = sources;
     const Workspace workspace(root(), config);
-    return FilesToMutate(workspace, workspace.Snap(), paths);
+    return FilesToMutate(workspace, workspace.Snap(), paths).files;
   };
   EXPECT_THAT(files({}, {}), ElementsAre("a.c", "src/external/api.c", "src/vendor.c"));
   EXPECT_THAT(files({}, {root() / "src"}), ElementsAre("src/external/api.c", "src/vendor.c"));

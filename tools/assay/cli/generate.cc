@@ -5,6 +5,7 @@
 
 #include "tools/assay/mutation/curated/new_patch.h"
 #include "tools/assay/mutation/generated/count.h"
+#include "tools/assay/mutation/generated/language.h"
 #include "tools/assay/mutation/generated/show.h"
 
 namespace assay {
@@ -31,8 +32,13 @@ void ShowSummary(const GeneratedSummary& summary, const Tally& tally, Console& c
         "caught {} of {} reached ({}%) in {:.1f} s; {} rebuilt, {} equivalent, {} skipped in macros", caught, reached,
         100 * caught / reached, summary.seconds, summary.rebuilt, summary.equivalent, summary.in_macros));
   }
-  if (summary.survived + summary.not_reached > 0) {
-    console.Say("next: add a test that fails on each, or mark its line `// assay-equivalent: why it changes nothing`");
+}
+
+void ShowNextStep(const std::vector<MutantResult>& survivors, Console& console) {
+  if (!survivors.empty()) {
+    console.Say(fmt::format(
+        "next: add a test that fails on each, or mark its line `{} assay-equivalent: why it changes nothing`",
+        LanguageOf(survivors.front().file).comment_starts.front()));
   }
 }
 
@@ -116,8 +122,9 @@ class ResultPrinter {
 }  // namespace
 
 void GenerateFlags::Declare(Options& options) {
-  options.Flag("--generate", generate_, "Generate mutants of C, C++ and CUDA code; the NAMEs are then paths");
-  options.Flag("--rebuild", options_.rebuild, "With --generate: build each mutant by itself");
+  options.Flag("--generate", generate_,
+               "Generate mutants of C, C++, CUDA, Python and Triton; the NAMEs are then paths");
+  options.Flag("--rebuild", options_.rebuild, "With --generate: build each mutant by itself, and start Python afresh");
   options.Optional("--plan", "FILE", plan_to_write_, "With --generate: write the sites to a new file, and run nothing");
   options.Optional("--run-plan", "FILE", choice_.plan_file,
                    "With --generate: run the sites of a plan, which must exist");
@@ -242,6 +249,7 @@ int GenerateFlags::Try(const Workspace& workspace, const Context& context, const
     return records::kExitPass;
   }
   const Verdict verdict = printer.Finish(campaign.summary);
+  ShowNextStep(campaign.survivors, console);
   const bool none_compiles = campaign.summary.not_built == std::ssize(results);
   return none_compiles ? records::kExitNotMeasured : ExitCode(verdict);
 }

@@ -68,22 +68,31 @@ void ForEachPid(const auto& visit) {
   close(proc);
 }
 
+// Negative when the process has gone.
+pid_t ParentOf(pid_t pid) {
+  const auto stat = ReadProc(pid, "stat");  // It starts with "PID (NAME) STATE PARENT".
+  pid_t parent = -1;
+  if (const char* name_end = std::strrchr(stat.data(), ')')) {
+    std::sscanf(name_end, ") %*c %d", &parent);
+  }
+  return parent;
+}
+
+thread_local pid_t adopted_server = 0;  // A forked supervisor has the value of the thread that started it.
+
+// If the server has ended, its number may have gone to a stranger.
+bool HasAdopted() { return adopted_server > 0 && ParentOf(ParentOf(adopted_server)) == getppid(); }
+
 // Parents come before their children.
 void ForEachDescendant(const auto& visit) {
   Pages pages;
   std::pmr::monotonic_buffer_resource memory(64 * 1024, &pages);
   std::pmr::multimap<pid_t, pid_t> by_parent(&memory);
-  ForEachPid([&](pid_t pid) {
-    const auto stat = ReadProc(pid, "stat");  // It starts with "PID (NAME) STATE PARENT".
-    const char* name_end = std::strrchr(stat.data(), ')');
-    if (name_end == nullptr) {
-      return;
-    }
-    pid_t parent = 0;
-    std::sscanf(name_end, ") %*c %d", &parent);
-    by_parent.emplace(parent, pid);
-  });
+  ForEachPid([&](pid_t pid) { by_parent.emplace(ParentOf(pid), pid); });
   std::pmr::vector<pid_t> found({getpid()}, &memory);
+  if (HasAdopted()) {
+    found.push_back(adopted_server);
+  }
   for (std::size_t i = 0; i < found.size(); ++i) {
     while (const auto child = by_parent.extract(found[i])) {
       found.push_back(child.mapped());
@@ -92,7 +101,37 @@ void ForEachDescendant(const auto& visit) {
   }
 }
 
+// Returns whether there was any.
+bool KillDescendants() {
+  bool any = false;
+  ForEachDescendant([&](pid_t pid) {
+    // A whole group is signalled in one step, so a process that keeps forking cannot stay ahead of the scan.
+    if (const pid_t group = getpgid(pid); group > 1 && group != getpgrp()) {
+      kill(-group, SIGKILL);
+    }
+    kill(pid, SIGKILL);
+    any = true;
+  });
+  return any;
+}
+
+void EndOwnDescendants() {
+  while (true) {
+    pid_t reaped = 0;
+    while ((reaped = waitpid(-1, nullptr, WNOHANG | __WALL)) > 0) {
+    }
+    if (reaped < 0 && errno == ECHILD) {
+      return;
+    }
+    KillDescendants();
+    usleep(1000);
+  }
+}
+
 }  // namespace
+
+Adoption::Adoption(pid_t server) { adopted_server = server; }
+Adoption::~Adoption() { adopted_server = 0; }
 
 Usage UsageOfDescendants() {
   Usage usage;
@@ -105,21 +144,11 @@ Usage UsageOfDescendants() {
   return usage;
 }
 
+// Only the server can reap what was adopted, and it may have been stopped.
 void EndDescendants() {
-  while (true) {
-    pid_t reaped = 0;
-    while ((reaped = waitpid(-1, nullptr, WNOHANG | __WALL)) > 0) {
-    }
-    if (reaped < 0 && errno == ECHILD) {
-      return;
-    }
-    ForEachDescendant([](pid_t pid) {
-      // A whole group is signalled in one step, so a process that keeps forking cannot stay ahead of the scan.
-      if (const pid_t group = getpgid(pid); group > 1 && group != getpgrp()) {
-        kill(-group, SIGKILL);
-      }
-      kill(pid, SIGKILL);
-    });
+  constexpr int kMostTries = 5000;
+  EndOwnDescendants();
+  for (int tries = 0; tries < kMostTries && HasAdopted() && KillDescendants(); ++tries) {
     usleep(1000);
   }
 }

@@ -1,6 +1,8 @@
 // The processes below this one, from /proc. Nothing here calls the allocator, so a forked supervisor may use it.
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstdint>
 
 namespace assay {
@@ -14,5 +16,14 @@ Usage UsageOfDescendants();
 
 // Kills and reaps until no child is left. The caller is a subreaper, so orphans come to it.
 void EndDescendants();
+
+// While it lives, a supervisor that this thread starts takes what is below `server` for its own descendants. The server
+// is the command of another supervisor of this process, and a subreaper that forks for one run at a time. 0 is none.
+class Adoption {
+ public:
+  explicit Adoption(pid_t server);
+  Adoption(const Adoption&) = delete;
+  ~Adoption();
+};
 
 }  // namespace assay

@@ -15,7 +15,7 @@ GateRun RunLoneCommand(Gate gate, bool share_card, const Progress& waiting) {
   RunResult ran;
   try {
     ExecuteGate({.gate = &gate, .limits = {gate.timeout_s}, .logs = folder.path()},
-                {fs::current_path(), folder.path() / "turn"}, take_cards, ran);
+                {fs::current_path(), folder.path() / "turn"}, take_cards, Supervise, ran);
   } catch (const NotMeasured& error) {
     ran.MarkNotMeasured(error.what());
   }

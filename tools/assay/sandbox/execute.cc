@@ -225,7 +225,8 @@ Env GateEnv(const Gate& gate, const Place& place) {
   return env;
 }
 
-void ExecuteGate(const RunRequest& request, const Place& place, const CardSource& take_cards, RunResult& result) {
+void ExecuteGate(const RunRequest& request, const Place& place, const CardSource& take_cards,
+                 const Supervision& supervise, RunResult& result) {
   const Gate& gate = *request.gate;
   const fs::path folder = request.logs / "run";
   const fs::path reports = folder / kReportsName;
@@ -249,7 +250,7 @@ void ExecuteGate(const RunRequest& request, const Place& place, const CardSource
       AwaitNextTick(folder);
     }
     start_ns = FileTimeNow(folder);
-    result.finished = Supervise(job);
+    result.finished = supervise(job);
   }
 
   Judge judge(gate.rules, result.key.cards.compute);

@@ -13,8 +13,12 @@ Env GateEnv(const Gate& gate, const Place& place);
 // Waits for a gate's cards, and throws NotMeasured when they cannot be had.
 using CardSource = std::function<std::shared_ptr<const CardHold>(const Gate& gate)>;
 
+// Supervise, or something that calls it.
+using Supervision = std::function<Finished(const Job& job)>;
+
 // Runs the request's command and fills in what it showed.
-void ExecuteGate(const RunRequest& request, const Place& place, const CardSource& take_cards, RunResult& result);
+void ExecuteGate(const RunRequest& request, const Place& place, const CardSource& take_cards,
+                 const Supervision& supervise, RunResult& result);
 
 // A gate or a probe does not get to speak for the harness. Throws Refused for a line that is no record.
 bool MayBeHanded(std::string_view record);

@@ -194,9 +194,12 @@ bool LocalSandbox::Reuse(const RunRequest& request, RunResult& result) {
 
 void LocalSandbox::Execute(const RunRequest& request, const Place& place, RunResult& result) {
   const Gate& gate = *request.gate;
+  const auto take_cards = [&](const Gate&) { return host_.TakeCards(gate, options_.keep_cards); };
+  WarmPython* warm = AsksForWarmPython(request) ? &WarmPythonOf(gate) : nullptr;
+  const auto supervise = [&](const Job& job) { return warm != nullptr ? warm->Run(job, place) : Supervise(job); };
   host_.InTurn(request.alone, [&] {
     host_.settings().activity("running " + gate.name);
-    ExecuteGate(request, place, [&](const Gate&) { return host_.TakeCards(gate, options_.keep_cards); }, result);
+    ExecuteGate(request, place, take_cards, supervise, result);
   });
   std::shared_ptr<Observation>& observed = result.finished.value().observed;
   if (observed == nullptr || observed->files.empty()) {
@@ -204,6 +207,11 @@ void LocalSandbox::Execute(const RunRequest& request, const Place& place, RunRes
     observed = std::make_shared<Observation>(ObservationOfWords(gate, place, observed ? observed->gap : unasked));
   }
   CountBytecodeAsSource(place, *observed);
+}
+
+WarmPython& LocalSandbox::WarmPythonOf(const Gate& gate) {
+  const Checkout::Locked locked = checkout_->Lock();
+  return warm_[&gate];
 }
 
 // What a gate uses is checked in each run of `assay run`, and in the first of a campaign.

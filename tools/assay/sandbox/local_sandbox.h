@@ -5,6 +5,7 @@
 
 #include "tools/assay/sandbox/checkout.h"
 #include "tools/assay/sandbox/local_host.h"
+#include "tools/assay/sandbox/warm_python.h"
 
 namespace assay {
 
@@ -41,6 +42,7 @@ class LocalSandbox : public Sandbox {
   bool Measure(const RunRequest& request, RunResult& result);
   bool Reuse(const RunRequest& request, RunResult& result);
   void Execute(const RunRequest& request, const Place& place, RunResult& result);
+  WarmPython& WarmPythonOf(const Gate& gate);
   void Review(const RunRequest& request, RunResult& result);
   void Explain(const RunRequest& request, std::string why, RunResult& result);
 
@@ -52,6 +54,7 @@ class LocalSandbox : public Sandbox {
   std::shared_mutex files_;                      // Shared by runs, and held alone by a build.
   std::map<std::string, FinishedBuild> builds_;  // The latest of each BuildIdentity.
   std::set<const Gate*> reviewed_;               // Under the checkout's lock.
+  std::map<const Gate*, WarmPython> warm_;       // Likewise.
 };
 
 }  // namespace assay

@@ -3,12 +3,14 @@
 #include <algorithm>
 
 #include "tools/assay/base/regex.h"
-#include "tools/assay/mutation/generated/code.h"
+#include "tools/assay/mutation/generated/language.h"
 #include "tools/assay/tree/overlay.h"
 
 namespace assay {
 
 namespace {
+
+bool HasLanguage(std::string_view path) { return FindLanguage(path) != nullptr; }
 
 // `paths` are the names of the numbered files that the diff is of.
 ChangedLines AddedLines(const std::string& diff, const Strings& paths) {
@@ -43,7 +45,7 @@ ChangedLines AddedLines(const std::string& diff, const Strings& paths) {
 ChangedLines LinesChangedSince(const Workspace& workspace, const Snapshot& snapshot, const std::string& revision,
                                const Strings& files) {
   const Overlay old = OverlayOfCommit(workspace.git(), workspace.git().RequireForkPoint(revision), snapshot.tree,
-                                      [](const Entry& entry) { return entry.submodule() || IsCode(entry.path); });
+                                      [](const Entry& entry) { return entry.submodule() || HasLanguage(entry.path); });
   const NameSet wanted(files.begin(), files.end());
   const TempFolder folder;
   Strings paths;
@@ -54,7 +56,7 @@ ChangedLines LinesChangedSince(const Workspace& workspace, const Snapshot& snaps
   fs::create_directories(folder.path() / "b");
   for (const auto& [path, was] : old) {
     const bool gone = !snapshot.files.contains(path);
-    if (!IsCode(path) || (!gone && !wanted.contains(path))) {
+    if (!HasLanguage(path) || (!gone && !wanted.contains(path))) {
       continue;
     }
     if (was) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "tools/assay/base/regex.h"
+#include "tools/assay/mutation/generated/language.h"
 
 namespace assay {
 namespace {
@@ -21,14 +22,16 @@ std::multimap<std::int64_t, Excuse> Excuses(const PlannedFile& file) {
   if (!Contains(file.text, kMark)) {
     return excuses;
   }
-  const std::string blanked = Blanked(file.text);
+  const Language& language = LanguageOf(file.record.file);
+  const std::string blanked = language.blanked(file.text);
   const auto has_code = [&](std::int64_t line) {
     return !Trim(std::string_view(blanked).substr(file.lines.Start(line), file.lines.Text(line).size())).empty();
   };
   Regex form(R"(^\s*(?:\(([^)]*)\))?\s*:\s*((?:(?!\*/).)*))");
   for (std::size_t at = 0; (at = file.text.find(kMark, at)) != std::string::npos; at += kMark.size()) {
     const std::string_view before = Trim(std::string_view(file.text).substr(0, at), " \t");
-    if (blanked[at] != ' ' || (!before.ends_with("//") && !before.ends_with("/*"))) {
+    const auto is_just_before = [&](const std::string& start) { return before.ends_with(start); };
+    if (blanked[at] != ' ' || std::ranges::none_of(language.comment_starts, is_just_before)) {
       continue;  // It starts no comment.
     }
     std::int64_t line = file.lines.At(at);
@@ -55,7 +58,8 @@ std::multimap<std::int64_t, Excuse> Excuses(const PlannedFile& file) {
 // A block inside a site, as a lambda's body, has statements of its own.
 std::int64_t LastLine(const Plan& plan, const Site& site) {
   const std::string text = plan.Original(site);
-  return plan.FileOf(site).lines.At(site.begin + std::min(text.size() - 1, text.find('{')));
+  return plan.FileOf(site).lines.At(site.begin +
+                                    std::min(text.size() - 1, text.find_first_of(LanguageOf(site.file).block_start)));
 }
 
 // Code is more than comments, brackets and semicolons.
@@ -66,7 +70,7 @@ ChangedLines CodeWithoutSites(const Plan& plan, ChangedLines changed) {
   const auto is_code = [](char c) { return IsWordCharacter(c) || Contains("+-*/%<>=!&|^~?:.,\"'", {&c, 1}); };
   ChangedLines bare;
   for (const auto& [path, file] : plan.files) {
-    const std::string blanked = Blanked(file.text);
+    const std::string blanked = LanguageOf(path).blanked(file.text);
     auto& lines = bare[path];
     for (const std::int64_t line : changed[path]) {
       if (std::ranges::any_of(blanked.substr(file.lines.Start(line), file.lines.Text(line).size()), is_code)) {
@@ -80,10 +84,13 @@ ChangedLines CodeWithoutSites(const Plan& plan, ChangedLines changed) {
 }  // namespace
 
 const Strings& OperatorNames() {
-  static const Strings kNames = {std::string(kUnread), "drop_barrier", "plain_atomic", "drop_wait",  "drop_copy",
-                                 "shuffle_width",      "short_grid",   "logical",      "relational", "index_off_by_one",
-                                 "index_swap",         "arithmetic",   "bitwise",      "negate",     "drop_call",
-                                 "drop_assignment",    "return",       "boundary"};
+  static const Strings kNames = {std::string(kUnread), "drop_barrier",    "plain_atomic", "drop_store",
+                                 "drop_mask",          "drop_wait",       "drop_copy",    "shuffle_width",
+                                 "short_grid",         "logical",         "relational",   "index_off_by_one",
+                                 "index_swap",         "arithmetic",      "bitwise",      "negate",
+                                 "drop_call",          "drop_assignment", "return",       "drop_guard",
+                                 "drop_epsilon",       "mask_off_by_one", "change_other", "boundary",
+                                 "narrow_float",       "narrow_index"};
   return kNames;
 }
 

@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "tools/assay/mutation/generated/language.h"
 #include "tools/assay/mutation/generated/show.h"
 
 namespace assay {
@@ -36,7 +37,8 @@ std::string ElementsReport(const Plan& plan, const std::vector<records::MutantRe
     const PlannedFile& file = plan.FileOf(site);
     json& entry = files[site.file];
     if (entry.is_null()) {
-      entry = {{"language", site.file.ends_with(".c") ? "c" : "cpp"}, {"source", file.text}};
+      entry = {{"language", site.file.ends_with(".c") ? "c" : LanguageOf(site.file).highlighted},
+               {"source", file.text}};
     }
     return entry["mutants"].emplace_back(
         json{{"id", site.mutant},

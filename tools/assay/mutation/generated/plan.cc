@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "tools/assay/base/glob.h"
-
 namespace assay {
 namespace {
 
@@ -48,59 +46,9 @@ std::string Plan::Text() const {
   return text.empty() ? "\n" : text;  // An empty file is refused, as a plan that was lost.
 }
 
-namespace {
-
-// A folder that the user named brings vendored code only if it is vendored itself.
-bool FolderTakes(const fs::path& folder, const fs::path& root, const std::string& path) {
-  const std::string_view vendored = VendoredPart(path);
-  const bool is_named = vendored.empty() || (folder / "").native().starts_with((root / vendored / "").native());
-  return is_named && Within(folder, root / path).has_value();
-}
-
-}  // namespace
-
-Strings FilesToMutate(const Workspace& workspace, const Snapshot& snapshot, const Strings& paths) {
-  const Config& config = workspace.config();
-  const Globs sources(config.mutants.sources), tests(config.TestPatterns());
-  const auto is_source = [&](const std::string& path) {
-    return config.mutants.sources.empty() ? VendoredPart(path).empty() : sources.Matches(path);
-  };
-  const auto chosen = [&](const fs::path& under) {
-    Strings files;
-    for (const auto& [path, file] : snapshot.files) {
-      if (!IsCode(path) || !file.stat.regular()) {
-        continue;
-      }
-      const bool inside = under.empty() ? is_source(path) : FolderTakes(under, workspace.root(), path);
-      if (workspace.root() / path == under || (inside && !tests.Matches(path))) {
-        files.push_back(path);
-      }
-    }
-    return files;
-  };
-  if (paths.empty()) {
-    const Strings files = chosen("");
-    if (files.empty()) {
-      throw Refused(
-          "`[mutants] sources` holds no C, C++ or CUDA file that is not a test; by default it leaves out vendored "
-          "code");
-    }
-    return files;
-  }
-  NameSet files;
-  for (const std::string& path : paths) {
-    const Strings under = chosen(fs::weakly_canonical(fs::absolute(path)));
-    if (under.empty()) {
-      throw Refused(fmt::format("{} holds no C, C++ or CUDA file of the project that is not a test", Printable(path)));
-    }
-    files.insert(under.begin(), under.end());
-  }
-  return {files.begin(), files.end()};
-}
-
 Plan ParsePlan(std::string_view listing, const std::string& name, const Workspace& workspace,
                const Snapshot& snapshot) {
-  Plan plan;
+  Plan plan{workspace.root()};
   int number = 0;
   for (const std::string_view line : Split(listing, '\n')) {
     ++number;

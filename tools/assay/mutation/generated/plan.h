@@ -1,4 +1,4 @@
-// The sites of a project, as assay-mutgen lists them. A plan file is that listing.
+// The sites of a project, as each language lists them. A plan file is that listing.
 #pragma once
 
 #include "records/generated_kinds.h"
@@ -30,6 +30,7 @@ struct PlannedFile {
 };
 
 struct Plan {
+  fs::path root;  // Of the project.
   std::map<std::string, PlannedFile> files;
   std::vector<Site> sites;  // By file and line.
 
@@ -38,10 +39,6 @@ struct Plan {
   std::string Mutated(const Site& site) const;  // The whole file.
   std::string Text() const;
 };
-
-// The files to mutate: C, C++ and CUDA files under `paths`, or without any, those of `[mutants] sources`. A test file
-// counts only when a path names it exactly, and vendored code only when a path or `sources` names it.
-Strings FilesToMutate(const Workspace& workspace, const Snapshot& snapshot, const Strings& paths);
 
 // Throws Refused, as "NAME:LINE: cause", for a listing that is damaged or is of other sources than the tree's.
 Plan ParsePlan(std::string_view listing, const std::string& name, const Workspace& workspace, const Snapshot& snapshot);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "tools/assay/mutation/generated/language.h"
 #include "tools/assay/mutation/generated/show.h"
 #include "tools/assay/sandbox/shares.h"
 #include "tools/assay/store/campaigns.h"
@@ -19,10 +20,14 @@ std::string WhySurvived(const Site& site) {
   return race ? "every gate passed, as a race may by luck" : "every gate passed";
 }
 
+bool IsIn(const Language& language, const Site& site) { return &LanguageOf(site.file) == &language; }
+
+// The mutants of one language.
 class GeneratedRun {
  public:
-  GeneratedRun(Campaign& campaign, const Plan& plan, const Gates& gates, const GenerateOptions& options)
-      : campaign_(campaign), plan_(plan), options_(options) {
+  GeneratedRun(Campaign& campaign, const Plan& plan, const Language& language, const Gates& gates,
+               const GenerateOptions& options)
+      : campaign_(campaign), plan_(plan), language_(language), options_(options) {
     key_.digest = DigestOfGates(context_.config, context_.snapshot.tree, NamesOf(gates));
 
     for (const Gate* gate : gates) {
@@ -32,7 +37,9 @@ class GeneratedRun {
 
   void Run() {
     for (const Site& site : plan_.sites) {
-      Open(site);
+      if (IsIn(language_, site)) {
+        Open(site);
+      }
     }
     try {
       const std::vector<Gates> stages = Stages();
@@ -41,8 +48,8 @@ class GeneratedRun {
           break;
         }
         const bool last = &stage == &stages.back();
-        RunStage(campaign_, plan_, stage, OpenSites(), options_,
-                 [&](const Site& site, const SiteTrial& more) { Take(site, more, last); });
+        language_.run_stage(campaign_, plan_, stage, OpenSites(), options_,
+                            [&](const Site& site, const SiteTrial& more) { Take(site, more, last); });
       }
     } catch (const NotMeasured& error) {
       for (auto& item : open_) {
@@ -68,7 +75,7 @@ class GeneratedRun {
   void Admit(const Gate& gate) {
     try {
       const RunKey key = context_.host.KeyOf(gate);
-      if (gate.build.empty()) {
+      if (language_.needs_build && gate.build.empty()) {
         throw NotMeasured("it has no `build`, which generated mutants need apart from its command");
       }
       key_.files.insert(key_.files.end(), key.files.begin(), key.files.end());
@@ -163,6 +170,7 @@ class GeneratedRun {
   Campaign& campaign_;
   const Context& context_ = campaign_.context();
   const Plan& plan_;
+  const Language& language_;
   const GenerateOptions& options_;
   RunKey key_;
   Gates ready_;
@@ -197,7 +205,11 @@ records::GeneratedSummary StartSummary(const Context& context, const Selection& 
 }
 
 void RunGenerated(Campaign& campaign, const Plan& plan, const Gates& gates, const GenerateOptions& options) {
-  GeneratedRun(campaign, plan, gates, options).Run();
+  for (const Language& language : Languages()) {
+    if (std::ranges::any_of(plan.sites, [&](const Site& site) { return IsIn(language, site); })) {
+      GeneratedRun(campaign, plan, language, gates, options).Run();
+    }
+  }
 }
 
 std::vector<MutantResult> RunSelection(const Context& context, const CampaignOptions& campaign_options,

@@ -3,10 +3,16 @@
 #include <algorithm>
 #include <ranges>
 
-#include "tools/assay/mutation/generated/list_sites.h"
+#include "tools/assay/mutation/generated/files_to_mutate.h"
+#include "tools/assay/mutation/generated/language.h"
 
 namespace assay {
 namespace {
+
+Strings FilesOf(const Language& language, Strings files) {
+  std::erase_if(files, [&](const std::string& path) { return !language.owns(path); });
+  return files;
+}
 
 class Selector {
  public:
@@ -50,14 +56,27 @@ class Selector {
   }
 
   Strings List(const Gates& gates, bool fresh) {
-    const Strings candidates = FilesToMutate(workspace_, context_.snapshot, choice_.paths);
-    const Strings files = FilesOfInterest(candidates);
-    // A header is read in the units that include it.
-    const Strings to_read =
-        choice_.since ? ChangedAndIncluders(workspace_.root(), candidates, {files.begin(), files.end()}) : files;
-    plan_ = ParsePlan(ListSites(context_, workspace_.root(), to_read, gates, fresh), "the listing", workspace_,
-                      context_.snapshot);
+    const ChosenFiles chosen = FilesToMutate(workspace_, context_.snapshot, choice_.paths);
+    RemarkOnOtherLanguages(chosen.passed_over);
+    const Strings files = FilesOfInterest(chosen.files);
+    std::string listing;
+    for (const Language& language : Languages()) {
+      if (const Strings own = FilesOf(language, files); !own.empty()) {
+        listing += language.list({context_, workspace_.root(), gates, own, FilesOf(language, chosen.files), fresh});
+      }
+    }
+    plan_ = ParsePlan(listing, "the listing", workspace_, context_.snapshot);
     return files;
+  }
+
+  void RemarkOnOtherLanguages(const Strings& passed_over) const {
+    for (const Language& language : Languages()) {
+      if (const Strings own = FilesOf(language, passed_over); !own.empty()) {
+        context_.remark(Printable(fmt::format(
+            "no mutant for {} of {}, such as {}; name them, or add \"*{}\" to `[mutants] sources`",
+            Count(std::ssize(own), "file"), language.name, own.front(), fs::path(own.front()).extension().native())));
+      }
+    }
   }
 
   Strings ReadPlan() {
@@ -67,7 +86,7 @@ class Selector {
       const auto paths = std::views::keys(plan_.files);
       return {paths.begin(), paths.end()};
     }
-    const Strings files = FilesOfInterest(FilesToMutate(workspace_, context_.snapshot, choice_.paths));
+    const Strings files = FilesOfInterest(FilesToMutate(workspace_, context_.snapshot, choice_.paths).files);
     if (!choice_.since) {
       RequirePathsInPlan();
     }
@@ -82,7 +101,7 @@ class Selector {
 
   void RequirePathsInPlan() const {
     for (const std::string& path : choice_.paths) {
-      const Strings files = FilesToMutate(workspace_, context_.snapshot, {path});
+      const Strings files = FilesToMutate(workspace_, context_.snapshot, {path}).files;
       if (std::ranges::none_of(files, [&](const std::string& file) { return plan_.files.contains(file); })) {
         throw Refused(Printable(
             fmt::format("{} has nothing of {}; remove the plan and write it again", *choice_.plan_file, path)));
@@ -113,16 +132,18 @@ class Selector {
   }
 
   void RemarkOnFiles() const {
-    std::int64_t unread = 0;
+    std::map<std::string_view, std::int64_t> unread;  // By parser.
     for (const auto& [path, file] : plan_.files) {
       if (!file.record.problem.empty()) {
         context_.remark(path + " may lack sites: " + Cut(file.record.problem, 300));
       }
-      unread += std::ssize(file.record.unread);
+      unread[LanguageOf(path).parser] += std::ssize(file.record.unread);
     }
-    if (!choice_.since && unread > 0) {
-      context_.remark(
-          fmt::format("no mutant for {} that libclang did not read; --list --json names them", Count(unread, "line")));
+    for (const auto& [parser, lines] : unread) {
+      if (!choice_.since && lines > 0) {
+        context_.remark(fmt::format("no mutant for {} that {} did not read; --list --json names them",
+                                    Count(lines, "line"), parser));
+      }
     }
   }
 
@@ -130,15 +151,15 @@ class Selector {
     if (const Strings bare = LinesOutsideSites(plan_, without_own_site); !bare.empty()) {
       context_.remark(fmt::format("no mutant for {}: {}", Count(std::ssize(bare), "changed line"), Join(bare)));
     }
-    Strings unread;
+    std::map<std::string_view, Strings> unread;  // By parser.
     for (const Site& site : plan_.sites) {
       if (site.mutator == kUnread) {
-        unread.push_back(fmt::format("{}:{}", site.file, site.line));
+        unread[LanguageOf(site.file).parser].push_back(fmt::format("{}:{}", site.file, site.line));
       }
     }
-    if (!unread.empty()) {
+    for (const auto& [parser, lines] : unread) {
       context_.remark(
-          fmt::format("libclang did not read {}: {}", Count(std::ssize(unread), "changed line"), Join(unread)));
+          fmt::format("{} did not read {}: {}", parser, Count(std::ssize(lines), "changed line"), Join(lines)));
     }
   }
 

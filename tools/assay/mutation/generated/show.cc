@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tools/assay/mutation/generated/language.h"
+
 namespace assay {
 namespace {
 
@@ -64,21 +66,24 @@ std::string ForGitHub(std::string text, std::string_view special) {
 }  // namespace
 
 std::string InWords(const Plan& plan, const Site& site) {
-  const auto brief = [](const std::string& code) { return Printable(Cut(OnOneLine(code).value_or(code), 80)); };
+  const auto brief = [&](const std::string& code) {
+    return Printable(Cut(LanguageOf(site.file).on_one_line(code).value_or(code), 80));
+  };
   if (site.mutator == kUnread) {
     return fmt::format("`{}` was not read", Trim(brief(plan.Original(site))));
   }
-  if (site.mutator.starts_with("drop_")) {
+  const bool drops_a_part = Has({"drop_mask", "drop_epsilon"}, site.mutator);
+  if (site.mutator.starts_with("drop_") && !drops_a_part) {
     return fmt::format("`{}` is left out", brief(plan.Original(site)));
   }
   return fmt::format("`{}` becomes `{}`", brief(plan.Original(site)), brief(TextAsBytes(site.replacement)));
 }
 
 std::string WhyUnread(const Plan& plan, const Site& site) {
-  const bool parsed = plan.FileOf(site).record.problem.empty();
-  return Printable(fmt::format(
-      "changed code in {} is under an #if that libclang does not take{}; `// assay-equivalent({}): why` accepts a line",
-      site.file, parsed ? "" : ", or in a unit that it cannot parse", kUnread));
+  const Language& language = LanguageOf(site.file);
+  return Printable(fmt::format("changed code in {} {}; `{} assay-equivalent({}): why` accepts a line", site.file,
+                               language.why_unread(plan.FileOf(site).record), language.comment_starts.front(),
+                               kUnread));
 }
 
 std::string ShortDiff(const Plan& plan, const Site& site) {

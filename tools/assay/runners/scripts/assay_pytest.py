@@ -27,6 +27,8 @@ import pytest
 REPORTS = "ASSAY_PYTEST_REPORTS"  # The folder for the events.
 FALLBACK = "ASSAY_PYTEST_FALLBACK"  # The part of PYTEST_ADDOPTS that serves a pytest without this plugin.
 SELECTED = "ASSAY_PYTEST_SELECTED"  # The names of the only tests to run, one on a line.
+MARKS = "ASSAY_PYTHON_MARKS"  # Set in a campaign of generated mutants, whose probes read the next.
+TEST = "ASSAY_PYTEST_TEST"  # The name of the test whose body runs.
 
 STRAY_WARNINGS = {
     "excepthook": pytest.PytestUnhandledThreadExceptionWarning,
@@ -280,6 +282,16 @@ class Recorder:
         self.file.close()
 
 
+class TestNamer:
+    """Tells python_reach.py, in this process and in those that a test starts, which test is running."""
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, Any, None]:
+        os.environ[TEST] = dotted(item.nodeid).encode(errors="replace").decode()
+        yield
+        os.environ.pop(TEST, None)
+
+
 def remove_fallback(args: list[str]) -> None:
     """Keeps only the option to stop at the first failure."""
     fallback = shlex.split(os.environ.get(FALLBACK, ""))
@@ -303,5 +315,7 @@ def pytest_load_initial_conftests(
             recorder.keep_standard_output()
         early_config.known_args_namespace.capture = capture
         early_config.pluginmanager.register(recorder)
+        if MARKS in os.environ:
+            early_config.pluginmanager.register(TestNamer())
         recorder.tell("began", text=capture)
     yield

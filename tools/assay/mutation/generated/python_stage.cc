@@ -1,0 +1,287 @@
+#include "tools/assay/mutation/generated/python_stage.h"
+
+#include <algorithm>
+
+#include "tools/assay/base/parallel.h"
+#include "tools/assay/base/regex.h"
+#include "tools/assay/mutation/generated/instrument.h"
+#include "tools/assay/mutation/generated/python_reach.h"
+#include "tools/assay/mutation/worker.h"
+#include "tools/assay/sandbox/warm_python.h"
+#include "tools/assay/tree/inputs.h"
+
+namespace assay {
+namespace {
+
+using records::Outcome;
+using Sites = std::vector<const Site*>;
+using SharedOverlay = std::shared_ptr<const Overlay>;
+
+// A further copy costs a baseline of each gate, which fewer mutants than this do not pay for.
+constexpr std::size_t kFewestMutantsForACopy = 4;
+// The names of the chosen tests travel in one variable, for which Linux allows 128 KiB.
+constexpr std::size_t kMostSelectedBytes = 48'000;
+
+// What is known of a gate before the first mutant.
+struct PythonGate {
+  const Gate* gate = nullptr;
+  std::string problem;  // Why it does not pass; empty when it does.
+  Strings passed_tests;
+  double seconds = 0;
+  std::optional<ProbeMarks> marks;  // Nothing when it does not pass with the probes in.
+  bool warm = false;
+};
+
+// Triton compiles a kernel at its first launch, so its refusal looks like a test that fails.
+bool IsRefusedByTriton(const RunResult& run) {
+  Regex refusal(
+      R"(\btriton\.[\w.]+\.(Compil\w+|UnsupportedLanguageConstruct|OutOfResources|PTXASError|InterpreterError)\b)"
+      R"(|RuntimeError: PassManager::run failed)");
+  if (run.judgement.NamesOf(TestOutcome::kFailed).empty()) {
+    return refusal.Search(ReadStart(run.log, 16 * kMiB));
+  }
+  return std::ranges::all_of(run.judgement.tests, [&](const TestResult& test) {
+    return test.outcome != TestOutcome::kFailed || refusal.Search(test.reason);
+  });
+}
+
+class PythonStage {
+ public:
+  PythonStage(Campaign& campaign, const Plan& plan, const Gates& gates, const GenerateOptions& options)
+      : campaign_(campaign), plan_(plan), options_(options), machine_(*context_.host.MachinesFor(*gates[0]).front()) {
+    for (const Gate* gate : gates) {
+      gates_.push_back({.gate = gate, .warm = !options.rebuild});
+    }
+  }
+
+  void Run(const Sites& sites, const SiteDone& done) {
+    const int workers = std::clamp(static_cast<int>(sites.size() / kFewestMutantsForACopy), 1, campaign_.jobs());
+    std::vector<std::unique_ptr<Sandbox>> copies;
+    for (int i = 0; i < workers; ++i) {
+      const std::string name = i == 0 ? kGeneratedCopy : fmt::format("{}_{}", kGeneratedCopy, i);
+      copies.push_back(machine_.Open({.kind = SandboxOptions::Kind::kKeptCopy, .name = name, .keep_cards = true}));
+    }
+    Prepare(*copies.front(), sites);
+    std::vector<std::once_flag> prepared(workers);
+    ParallelFor(sites.size(), workers, [&](std::size_t i, int worker) {
+      if (worker > 0) {
+        std::call_once(prepared[worker], [&] { PrepareAnother(*copies[worker]); });
+      }
+      context_.activity(fmt::format("mutant {} of {}", i + 1, sites.size()));
+      done(*sites[i], Try(*copies[worker], *sites[i]));
+    });
+  }
+
+ private:
+  static RunRequest Request(Sandbox& sandbox, const PythonGate& gate, const char* folder) {
+    return {.gate = gate.gate,
+            .filter = {.stop_at_failure = true},
+            .logs = sandbox.LogFolder() / folder / gate.gate->name,
+            .shared_file = SharedFile{kMarksVariable, std::string(gate.warm ? kAsksForWarmPython : "")}};
+  }
+
+  static bool PassesAsBefore(const RunResult& run, const PythonGate& gate) {
+    return run.passed() && run.judgement.NamesOf(TestOutcome::kPassed) == gate.passed_tests;
+  }
+
+  OverlayFile FileWith(const std::string& path, std::string_view text) const {
+    return After("", text, context_.snapshot.files.at(path));
+  }
+
+  bool IsInput(const std::string& path, const Gate& gate) const {
+    return Inputs(context_.config, gate).Has(*context_.snapshot.Holder(path));
+  }
+
+  void Prepare(Sandbox& sandbox, const Sites& sites) {
+    if (!options_.rebuild) {
+      PutInProbes(sites);
+    }
+    for (PythonGate& gate : gates_) {
+      MeasureBaseline(sandbox, gate);
+      if (gate.problem.empty() && !options_.rebuild) {
+        MeasureReach(sandbox, gate);
+        CheckWarmStart(sandbox, gate);
+      }
+    }
+    std::ranges::stable_sort(gates_, {}, &PythonGate::seconds);
+  }
+
+  void PrepareAnother(Sandbox& sandbox) const {
+    for (const PythonGate& gate : gates_) {
+      if (gate.problem.empty() && !campaign_.tester().Baseline(sandbox, Request(sandbox, gate, "baseline")).passed()) {
+        throw NotMeasured(gate.gate->name + " passes in one copy and fails in another");
+      }
+    }
+  }
+
+  // Every file changes, if only by a line end, so that the sandbox notices a gate that reads another copy of it.
+  void PutInProbes(const Sites& sites) {
+    NameSet files;
+    for (const Site* site : sites) {
+      files.insert(site->file);
+    }
+    Hasher contents;
+    for (const std::string& path : files) {
+      contents.Add(plan_.files.at(path).record.sha256);
+    }
+    stray_ = "marks-" + contents.Hex().substr(0, 16);
+    probed_ = WithProbes(plan_, files, machine_.Keep(stray_, ""));
+    Overlay overlay;
+    for (const auto& [path, file] : probed_) {
+      overlay[path] = FileWith(path, file.text + "\n");
+    }
+    with_probes_ = std::make_shared<const Overlay>(std::move(overlay));
+  }
+
+  void MeasureBaseline(Sandbox& sandbox, PythonGate& gate) const {
+    const RunResult run = campaign_.tester().Baseline(sandbox, Request(sandbox, gate, "baseline"));
+    gate.passed_tests = run.judgement.NamesOf(TestOutcome::kPassed);
+    gate.seconds = run.seconds();
+    if (!run.passed()) {
+      gate.problem = fmt::format("{} does not pass without a mutant: {}; see {}", gate.gate->name,
+                                 WhyBaselineFailed(*gate.gate, run), run.log.string());
+    }
+  }
+
+  RunResult RunWithProbes(Sandbox& sandbox, const PythonGate& gate, const Strings& tests) const {
+    RunRequest request = Request(sandbox, gate, "probes");
+    request.overlay = with_probes_;
+    request.filter.tests = tests;
+    request.limits = campaign_.tester().LimitsOf(*gate.gate);
+    request.limits.seconds = gate.gate->timeout_s;
+    return sandbox.Run(request);
+  }
+
+  // In a fresh process, which is observed. A warm one is not, so it is used only after this run has shown that the gate
+  // takes these files from the copy.
+  void MeasureReach(Sandbox& sandbox, PythonGate& gate) const {
+    context_.activity("finding what the tests of " + gate.gate->name + " reach");
+    gate.warm = false;
+    const RunResult run = RunWithProbes(sandbox, gate, {});
+    if (!PassesAsBefore(run, gate)) {
+      context_.remark(
+          fmt::format("{} will run whole for each mutant, since it does not pass with probes in the code; see {}",
+                      gate.gate->name, run.log.string()));
+      return;
+    }
+    gate.marks.emplace().Add(run.shared_file);
+    gate.marks->Add(machine_.ReadKept(stray_));
+    gate.warm = gate.gate->rules.runner == "pytest";
+  }
+
+  void CheckWarmStart(Sandbox& sandbox, PythonGate& gate) const {
+    if (!gate.warm) {
+      return;
+    }
+    const RunResult run = campaign_.tester().Baseline(sandbox, Request(sandbox, gate, "warm"));
+    gate.warm = PassesAsBefore(run, gate);
+    if (!gate.warm) {
+      context_.remark(
+          fmt::format("{} will start a fresh Python for each run, since it does not pass in a warm one; see {}",
+                      gate.gate->name, run.log.string()));
+    }
+  }
+
+  SiteTrial Try(Sandbox& sandbox, const Site& site) {
+    SiteTrial all;
+    for (const PythonGate& gate : gates_) {
+      const std::optional<ProbeNumber> probe = gate.marks ? probed_.at(site.file).ProbeOf(site) : std::nullopt;
+      const bool may_reach = probe ? gate.marks->IsReached(*probe) : IsInput(site.file, *gate.gate);
+      if (!may_reach || all.settled()) {
+        continue;
+      }
+      if (!gate.problem.empty()) {
+        all.Add(gate.gate->name, {.reason = gate.problem});
+      } else if (probe && !options_.rerun_whole) {
+        all.Add(gate.gate->name, TestReachingFirst(sandbox, gate, site, *probe));
+      } else {
+        all.Add(gate.gate->name, Test(sandbox, gate, site, {}));
+      }
+    }
+    return all;
+  }
+
+  Trial TestReachingFirst(Sandbox& sandbox, const PythonGate& gate, const Site& site, ProbeNumber probe) {
+    const Strings tests = gate.marks->TestsOf(probe);
+    const bool narrows = tests.size() < gate.passed_tests.size() && Join(tests).size() < kMostSelectedBytes;
+    if (!narrows || !CanSelect(*gate.gate, tests)) {
+      return Test(sandbox, gate, site, {});
+    }
+    const Trial some = Test(sandbox, gate, site, tests);
+    if (SpeaksForTheGate(sandbox, gate, site, probe, some)) {
+      return some;
+    }
+    Trial whole = Test(sandbox, gate, site, {});
+    whole.seconds += some.seconds;
+    whole.build_seconds += some.build_seconds;
+    return whole;
+  }
+
+  // An ordinary function may leave state behind. Then a test that does not reach the mutant may fail by it, and one
+  // that was left out may be what keeps another from failing. A kernel keeps no state.
+  bool SpeaksForTheGate(Sandbox& sandbox, const PythonGate& gate, const Site& site, ProbeNumber probe,
+                        const Trial& some) {
+    if (some.outcome == Outcome::kSurvived) {
+      return site.device && !gate.marks->IsReachedOutsideTests(probe);
+    }
+    if (IsCaught(some.outcome)) {
+      return site.device || ActAlikeAlone(sandbox, gate, some.killed_by, site.file);
+    }
+    return some.outcome == Outcome::kNotBuilt;
+  }
+
+  // Whether these tests take the same way through the file by themselves as they do in the whole gate.
+  bool ActAlikeAlone(Sandbox& sandbox, const PythonGate& gate, const Strings& tests, const std::string& file) {
+    if (tests.empty()) {
+      return false;
+    }
+    const auto key = std::pair(gate.gate, tests);
+    std::unique_lock lock(mutex_);
+    if (!alone_.contains(key)) {
+      lock.unlock();
+      ProbeMarks marks;
+      marks.Add(RunWithProbes(sandbox, gate, tests).shared_file);
+      lock.lock();
+      alone_.emplace(key, std::move(marks));
+    }
+    return alone_.at(key).AgreesWith(*gate.marks, tests, probed_.at(file));
+  }
+
+  Trial Test(Sandbox& sandbox, const PythonGate& gate, const Site& site, const Strings& tests) const {
+    RunRequest without = Request(sandbox, gate, "mutant");
+    without.filter.tests = tests;
+    RunRequest with = without;
+    with.overlay = std::make_shared<const Overlay>(Overlay{{site.file, FileWith(site.file, plan_.Mutated(site))}});
+    const double first_seconds = context_.config.mutants.timeout_factor * gate.seconds + 0.25;
+    Trial trial = campaign_.tester().Test(sandbox, {with, without, first_seconds, options_.rerun_whole});
+    if (trial.outcome == Outcome::kKilled && IsRefusedByTriton(trial.last)) {
+      trial.outcome = Outcome::kNotBuilt;
+      trial.reason = "Triton does not compile it";
+      trial.killed_by.clear();
+    }
+    return trial;
+  }
+
+  Campaign& campaign_;
+  const Context& context_ = campaign_.context();
+  const Plan& plan_;
+  const GenerateOptions& options_;
+  Host& machine_;
+  std::vector<PythonGate> gates_;  // The quickest first.
+
+  std::map<std::string, ProbedFile> probed_;
+  SharedOverlay with_probes_;
+  std::string stray_;  // The name of the kept file for the marks of processes that are told of no other.
+
+  std::mutex mutex_;
+  std::map<std::pair<const Gate*, Strings>, ProbeMarks> alone_;  // Of runs of these tests alone.
+};
+
+}  // namespace
+
+void RunPythonStage(Campaign& campaign, const Plan& plan, const Gates& gates, const Sites& sites,
+                    const GenerateOptions& options, const SiteDone& done) {
+  PythonStage(campaign, plan, gates, options).Run(sites, done);
+}
+
+}  // namespace assay
