@@ -3,7 +3,8 @@
 # The main is compiled in the calling project, so that it uses that project's GoogleTest and knows its source folder.
 function(assay_add_gate name)
   if(NOT TARGET GTest::gtest)
-    find_package(GTest REQUIRED GLOBAL)
+    set(CMAKE_FIND_PACKAGE_TARGETS_GLOBAL ON)
+    find_package(GTest REQUIRED)
   endif()
   if(NOT TARGET assay_gate_main)
     cmake_path(GET CMAKE_CURRENT_FUNCTION_LIST_DIR PARENT_PATH root)

@@ -2,6 +2,15 @@
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
+# Under pip. Other installations leave the report to its own package, whose assay-report this one would overwrite.
+if(SKBUILD)
+  set(CMAKE_INSTALL_BINDIR "${SKBUILD_SCRIPTS_DIR}")
+  set(report "${CMAKE_INSTALL_DATADIR}/assay/report")
+  install(PROGRAMS cmake/assay-report TYPE BIN)
+  install(DIRECTORY tools/report/assay_report DESTINATION "${report}" PATTERN __pycache__ EXCLUDE PATTERN schemas EXCLUDE)
+  install(DIRECTORY records/schemas DESTINATION "${report}/assay_report") # A wheel cannot hold the link.
+endif()
+
 # The programs are the executables named assay or assay-*, in a folder or below it.
 function(assay_programs folder result)
   get_directory_property(targets DIRECTORY "${folder}" BUILDSYSTEM_TARGETS)
@@ -27,6 +36,12 @@ install(PROGRAMS ci/slurm/submit TYPE BIN RENAME assay-slurm)
 install(FILES README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 install(DIRECTORY records/schemas DESTINATION "${CMAKE_INSTALL_DATADIR}/assay")
+
+# Where each shell looks, under /usr and /usr/local; bash and fish also under ~/.local.
+set(completions tools/assay/cli/completions)
+install(FILES ${completions}/assay.bash DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions" RENAME assay)
+install(FILES ${completions}/assay.zsh DESTINATION "${CMAKE_INSTALL_DATADIR}/zsh/site-functions" RENAME _assay)
+install(FILES ${completions}/assay.fish DESTINATION "${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d")
 
 # The small libraries that a GPU host seldom has. The .deb leaves this component out, and depends on their packages.
 set(bundled fmt tomlplusplus pugixml uring unistring)

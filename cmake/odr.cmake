@@ -1,7 +1,7 @@
 # The target odr_check, whose link fails when two files define one type in two ways. It takes every object of every
 # library, since a linker leaves out the members of an archive that nothing calls. Only g++ compares the types.
-if(NOT CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  message(FATAL_ERROR "ASSAY_ODR needs g++")
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL GNU OR CMAKE_VERSION VERSION_LESS 3.25)
+  message(FATAL_ERROR "ASSAY_ODR needs g++ and CMake 3.25")
 endif()
 set(odr_flags -flto=auto -Werror=odr -Werror=lto-type-mismatch)
 

@@ -13,8 +13,8 @@ set(CPACK_VERBATIM_VARIABLES ON)
 
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS git)
-if(TARGET assay-mutgen) # It parses with clang's own headers.
-  string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libclang-common-19-dev")
+if(TARGET assay-mutgen) # It loads libclang, and parses with clang's own headers.
+  string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libclang1-19, libclang-common-19-dev")
 endif()
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS openssh-client)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)

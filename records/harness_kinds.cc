@@ -2,6 +2,7 @@
 
 #include "records/bisect_result.h"
 #include "records/build_result.h"
+#include "records/capability.h"
 #include "records/failing_since.h"
 #include "records/gate_inputs.h"
 #include "records/generated_kinds.h"
@@ -15,7 +16,7 @@ namespace records {
 std::vector<Kind> HarnessKinds() {
   std::vector<Kind> kinds = KindsOf<GateResult, TestResult, GateInfo, GateInputs, EvidenceStatus, EvidenceTree,
                                     MutantResult, MutantCheck, UnprovenTests, FailFirst, AuditFinding, LabelDecision,
-                                    Comparison, UnfinishedRun, BuildResult, FailingSince, BisectResult>();
+                                    Comparison, UnfinishedRun, BuildResult, FailingSince, BisectResult, Capability>();
   for (const std::vector<Kind>& more : {GeneratedKinds(), NightlyKinds(), TrustKinds()})
     kinds.insert(kinds.end(), more.begin(), more.end());
   return kinds;

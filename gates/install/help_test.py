@@ -12,7 +12,11 @@ COMMANDS["assay-report"] = f'PYTHONPATH="$ROOT/tools/report" {sys.executable} -B
 
 
 def subcommands(text):
-    return re.findall(r"^  ([a-z][\w-]*) ", text.partition("\nSubcommands:\n")[2].partition("\n\n")[0], re.MULTILINE)
+    """They are listed after the options, under any headings."""
+    if "[SUBCOMMAND]" not in text and " SUBCOMMAND" not in text:
+        return []
+    lists = re.findall(r"^(?!Options|Positionals|Example)\w.*:\n((?:  .*\n)+)", text, re.MULTILINE)
+    return re.findall(r"^  ([a-z][\w-]*) ", "".join(lists), re.MULTILINE)
 
 
 def check(words):
@@ -39,3 +43,9 @@ def test_help_has_an_example(program):
     checked = check([program])
     expected = {"assay": "assay verify", "assay-model": "assay-model plan"}.get(program, program)
     assert expected in checked
+
+
+def test_commands_are_grouped_by_task():
+    text = sh(f"{COMMANDS['assay']} --help", ROOT)
+    assert re.search(r"^Run gates:\n  run ", text, re.MULTILINE)
+    assert re.search(r"^Review a pull request:\n  verify ", text, re.MULTILINE)

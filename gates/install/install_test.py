@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import tomllib
 
 import pytest
 from user import BUILD, ROOT, adopt, sh
@@ -25,6 +26,24 @@ def test_an_installation_can_be_moved_and_adopts_a_project(prefix, tmp_path):
     assert names(prefix / "bin") == PROGRAMS
     assert names(prefix / "share/assay/schemas") == names(ROOT / "records/schemas")
     adopt(prefix / "bin", tmp_path)
+
+
+def test_each_shell_finds_its_completions_installed(prefix):
+    scripts = {
+        "bash": "bash-completion/completions/assay",
+        "zsh": "zsh/site-functions/_assay",
+        "fish": "fish/vendor_completions.d/assay.fish",
+    }
+    for shell, path in scripts.items():
+        assert (prefix / "share" / path).read_text() == sh(f"assay completions {shell}", prefix, prefix / "bin")
+
+
+def test_the_wheel_depends_on_what_the_report_does():
+    wheel, report = (
+        tomllib.loads((ROOT / folder / "pyproject.toml").read_text())["project"] for folder in (".", "tools/report")
+    )
+    marker = f"; python_version >= '{report['requires-python'].removeprefix('>=')}'"
+    assert wheel["dependencies"] == [dependency + marker for dependency in report["dependencies"]]
 
 
 def test_no_library_is_loaded_from_the_current_folder(prefix, tmp_path):

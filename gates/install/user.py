@@ -26,7 +26,7 @@ def adopt(programs: Path, folder: Path) -> None:
     """The README's commands, on a new CTest project in `folder`/project."""
     project = folder / "project"
     project.mkdir()
-    lists = "cmake_minimum_required(VERSION 3.25)\nproject(p NONE)\nenable_testing()\nadd_test(t true)\n"
+    lists = "cmake_minimum_required(VERSION 3.22)\nproject(p NONE)\nenable_testing()\nadd_test(t true)\n"
     (project / "CMakeLists.txt").write_text(lists)
     assert sh("command -v assay", project, programs).strip() == str(programs / "assay")
     script = """git init -q; assay init; assay run --out ../results.jsonl; assay evidence >../body.md

@@ -3,7 +3,7 @@ list(FILTER sources EXCLUDE REGEX "_test\\.cc$|_bench\\.cc$|/testing/|/main\\.cc
 find_library(PUGIXML_LIBRARY pugixml REQUIRED)
 find_library(ZLIB_LIBRARY z REQUIRED)
 
-file(GLOB scripts CONFIGURE_DEPENDS runners/scripts/*.py runners/scripts/*.sh)
+file(GLOB scripts CONFIGURE_DEPENDS runners/scripts/*.py runners/scripts/*.sh cli/completions/*)
 set(embed "${CMAKE_CURRENT_SOURCE_DIR}/runners/scripts/embed.cmake")
 add_custom_command(OUTPUT scripts.cc DEPENDS ${scripts} "${embed}" VERBATIM
                    COMMAND "${CMAKE_COMMAND}" "-DSCRIPTS=${scripts}" -DOUTPUT=scripts.cc -P "${embed}")

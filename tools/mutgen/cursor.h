@@ -1,12 +1,11 @@
 // libclang's cursors, in C++ terms.
 #pragma once
 
-#include <clang-c/Index.h>
-
 #include <algorithm>
 #include <memory>
 
 #include "tools/assay/base/text.h"
+#include "tools/mutgen/libclang.h"
 
 namespace assay::mutgen {
 

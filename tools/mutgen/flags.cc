@@ -2,6 +2,7 @@
 
 #include "tools/assay/base/regex.h"
 #include "tools/mutgen/cuda_passes.h"
+#include "tools/mutgen/libclang.h"
 
 namespace assay::mutgen {
 namespace {
@@ -49,7 +50,7 @@ std::vector<Strings> ParserFlags(const Strings& command, const fs::path& folder,
   const bool c = (file.extension() == ".c" && !Has(words, "c++")) || Has(words, "c-header");
   Strings flags = Kept(words);
   flags.insert(flags.end(),
-               {"-working-directory", folder, "-resource-dir", ASSAY_CLANG_RESOURCES, "-w", "-ferror-limit=0", "-x",
+               {"-working-directory", folder, "-resource-dir", LoadLibclang().resources, "-w", "-ferror-limit=0", "-x",
                 cuda ? "cuda"
                 : c  ? "c"
                      : "c++"});

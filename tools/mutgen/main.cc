@@ -1,12 +1,11 @@
 // assay-mutgen lists the sites of generated mutants. `assay mutate --generate` runs it.
-#include <clang-c/CXCompilationDatabase.h>
-
 #include <deque>
 
 #include "records/startup.h"
 #include "tools/assay/base/hash.h"
 #include "tools/assay/base/parallel.h"
 #include "tools/mutgen/flags.h"
+#include "tools/mutgen/libclang.h"
 #include "tools/mutgen/walk.h"
 
 namespace assay::mutgen {
@@ -15,7 +14,8 @@ namespace {
 constexpr const char* kUsage =
     "usage: assay-mutgen FOLDER FILE...\n"
     "Prints a mutant_source record and the mutant_site records of each FILE, as FOLDER/compile_commands.json compiles "
-    "it.\nA FILE of - stands for the names on standard input, each ended by a NUL.\n\n"
+    "it.\nA FILE of - stands for the names on standard input, each ended by a NUL.\n"
+    "With --libclang alone, it prints which libclang it loads.\n\n"
     "Example:\n  assay-mutgen build src/add.cc";
 constexpr std::size_t kMaxSourceBytes = 16 * kMiB;
 
@@ -142,7 +142,13 @@ int Run(const Strings& arguments) {
     fmt::print("{}\n", kUsage);
     return records::kExitPass;
   }
+  if (arguments == Strings{"--libclang"}) {
+    const Libclang& libclang = LoadLibclang();
+    fmt::print("{} ({})\n", libclang.path, libclang.version);
+    return records::kExitPass;
+  }
   if (arguments.size() < 2) throw Refused(kUsage);
+  LoadLibclang();
   Strings files;
   for (std::size_t i = 1; i < arguments.size(); ++i) {
     const std::string names = arguments[i] == "-" ? ReadFile("/dev/stdin") : arguments[i];

@@ -1,5 +1,5 @@
 # Another project's use of assay, as docs/install.md shows it.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.22)
 project(consumer CXX)
 
 if(ASSAY_SOURCE)

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <fmt/compile.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -148,7 +149,7 @@ void WriteAtomic(const fs::path& path, std::string_view bytes) {
   const fs::path target = old ? fs::canonical(path) : fs::absolute(path);
   std::error_code ignored;  // Opening the file says what is wrong.
   fs::create_directories(target.parent_path(), ignored);
-  const fs::path draft = fmt::format("{}.{}.tmp", target.string(), gettid());
+  const fs::path draft = fmt::format("{}.{}.tmp", target.string(), syscall(SYS_gettid));
   const Fd fd(open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, old ? old->mode & 0777 : 0666));
   if (!fd || !WriteAll(fd.get(), bytes) || rename(draft.c_str(), target.c_str()) != 0) {
     const int cause = errno;

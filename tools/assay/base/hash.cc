@@ -1,5 +1,6 @@
 #include "tools/assay/base/hash.h"
 
+#include <openssl/crypto.h>
 #include <openssl/evp.h>
 
 #include <array>
@@ -7,6 +8,9 @@
 
 namespace assay {
 namespace {
+
+// A bundled OpenSSL would look for its configuration, which can load code, under the path where it was packaged.
+[[maybe_unused]] const int kStarted = OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG, nullptr);
 
 void Check(int status) {
   if (status != 1) {

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -43,6 +42,46 @@ bool Drain(int fd, int timeout_s, std::string& out) {
       out.append(buffer.data(), static_cast<std::size_t>(n));
     }
   }
+}
+
+struct Spawned {
+  pid_t pid = -1;
+  int error = 0;
+};
+
+// Runs in the child, on its parent's memory. Returns only when the program could not be started, with errno set.
+void BecomeProgram(const char* program, const char* folder, const ExecArguments& arguments,
+                   const std::array<int, 3>& streams) {
+  setpgid(0, 0);  // In a group of its own, Ctrl-C cannot cut a helper short under a finished gate.
+  for (int stream = 0; stream < 3; ++stream) {
+    if (dup2(streams[stream], stream) < 0 || fcntl(stream, F_SETFD, 0) != 0) {
+      return;
+    }
+  }
+  if (chdir(folder) == 0) {
+    execve(program, arguments.argv(), arguments.envp());
+  }
+}
+
+// posix_spawn cannot change the folder before glibc 2.29, and fork would copy the page tables for every call to git.
+Spawned Spawn(const fs::path& program, const Call& call, const std::array<int, 3>& streams) {
+  const ExecArguments arguments(call.argv, call.env);
+  volatile int child_error = 0;
+  // NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork,bugprone-unsafe-functions)
+  const pid_t pid = vfork();
+  if (pid == 0) {
+    BecomeProgram(program.c_str(), call.cwd.c_str(), arguments, streams);
+    child_error = errno;
+    _exit(126);
+  }
+  // NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork,bugprone-unsafe-functions)
+  if (pid < 0) {
+    return {.error = errno};
+  }
+  if (child_error != 0) {
+    waitpid(pid, nullptr, 0);
+  }
+  return {pid, child_error};
 }
 
 }  // namespace
@@ -98,20 +137,7 @@ Captured Capture(const Call& call) {
   const Fd in = MemoryFile(call.input);
   const Fd err = MemoryFile("");
 
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, in.get(), STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, child_out.get(), STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, err.get(), STDERR_FILENO);
-  posix_spawn_file_actions_addchdir_np(&actions, call.cwd.c_str());
-  posix_spawnattr_t attributes;  // In a group of its own, Ctrl-C cannot cut a helper short under a finished gate.
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-  const ExecArguments arguments(call.argv, call.env);
-  pid_t pid = 0;
-  const int error = posix_spawn(&pid, program->c_str(), &actions, &attributes, arguments.argv(), arguments.envp());
-  posix_spawn_file_actions_destroy(&actions);
-  posix_spawnattr_destroy(&attributes);
+  const auto [pid, error] = Spawn(*program, call, {in.get(), child_out.get(), err.get()});
   if (error != 0) {
     return {126, "", fmt::format("cannot run {}: {}", program->string(), std::strerror(error))};
   }

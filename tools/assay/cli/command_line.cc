@@ -1,11 +1,23 @@
 #include <CLI/CLI.hpp>
 
 #include "tools/assay/cli/subcommand.h"
+#include "tools/assay/cli/syntax.h"
 
 namespace assay {
 namespace {
 
+// The headings of --help.
+constexpr const char* kSetUp = "Set up";
+constexpr const char* kRunGates = "Run gates";
+constexpr const char* kTestGates = "Check that gates can fail";
+constexpr const char* kShowEvidence = "Put evidence in a pull request";
+constexpr const char* kReview = "Review a pull request";
+constexpr const char* kMeasure = "Measure hardware and kernels";
+constexpr const char* kTrack = "Run nightly, and find what broke";
+constexpr const char* kOther = "Other commands";
+
 struct Row {
+  const char* task;
   const char* name;
   std::unique_ptr<Subcommand> (*make)();
   const char* summary;
@@ -13,45 +25,52 @@ struct Row {
 };
 
 constexpr Row kSubcommands[] = {
-    {"init", MakeInit, "Write an assay.toml for the project here", "assay init"},
-    {"list", MakeList, "Show gates and lanes", "assay list --lane gpu"},
-    {"run", MakeRun, "Build and run gates, and give each a verdict",
+    {kSetUp, "init", MakeInit, "Write an assay.toml for the project here", "assay init"},
+    {kSetUp, "doctor", MakeDoctor, "Say what works on this machine, and how to get the rest", "assay doctor"},
+    {kSetUp, "completions", MakeCompletions,
+     "Print the script that makes a shell complete commands, flags, gates and lanes",
+     "source <(assay completions bash)\n  assay completions fish | source"},
+    {kRunGates, "run", MakeRun, "Build and run gates, and give each a verdict",
      "assay run --lane cpu\n  assay run --runner gtest -- build/bin/my_test"},
-    {"inputs", MakeInputs, "Show the inputs that gates are seen to read", "assay inputs --write attention"},
-    {"judge", MakeJudge, "Give a verdict on a run that has already happened",
+    {kRunGates, "list", MakeList, "Show gates and lanes", "assay list --lane gpu"},
+    {kRunGates, "inputs", MakeInputs, "Show the inputs that gates are seen to read", "assay inputs --write attention"},
+    {kRunGates, "judge", MakeJudge, "Give a verdict on a run that has already happened",
      "assay judge --runner gtest --exit-code 0 --log out.txt --report out.xml"},
-    {"mutate", MakeMutate, "Put known defects back, and see whether the gates fail",
+    {kTestGates, "mutate", MakeMutate, "Put known defects back, and see whether the gates fail",
      "assay mutate --lane cpu\n  assay mutate --new short-copy --gate readback"},
-    {"prove", MakeProve, "Show that a change's tests fail without the change", "assay prove --base main"},
-    {"bisect", MakeBisect, "Find the commit at which a gate began to fail, or became slower",
-     "assay bisect attention --good v1.4 --test Attention.Causal\n  assay bisect decode --good HEAD~40 --slower"},
-    {"evidence", MakeEvidence, "Print the latest results as a block for a pull request",
+    {kTestGates, "prove", MakeProve, "Show that a change's tests fail without the change", "assay prove --base main"},
+    {kShowEvidence, "evidence", MakeEvidence, "Print the latest results as a block for a pull request",
      "assay evidence --update body.md"},
-    {"manifest", MakeManifest, "Write the file list that travels with a copy that has no history", "assay manifest"},
-    {"verify", MakeVerify, "Check whether evidence speaks for a commit", "assay verify body.md --base origin/main"},
-    {"status", MakeStatus, "Show what verify would say of the working tree, and run nothing",
+    {kShowEvidence, "status", MakeStatus, "Show what verify would say of the working tree, and run nothing",
      "assay status --base origin/main"},
-    {"pr", MakePr, "Run what a branch lacks evidence for, and update the block in its pull request",
+    {kShowEvidence, "pr", MakePr, "Run what a branch lacks evidence for, and update the block in its pull request",
      "assay pr\n  assay pr --dry-run"},
-    {"attest", MakeAttest, "Sign a review of a commit's content, as a receipt for a pull request",
+    {kShowEvidence, "manifest", MakeManifest, "Write the file list that travels with a copy that has no history",
+     "assay manifest"},
+    {kReview, "verify", MakeVerify, "Check whether evidence speaks for a commit",
+     "assay verify body.md --base origin/main"},
+    {kReview, "audit", MakeAudit, "Find what a change does to loosen the gates", "assay audit --base origin/main"},
+    {kReview, "attest", MakeAttest, "Sign a review of a commit's content, as a receipt for a pull request",
      "assay attest --sign ~/.ssh/id_ed25519 --verdict pass --ticket ENG-12"},
-    {"audit", MakeAudit, "Find what a change does to loosen the gates", "assay audit --base origin/main"},
-    {"kernels", MakeKernels, "Say which CUDA kernels differ between two binaries, and hold spills to a ratchet",
-     "assay kernels old/engine build/engine\n  assay kernels build/engine --ratchet spills.toml"},
-    {"labels", MakeLabels, "Decide a pull request's GPU labels",
+    {kReview, "labels", MakeLabels, "Decide a pull request's GPU labels",
      "assay labels body.md --base origin/main --label needs-gpu"},
-    {"probe", MakeProbe, "Measure the hardware, with every card and the host held",
+    {kMeasure, "probe", MakeProbe, "Measure the hardware, with every card and the host held",
      "assay probe h2d --arm pinned,staged --out h2d.jsonl\n  assay probe nvread --help"},
-    {"compare", MakeCompare, "Say whether something has become faster or slower",
+    {kMeasure, "compare", MakeCompare, "Say whether something has become faster or slower",
      "assay compare base.jsonl new.jsonl\n  assay compare --run './old --decode' './new --decode'"},
-    {"nightly", MakeNightly, "Run a lane's gates, mutants and probes, or one shard of them",
+    {kMeasure, "kernels", MakeKernels,
+     "Say which CUDA kernels differ between two binaries, and hold spills to a ratchet",
+     "assay kernels old/engine build/engine\n  assay kernels build/engine --ratchet spills.toml"},
+    {kTrack, "nightly", MakeNightly, "Run a lane's gates, mutants and probes, or one shard of them",
      "assay nightly gpu --shard 2/4 --run-id 1041 --times history --out shards/2.jsonl"},
-    {"merge", MakeMerge, "Put shards together, and give the whole run a verdict",
+    {kTrack, "merge", MakeMerge, "Put shards together, and give the whole run a verdict",
      "assay merge shards --lane gpu --run-id 1041 --keep history"},
-    {"history", MakeHistory, "Find lanes that have not measured lately, and flaky gates and tests",
+    {kTrack, "history", MakeHistory, "Find lanes that have not measured lately, and flaky gates and tests",
      "assay history\n  assay history ../history"},
-    {"records", MakeRecords, "Check a file of records", "assay records validate results.jsonl"},
-    {"serve", MakeServe, "Be the far end of --on, which starts it by itself", "assay serve --identify"},
+    {kTrack, "bisect", MakeBisect, "Find the commit at which a gate began to fail, or became slower",
+     "assay bisect attention --good v1.4 --test Attention.Causal\n  assay bisect decode --good HEAD~40 --slower"},
+    {kOther, "records", MakeRecords, "Check a file of records", "assay records validate results.jsonl"},
+    {kOther, "serve", MakeServe, "Be the far end of --on, which starts it by itself", "assay serve --identify"},
 };
 
 constexpr const char* kJsonHelp = "Print records and nothing else";
@@ -75,7 +94,7 @@ void DeclareProgram(CLI::App& app, bool& json) {
   app.add_flag("--json", json, kJsonHelp);
   app.add_flag("--records-schema")->description("Print the JSON Schema of each kind of record");
   for (const Row& row : kSubcommands) {
-    app.add_subcommand(row.name, row.summary)->footer(fmt::format("Example:\n  {}", row.examples));
+    app.add_subcommand(row.name, row.summary)->group(row.task)->footer(fmt::format("Example:\n  {}", row.examples));
   }
   app.require_subcommand(0, 1);
 }
@@ -149,7 +168,45 @@ int ParseAndRun(const std::string& name, const Strings& words, Strings arguments
   return console.End(command->Run(console));
 }
 
+OptionSyntax SyntaxOf(const CLI::Option& option) {
+  OptionSyntax syntax{.help = option.get_description(), .repeated = option.get_items_expected_max() > 1};
+  if (option.get_items_expected_max() > 0) {
+    syntax.placeholder = option.get_type_name();
+  }
+  for (const std::string& name : option.get_lnames()) {
+    syntax.flags.push_back("--" + name);
+  }
+  for (const std::string& name : option.get_snames()) {
+    syntax.flags.push_back("-" + name);
+  }
+  return syntax;
+}
+
+CommandSyntax SyntaxOf(const CLI::App& command) {
+  CommandSyntax syntax{.name = command.get_name(), .summary = command.get_description()};
+  for (const CLI::Option* option : command.get_options()) {
+    syntax.options.push_back(SyntaxOf(*option));
+  }
+  return syntax;
+}
+
 }  // namespace
+
+std::vector<CommandSyntax> ProgramSyntax() {
+  CLI::App app;
+  bool json = false;
+  DeclareProgram(app, json);
+  std::vector<CommandSyntax> commands = {SyntaxOf(app)};
+  for (const Row& row : kSubcommands) {
+    const std::unique_ptr<Subcommand> command = row.make();
+    CLI::App& flags = *app.get_subcommand(row.name);
+    Options options(flags);
+    command->Declare(options);
+    options.Flag("--json", json, kJsonHelp);
+    commands.push_back(SyntaxOf(flags));
+  }
+  return commands;
+}
 
 void Options::Flag(const std::string& name, bool& value, const std::string& help) { app_.add_flag(name, value, help); }
 

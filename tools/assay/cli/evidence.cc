@@ -40,7 +40,7 @@ class EvidenceCommand : public Subcommand {
  public:
   void Declare(Options& options) override {
     options.Repeated("gates", "GATE", gates_, "Gates to show; all of them when no gate or lane is named");
-    options.Repeated("--lane", "L", lanes_, "The gates of a lane");
+    options.Repeated("--lane", "LANE", lanes_, "The gates of a lane");
     options.Optional("--out", "FILE", out_, "Write to a file, not to standard output");
     options.Optional("--update", "BODY", update_,
                      "Put the block into this text, in the place of the earlier one; - is standard input");

@@ -51,7 +51,7 @@ class HistoryCommand : public Subcommand {
   void Declare(Options& options) override {
     options.Optional("folder", "DIR", folder_,
                      "Past runs: every *.jsonl below it; by default, this checkout's results");
-    options.Repeated("--lane", "L", lanes_, "Only this lane and its gates");
+    options.Repeated("--lane", "LANE", lanes_, "Only this lane and its gates");
     options.Optional("--out", "FILE", out_, "Write the records to a file too");
   }
 

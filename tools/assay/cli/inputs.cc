@@ -11,7 +11,7 @@ class InputsCommand : public Subcommand {
  public:
   void Declare(Options& options) override {
     options.Repeated("gates", "GATE", gates_, "Gates to observe; all of them when no gate or lane is named");
-    options.Repeated("--lane", "L", lanes_, "The gates of a lane");
+    options.Repeated("--lane", "LANE", lanes_, "The gates of a lane");
     hosts_.Declare(options);
     options.Flag("--write", write_, "Put the patterns in assay.toml");
   }

@@ -9,7 +9,7 @@ namespace {
 
 class ListCommand : public Subcommand {
  public:
-  void Declare(Options& options) override { options.Repeated("--lane", "L", lanes_, "Only the gates of a lane"); }
+  void Declare(Options& options) override { options.Repeated("--lane", "LANE", lanes_, "Only the gates of a lane"); }
 
   int Run(Console& console) override {
     const Workspace workspace = Workspace::Open();

@@ -84,8 +84,8 @@ class MutateCommand : public Subcommand {
  public:
   void Declare(Options& options) override {
     options.Repeated("mutants", "NAME", names_, "Mutants to try; all of them by default");
-    options.Repeated("--gate", "G", gates_, "Only the mutants of a gate");
-    options.Repeated("--lane", "L", lanes_, "Only the mutants of a lane's gates");
+    options.Repeated("--gate", "GATE", gates_, "Only the mutants of a gate");
+    options.Repeated("--lane", "LANE", lanes_, "Only the mutants of a lane's gates");
     options.Optional("--since", "REV", since_, "Only mutants of what has changed since the merge base with REV");
     shard_.Declare(options);
     options.Optional("--old-tests", "REV", old_tests_, "Also try each mutant against this commit's tests");

@@ -108,7 +108,7 @@ class PrCommand : public Subcommand {
     options.Flag("--dry-run", dry_run_, "Run what is lacking and show the block, but post nothing");
     options.Optional("--sign", "KEY", key_,
                      "Sign the block with an SSH key: a private one, or a public one in ssh-agent");
-    options.Repeated("--lane", "L", lanes_, "Run only gates of a lane");
+    options.Repeated("--lane", "LANE", lanes_, "Run only gates of a lane");
     options.Flag("--changed", changed_, "Reuse a pass when all that its run read is the same");
     options.Flag("--no-prove", no_prove_, "Do not try whether the change's tests fail without it");
     options.Integer("-j,--jobs", "N", jobs_, 1, 64, "Gates or mutants to run at once");

@@ -13,7 +13,7 @@ class ProveCommand : public Subcommand {
   void Declare(Options& options) override {
     options.Repeated("gates", "GATE", gates_, "Gates to prove; by default, those that the change's tests belong to");
     options.Required("--base", "REV", base_, "The branch or commit that the change is to be merged into");
-    options.Repeated("--lane", "L", lanes_, "Only the gates of a lane");
+    options.Repeated("--lane", "LANE", lanes_, "Only the gates of a lane");
     hosts_.Declare(options);
     options.Optional("--out", "FILE", out_, "Write the records to a file too");
   }

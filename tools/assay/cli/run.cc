@@ -17,7 +17,7 @@ class RunCommand : public Subcommand {
  public:
   void Declare(Options& options) override {
     options.Repeated("gates", "GATE", gates_, "Gates to run; all of them when no gate or lane is named");
-    options.Repeated("--lane", "L", lanes_, "The gates of a lane");
+    options.Repeated("--lane", "LANE", lanes_, "The gates of a lane");
     options.Optional("--since", "REV", since_, "Only gates whose inputs have changed since the merge base with REV");
     options.Flag("--changed", changed_, "Reuse a pass when all that its run read is the same");
     options.Flag("--explain", explain_, "Say why each gate ran");

@@ -28,7 +28,7 @@ std::vector<int> ExitCodes(const Strings& texts) {
 }  // namespace
 
 void RuleFlags::Declare(Options& options) {
-  options.Optional("--runner", "R", runner_, RunnerNames());
+  options.Optional("--runner", "RUNNER", runner_, RunnerNames());
   options.Optional("--pass-line", "REGEX", pass_line_, "For plain: the line that shows a pass");
   options.Repeated("--skip-line", "REGEX", skip_lines_, "Another line that shows a skip");
   options.Repeated("--fail-line", "REGEX", fail_lines_, "Another line that shows a failure");

@@ -39,6 +39,8 @@ std::unique_ptr<Subcommand> MakeMerge();
 std::unique_ptr<Subcommand> MakeHistory();
 std::unique_ptr<Subcommand> MakeRecords();
 std::unique_ptr<Subcommand> MakeServe();
+std::unique_ptr<Subcommand> MakeDoctor();
+std::unique_ptr<Subcommand> MakeCompletions();
 
 int RunCommandLine(Strings arguments);
 

@@ -82,7 +82,7 @@ class Decoder {
     const iovec remote{reinterpret_cast<void*>(address), size};  // NOLINT(performance-no-int-to-ptr)
     const ssize_t got = process_vm_readv(event_.thread, &local, 1, &remote, 1, 0);
     if (got < 0 && errno != EFAULT && errno != ESRCH) {
-      event_.gap = fmt::format("the memory of a process could not be read ({})", strerrordesc_np(errno));
+      event_.gap = fmt::format("the memory of a process could not be read ({})", std::strerror(errno));
     }
     return std::max<ssize_t>(got, 0);
   }

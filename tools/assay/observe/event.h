@@ -1,11 +1,11 @@
 // One reported system call, with its paths fetched from the caller's memory.
 #pragma once
 
-#include <linux/seccomp.h>
 #include <sys/types.h>
 
 #include "tools/assay/observe/calls.h"
 #include "tools/assay/observe/observation.h"
+#include "tools/assay/observe/seccomp.h"
 
 namespace assay {
 

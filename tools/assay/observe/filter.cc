@@ -1,7 +1,6 @@
 #include "tools/assay/observe/filter.h"
 
 #include <fcntl.h>
-#include <linux/seccomp.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -10,6 +9,7 @@
 #include <cstddef>
 
 #include "tools/assay/observe/calls.h"
+#include "tools/assay/observe/seccomp.h"
 
 namespace assay {
 namespace {

@@ -127,7 +127,7 @@ void Observer::TakeListener() {
   if (error == EBUSY) {
     problem_ = "another program is already observing these processes";
   } else {
-    problem_ = error == 0 ? "" : fmt::format("this system does not allow it ({})", strerrordesc_np(error));
+    problem_ = error == 0 ? "" : fmt::format("this system does not allow it ({})", std::strerror(error));
   }
 }
 

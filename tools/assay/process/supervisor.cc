@@ -5,6 +5,7 @@
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -96,7 +97,7 @@ class Supervisor {
     prctl(PR_SET_NAME, "gate-keeper");  // So that `killall assay` leaves it to clean up.
     for (std::size_t i = 0; i < keep_.size(); ++i) {
       const int last = i + 1 < keep_.size() ? keep_[i + 1] - 1 : INT32_MAX;
-      if (keep_[i] < last && close_range(keep_[i] + 1, last, 0) != 0) {
+      if (keep_[i] < last && syscall(SYS_close_range, keep_[i] + 1, last, 0) != 0) {
         for (int fd = keep_[i] + 1; fd <= std::min(last, 4095); ++fd) {
           close(fd);  // Linux before 5.9.
         }
@@ -139,7 +140,8 @@ class Supervisor {
         execvpe(program, arguments.argv(), arguments.envp());
       }
       const int cause = errno;
-      for (const char* part : {"assay: cannot run ", job_.argv.front().c_str(), ": ", strerrordesc_np(cause), "\n"}) {
+      const char* const why = std::strerror(cause);
+      for (const char* part : {"assay: cannot run ", job_.argv.front().c_str(), ": ", why, "\n"}) {
         WriteAll(STDERR_FILENO, part);
       }
       _exit(cause == ENOENT ? 127 : 126);

@@ -84,7 +84,8 @@ class GateRunner {
                         .narrowed = gate->inputs.has_value(),
                         .commit = snapshot.commit,
                         .uncommitted = snapshot.uncommitted};
-      for (const Entry* entry : untracked_inputs.Of(*gate) | std::views::take(100)) {
+      const std::vector<const Entry*> entries = untracked_inputs.Of(*gate);
+      for (const Entry* entry : entries | std::views::take(100)) {
         planned.result.untracked.push_back(entry->path);
       }
     }

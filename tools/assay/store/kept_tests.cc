@@ -1,5 +1,6 @@
 #include "tools/assay/store/kept_tests.h"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -47,7 +48,7 @@ void MakeRoom(const fs::path& folder) {
 
 void WriteCompressed(const fs::path& path, const TestRecords& tests) {
   fs::create_directories(path.parent_path());
-  const fs::path draft = fmt::format("{}.{}.tmp", path.native(), gettid());
+  const fs::path draft = fmt::format("{}.{}.tmp", path.native(), syscall(SYS_gettid));
   GzFile file(gzopen(draft.c_str(), "wb1e"), gzclose);
   bool written = file != nullptr;
   tests.ForEachPiece([&](const std::string& piece) {

@@ -34,9 +34,10 @@ Output& OurOutput() {
 
 // These refuse a lease whenever their server has not delegated the file.
 bool IsOnNetwork(const Fd& file) {
+  constexpr std::uint32_t kCifs = 0xff534d42, kSmb2 = 0xfe534d42;  // <linux/magic.h> has them from Linux 5.17.
   struct statfs system{};
   const auto type = static_cast<std::uint32_t>(fstatfs(file.get(), &system) == 0 ? system.f_type : 0);
-  return type == NFS_SUPER_MAGIC || type == CIFS_SUPER_MAGIC || type == SMB2_SUPER_MAGIC;
+  return type == NFS_SUPER_MAGIC || type == kCifs || type == kSmb2;
 }
 
 // The kernel refuses a read lease on a file that is open for writing. Nothing when it cannot tell.
