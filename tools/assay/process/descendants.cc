@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -56,7 +57,7 @@ void ForEachPid(const auto& visit) {
     return;
   }
   alignas(dirent64) std::array<char, 16 * 1024> entries;
-  for (ssize_t size = 0; (size = getdents64(proc, entries.data(), entries.size())) > 0;) {
+  for (ssize_t size = 0; (size = syscall(SYS_getdents64, proc, entries.data(), entries.size())) > 0;) {
     for (ssize_t at = 0; at < size;) {
       const auto* entry = reinterpret_cast<const dirent64*>(&entries[at]);
       if (const pid_t pid = std::atoi(entry->d_name); pid > 0) {
