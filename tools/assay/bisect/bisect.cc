@@ -1,5 +1,6 @@
 #include "tools/assay/bisect/bisect.h"
 
+#include <bit>
 #include <map>
 #include <utility>
 
@@ -14,6 +15,9 @@ using records::BisectOutcome;
 using records::BisectResult;
 using records::Change;
 using Kind = Reading::Kind;
+
+// What a steady failure takes beside the halving: the two ends, and the repeats that make the answer sure.
+constexpr std::int64_t kRunsBesideHalving = 12;
 
 class Bisection {
  public:
@@ -104,6 +108,7 @@ class Bisection {
       return {Kind::kInterrupted};
     }
     Tell(commit, look.kind, look.note);
+    listener_.meter->Finish();
     has_passed_ = has_passed_ || look.kind == Kind::kPassed;
     if (look.kind != Kind::kPassed) {
       looks_[commit] = look;
@@ -112,6 +117,8 @@ class Bisection {
   }
 
   BisectResult Find() {
+    const auto halvings = static_cast<std::int64_t>(std::bit_width(range_.ids.size()));
+    const WorkMeter::Counting counting(*listener_.meter, {"run", halvings + kRunsBesideHalving, true});
     const Reader read = [this](Index commit, bool has_run) { return Read(commit, has_run); };
     return Conclude(range_, Search(range_.graph, read, question_.most_samples), looks_);
   }

@@ -27,6 +27,7 @@ struct Step {
 struct Listener {
   std::function<void(const Step&)> step;
   std::function<void(const records::Comparison&)> comparison;
+  std::shared_ptr<WorkMeter> meter;
 };
 
 records::BisectResult Bisect(const Workspace& user, const Question& question, const OpenContext& open,

@@ -38,7 +38,8 @@ class BisectCommand : public Subcommand {
       return std::shared_ptr<const Context>(project, &project->context());
     };
     const bisect::Listener listener{[&](const bisect::Step& step) { Show(step, console); },
-                                    [&](const records::Comparison& found) { ShowComparison(found, console); }};
+                                    [&](const records::Comparison& found) { ShowComparison(found, console); },
+                                    console.Meter()};
     const records::BisectResult result = bisect::Bisect(workspace, question, open, listener);
     Show(result, console);
     return ExitCode(result.verdict);

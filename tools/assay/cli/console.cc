@@ -11,20 +11,18 @@ namespace assay {
 Console::Console(bool json, std::string command)
     : json_(json),
       colour_(isatty(STDOUT_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr),
-      terminal_(isatty(STDERR_FILENO) != 0),
-      command_(std::move(command)) {}
+      command_(std::move(command)),
+      display_(meter_, STDERR_FILENO, ProgressDisplay::StyleOf(STDERR_FILENO)) {}
 
 void Console::Write(std::FILE* stream, std::string_view text) {
-  const std::scoped_lock lock(mutex_);
-  if (std::exchange(showing_activity_, text.starts_with('\r'))) {
-    std::fputs("\r\033[K", stderr);
-  }
+  const auto turn = display_.StepAside();
   std::fwrite(text.data(), 1, text.size(), stream);
   std::fflush(stream);
 }
 
 void Console::EmitLine(const std::string& record) {
   if (file_) {
+    const auto turn = display_.StepAside();  // The file may be /dev/stdout.
     file_->Add(record);
   }
   if (json_) {
@@ -72,12 +70,13 @@ Progress Console::Remarks() {
   return [this](const std::string& text) { Remark(text); };
 }
 
+std::shared_ptr<WorkMeter> Console::Meter() {
+  display_.Start();
+  return meter_;
+}
+
 Progress Console::Activity() {
-  return [this](const std::string& text) {
-    if (terminal_) {
-      Write(stderr, "\r" + Printable(Cut(text, 70)));
-    }
-  };
+  return [meter = Meter()](const std::string& text) { meter->SetActivity(text); };
 }
 
 std::vector<std::size_t> Widths(const std::vector<Strings>& rows) {

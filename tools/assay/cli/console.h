@@ -1,9 +1,10 @@
-// Where output goes: records or text on standard output, remarks on standard error.
+// Where output goes: records or text on standard output, remarks and progress on standard error.
 #pragma once
 
 #include <map>
-#include <mutex>
+#include <memory>
 
+#include "tools/assay/cli/progress_display.h"
 #include "tools/assay/cli/result_files.h"
 #include "tools/assay/process/file_lock.h"
 
@@ -41,7 +42,8 @@ class Console {
   void Remark(std::string_view line);
   Progress Remarks();
 
-  // On a terminal only, and replaced by whatever is printed next.
+  // What long work tells of its progress. It is shown from the first call of either on.
+  std::shared_ptr<WorkMeter> Meter();
   Progress Activity();
 
   bool json() const { return json_; }
@@ -49,12 +51,12 @@ class Console {
  private:
   void Write(std::FILE* stream, std::string_view text);
 
-  bool json_, colour_, terminal_;
-  bool showing_activity_ = false;
+  bool json_, colour_;
   std::string command_;
   std::optional<RecordWriter> file_;
   std::function<std::string(int)> last_;
-  std::mutex mutex_;
+  const std::shared_ptr<WorkMeter> meter_ = std::make_shared<WorkMeter>();
+  ProgressDisplay display_;
 };
 
 // The widths that fit every row.

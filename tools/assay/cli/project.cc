@@ -47,7 +47,7 @@ HostedProject::HostedProject(const Workspace& workspace, const HostFlags& flags,
                hosts_->has_others() ? static_cast<Host&>(*hosts_) : local_,
                store_,
                console.Remarks(),
-               console.Activity(),
+               console.Meter(),
                local_} {}
 
 HostedProject::~HostedProject() = default;

@@ -128,8 +128,11 @@ class RunCommand : public Subcommand {
 
   int RepeatAlone(const Gate& gate, Console& console) {
     RunReport report(console, junit_, {.repeats = repeat_.has_value()});
+    const std::shared_ptr<WorkMeter> meter = console.Meter();
+    const WorkMeter::Counting counting(*meter, {"run", repeat_.value_or(1)});
     for (int left = repeat_.value_or(1); left > 0; --left) {
       const GateRun run = RunLoneCommand(gate, hosts_.share_card, console.Remarks());
+      meter->Finish();
       report.Add(run);
       const bool did_not_run = run.result.exit_code == -1;
       if (did_not_run || (Interrupted() && run.result.verdict != Verdict::kPass)) {

@@ -60,6 +60,11 @@ void Campaign::Save(MutantResult result) const {
 void Campaign::Report(const MutantResult& result) {
   const std::scoped_lock lock(mutex_);
   done_(result);
+  if (result.reused || result.seconds + result.build_seconds == 0) {
+    context_.meter->Skip();
+  } else {
+    context_.meter->Finish();
+  }
 }
 
 }  // namespace assay

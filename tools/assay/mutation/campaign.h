@@ -33,6 +33,7 @@ class Campaign {
   void Describe(const Trial& trial, records::MutantResult& result) const;
 
   void Save(records::MutantResult result) const;
+  // Calls `done`, and counts the mutant on the meter.
   void Report(const records::MutantResult& result);
 
  private:

@@ -41,8 +41,11 @@ void RunLane(const Context& context, const fs::path& root, const LaneWork& work,
   Campaign campaign(context, fresh, [&](const records::MutantResult& result) { done({result}, result.log); });
   RunCurated(campaign, ApplyPatches(root, context.snapshot, work.patches));
 
+  const WorkMeter::Counting counting(*context.meter, {"probe", std::ssize(work.probes)});
   for (const std::string& probe : work.probes) {
+    context.activity("measuring " + probe);
     done(RunLaneProbe(probe, options.run_probe), "");
+    context.meter->Finish();
   }
 }
 

@@ -1,5 +1,6 @@
 #include "tools/assay/remote/connection.h"
 
+#include "tools/assay/base/work_meter.h"
 #include "tools/assay/process/interrupt.h"
 #include "tools/assay/remote/start_server.h"
 
@@ -19,11 +20,13 @@ Connection::Connection(std::string destination, std::optional<double> wait_s, co
       activity_([this, activity](const std::string& line) { activity(Named(line)); }),
       shell_(destination_, remark_) {
   try {
-    activity_("connecting");
+    activity_(std::string(kConnectingActivity));
     StartServer(shell_, std::max(wait_s.value_or(Gate().wait_timeout_s), kLongestSilence.count()), activity_);
   } catch (const NotMeasured& error) {
+    activity("");
     throw NotMeasured(Named(error.what()));
   }
+  activity("");
   channel_.emplace(shell_.output(), shell_.input());
   listener_ = std::jthread([this] { Listen(); });
 }

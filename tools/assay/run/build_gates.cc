@@ -18,6 +18,7 @@ records::BuildResult ResultOf(const Gate& gate, const RunResult& built) {
 Gates BuildGates(const Context& context, const Gates& gates, bool clean,
                  const std::function<void(const records::BuildResult&)>& done) {
   const std::unique_ptr<Sandbox> sandbox = context.host.Open(SandboxOptions::ForRun(clean));
+  const WorkMeter::Counting counting(*context.meter, {"gate", std::ssize(gates)});
   Gates without_build;
   for (const Gates& same_build : GroupByBuild(gates)) {
     for (const Gate* gate : same_build) {
@@ -30,6 +31,7 @@ Gates BuildGates(const Context& context, const Gates& gates, bool clean,
       } else {
         done(ResultOf(*gate, sandbox->Build({.gate = gate, .logs = NextLogFolder(context.store.state(), gate->name)})));
       }
+      context.meter->Finish();
     }
   }
   return without_build;

@@ -24,12 +24,15 @@ class GateRunner {
   void Run(const Gates& gates) {
     Plan(gates);
     const std::vector<Share> shares = ShareOut(context_.host, gates, true);
+    std::int64_t runs = 0;
     for (const Share& share : shares) {
+      runs += std::ssize(share.gates) * options_.repeat;
       for (const Gate* gate : share.gates) {
         plans_[share.machine][gate] = PlanOn(*share.machine, *gate);
         ++machines_left_[gate];
       }
     }
+    const WorkMeter::Counting counting(*context_.meter, {runs == std::ssize(gates) ? "gate" : "run", runs});
     ParallelFor(shares.size(), static_cast<int>(shares.size()), [&](std::size_t i, int) { RunShare(shares[i]); });
     if (!refusals_.empty()) {
       throw Refused(Join({refusals_.begin(), refusals_.end()}, "; "));
@@ -176,7 +179,12 @@ class GateRunner {
     const Gate& gate = *planned.request.gate;
     for (int left = options_.repeat - 1; left >= 0; --left) {
       const std::optional<Verdict> verdict = RunOnce(sandbox, planned);
-      if (!verdict || left == 0) {
+      if (!verdict) {
+        context_.meter->Skip(left + 1);
+        break;
+      }
+      context_.meter->Finish();
+      if (left == 0) {
         break;
       }
       if (verdict == Verdict::kPass) {  // Or its log would push out that of a failure.

@@ -47,6 +47,17 @@ TEST_F(RunPolicy, OnlyTheLatestMeasuredResultIsReusedAndOnlyIfItPassed) {
   EXPECT_FALSE(Run(changed).reused);
 }
 
+TEST_F(RunPolicy, EachRepeatIsCountedOnTheMeter) {
+  Strings shown;
+  host.respond = [&](const RunRequest&) {
+    shown.push_back(host.context().meter->Text());
+    return Passed();
+  };
+  Run({.repeat = 2});
+  EXPECT_THAT(shown, ElementsAre(testing::EndsWith("] 0 of 2 runs"), testing::EndsWith("] 1 of 2 runs")));
+  EXPECT_EQ(host.context().meter->Text(), "");
+}
+
 TEST_F(RunPolicy, ARunThatStoresNoResultHidesTheEarlierPass) {
   Run();
   host.respond = [](const RunRequest&) -> RunResult { throw Refused("no space"); };

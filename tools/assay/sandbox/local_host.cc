@@ -78,7 +78,10 @@ void LocalHost::InTurn(bool alone, const std::function<void()>& run) {
 std::shared_ptr<const CardHold> LocalHost::WaitForCards(const Gate& gate) const {
   const auto remark = [&](const std::string& text) {
     const bool own_turns = Contains(text, fmt::format("held by pid {} ", getpid()));  // No news to the user.
-    (own_turns ? settings_.activity : settings_.remark)(gate.name + ": " + text);
+    settings_.activity(gate.name + ": " + text);
+    if (!own_turns) {
+      settings_.remark(gate.name + ": " + text);
+    }
   };
   const CardPatience patience{settings_.wait_s.value_or(gate.wait_timeout_s), settings_.share_card};
   return std::make_shared<const CardHold>(gate.needs, "gate " + gate.name, patience, remark);

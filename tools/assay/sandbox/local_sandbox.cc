@@ -194,13 +194,14 @@ bool LocalSandbox::Reuse(const RunRequest& request, RunResult& result) {
 
 void LocalSandbox::Execute(const RunRequest& request, const Place& place, RunResult& result) {
   const Gate& gate = *request.gate;
-  const auto take_cards = [&](const Gate&) { return host_.TakeCards(gate, options_.keep_cards); };
+  const auto take_cards = [&](const Gate&) {
+    std::shared_ptr<const CardHold> cards = host_.TakeCards(gate, options_.keep_cards);
+    host_.settings().activity("running " + gate.name);
+    return cards;
+  };
   WarmPython* warm = AsksForWarmPython(request) ? &WarmPythonOf(gate) : nullptr;
   const auto supervise = [&](const Job& job) { return warm != nullptr ? warm->Run(job, place) : Supervise(job); };
-  host_.InTurn(request.alone, [&] {
-    host_.settings().activity("running " + gate.name);
-    ExecuteGate(request, place, take_cards, supervise, result);
-  });
+  host_.InTurn(request.alone, [&] { ExecuteGate(request, place, take_cards, supervise, result); });
   std::shared_ptr<Observation>& observed = result.finished.value().observed;
   if (observed == nullptr || observed->files.empty()) {
     const char* unasked = gate.observe ? "the command did not start" : "the gate has `observe = false`";

@@ -60,6 +60,8 @@ class CuratedRun {
       tasks.push_back(Plan(mutant));
     }
     std::ranges::stable_sort(tasks, {}, &Task::gate);  // A worker keeps one gate's baseline at a time.
+    std::optional<WorkMeter::Counting> counting;
+    counting.emplace(*context_.meter, WorkMeter::Items{"mutant", std::ssize(tasks)});
     std::vector<Task*> open;
     for (Task& task : tasks) {
       if (!SettleWithoutRunning(task)) {
@@ -75,6 +77,7 @@ class CuratedRun {
         open.push_back(&task);
       }
     }
+    counting.emplace(*context_.meter, WorkMeter::Items{"old-test run", std::ssize(open)});
     OnWorkers(open, &CuratedRun::TestWithOldTests);
   }
 
@@ -184,6 +187,10 @@ class CuratedRun {
   void ReportUnlessOldTestsFollow(const Task& task) {
     if (!WantsOldTests(task)) {
       campaign_.Report(task.result);
+    } else if (task.result.reused) {
+      context_.meter->Skip();
+    } else {
+      context_.meter->Finish();
     }
   }
 

@@ -44,6 +44,14 @@ TEST_F(Curated, AKillIsReusedWhileItsKeyIsTheSame) {
   EXPECT_FALSE(Try().reused);
 }
 
+TEST_F(Curated, EachMutantIsCountedOnTheMeter) {
+  Strings shown;
+  Campaign campaign(host.context(), {.fresh = true},
+                    [&](const MutantResult&) { shown.push_back(host.context().meter->Text()); });
+  RunCurated(campaign, {mutant, mutant});
+  EXPECT_THAT(shown, ElementsAre(testing::HasSubstr("] 0 of 2 mutants"), testing::HasSubstr("] 1 of 2 mutants")));
+}
+
 TEST_F(Curated, WhatWasNotTriedIsNotReused) {
   host.script = {Passed(), Unbuilt()};
   EXPECT_EQ(Name(Try().outcome), "not_built");

@@ -75,8 +75,10 @@ std::string ListSites(const Context& context, const fs::path& root, const String
     return last.substr(key.size());
   }
 
-  context.activity("listing the sites of " + Count(std::ssize(files), "file"));
-  const auto list = [&](const fs::path& folder) { return RunMutgen(mutgen, folder, database, files); };
+  const auto list = [&](const fs::path& folder) {
+    context.activity("listing the sites of " + Count(std::ssize(files), "file"));
+    return RunMutgen(mutgen, folder, database, files);
+  };
   const std::string listing = Stat(root / database) ? list(root) : ListInCopy(context, database, gates, list);
   WriteAtomic(kept, key + listing);
   return listing;

@@ -36,6 +36,7 @@ class GeneratedRun {
   }
 
   void Run() {
+    const WorkMeter::Counting counting(*context_.meter, {"mutant", std::ssize(plan_.sites)});
     for (const Site& site : plan_.sites) {
       if (IsIn(language_, site)) {
         Open(site);

@@ -228,7 +228,6 @@ class Stage {
     std::vector<const Site*> doubted(queue.size());
     ParallelFor(queue.size(), campaign_.jobs(), [&](std::size_t i, int worker) {
       const auto [slot, site] = queue[i];
-      context_.activity(fmt::format("mutant {} of {}", i + 1, queue.size()));
       const fs::path logs = ground.sandbox->LogFolder() / std::to_string(worker);
       if (const std::optional<SiteTrial> all = tester.Switched(ground, *site, slot, logs)) {
         Report(*site, *all);
@@ -264,7 +263,7 @@ class Stage {
           throw NotMeasured(ground.failing.front().gate->name + " passes in one copy and fails in another");
         }
       }
-      context_.activity(fmt::format("rebuilding mutant {} of {}", i + 1, rebuilds_.size()));
+      context_.activity(fmt::format("rebuilding {} for a mutant", rebuilds_[i]->file));
       Report(*rebuilds_[i], Rebuilt(tester, ground, *rebuilds_[i]));
     });
   }

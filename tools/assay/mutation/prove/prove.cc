@@ -160,6 +160,7 @@ std::vector<FailFirst> Prove(const Context& context, const ChangeToProve& change
   std::vector<FailFirst> proofs;
   std::vector<StartMark> marks;
   NameSet pass_on_both_sides;
+  const WorkMeter::Counting counting(*context.meter, {"proof", std::ssize(gates)});
   for (const Gate* gate : gates) {
     FailFirst& proof =
         proofs.emplace_back(FailFirst{.gate = gate->name, .base = change.base, .digest = context.host.DigestOf(*gate)});
@@ -172,6 +173,7 @@ std::vector<FailFirst> Prove(const Context& context, const ChangeToProve& change
       proof.reason = Printable(error.what());
     }
     proof.finished_us = NowMicroseconds();
+    context.meter->Finish();
   }
   if (!named && std::ranges::count(proofs, Verdict::kPass, &FailFirst::verdict) > 0) {
     std::erase_if(proofs, [&](const FailFirst& proof) { return pass_on_both_sides.contains(proof.gate); });
