@@ -30,6 +30,9 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("records", metavar="RECORDS", type=Path, nargs="+", help="a file, or a folder of *.jsonl")
     parser.add_argument("--out", metavar="FILE", type=Path, default="report.html", help="default: %(default)s")
     parser.add_argument("--title", default="assay report", help="default: %(default)s")
+    parser.add_argument(
+        "--source", metavar="DIR", type=Path, default=".", help="the project, for the code around mutants; default: ."
+    )
     return parser
 
 
@@ -47,11 +50,13 @@ def _void_earlier_page(out: Path) -> None:
         out.write_bytes(_UNFINISHED_PAGE)
 
 
-def _report(records: list[Path], out: Path, title: str) -> int:
+def _report(records: list[Path], out: Path, title: str, source: Path) -> int:
     _void_earlier_page(out)
     files = find(records)
     if out.suffix == ".jsonl" or (out.exists() and any(map(out.samefile, files))):
         raise Refused(f"--out {out} is a file of records; name the page, such as report.html")
+    if not source.is_dir():
+        raise Refused(f"--source {source} is not a folder")
     runs = read_runs(files)
     for run in runs:
         if run.torn:
@@ -59,7 +64,7 @@ def _report(records: list[Path], out: Path, title: str) -> int:
 
     from assay_report.page import render  # matplotlib is slow to load, and neither --help nor a refusal needs it.
 
-    page = render(runs, title).encode(errors="replace")
+    page = render(runs, title, source).encode(errors="replace")
     out.parent.mkdir(parents=True, exist_ok=True)
     out.write_bytes(page)
     if not any(run.has_records for run in runs):
@@ -72,7 +77,7 @@ def _report(records: list[Path], out: Path, title: str) -> int:
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_intermixed_args(arguments)
     try:
-        return _report(options.records, options.out, options.title)
+        return _report(options.records, options.out, options.title, options.source)
     except (Refused, OSError) as error:
         _say(error)
         return EXIT_REFUSED

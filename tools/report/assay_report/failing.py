@@ -40,7 +40,7 @@ def _outdates(lane: str, result: Gate, failure: Record) -> bool:
 
 
 def build(runs: list[Run], now: list[Run]) -> list[Failure]:
-    """New failures come first. A kept run and `assay history --out` may both tell of one."""
+    """A kept run and `assay history --out` may both tell of one."""
     told = [failure for run in now for failure in _failures_in(run)]
     latest = {_place(failure.gate): failure for failure in sorted(told, key=lambda one: one.gate["last_failed_us"])}
     names = {failure.gate["gate"] for failure in latest.values()}
@@ -52,7 +52,4 @@ def build(runs: list[Run], now: list[Run]) -> list[Failure]:
     def holds(failure: Failure) -> bool:
         return not any(_outdates(lane, result, failure.gate) for lane, result in results[failure.gate["gate"]])
 
-    def is_old(failure: Failure) -> bool:
-        return not any(record["new"] for record in (failure.gate, *failure.tests))
-
-    return sorted(filter(holds, latest.values()), key=is_old)
+    return list(filter(holds, latest.values()))

@@ -1,5 +1,6 @@
-"""Everything that is read from disk: files of records, and the logs and diffs that lie beside them."""
+"""Everything that is read from disk: files of records, the logs and diffs that lie beside them, and sources."""
 
+import hashlib
 import json
 import os
 import re
@@ -9,6 +10,7 @@ from pathlib import Path
 from assay_report.schema import Record, Refused, checked
 
 MAX_LINE = 16 << 20
+MAX_SOURCE = 16 << 20
 TAIL_BYTES = 16 << 10
 TAIL_LINES = 40
 
@@ -22,13 +24,14 @@ _ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\
 _CUT_WORD = re.compile(r"^\S*")  # The end of a secret would not be known for one.
 _PLAIN_TEST = re.compile(
     r'\{"kind":"test_result","version":1,"gate":"[^"]*","test":"[^"]*","outcome":"(?:passed|failed|skipped)",'
-    r'"seconds":[-+.e0-9]+,"reason":"[^"]*","parent":"[^"]*"\}$'
+    r'"seconds":([0-9]+(?:\.[0-9]+)?(?:e[-+]?[0-9]+)?),"reason":"[^"]*","parent":"[^"]*"\}$'
 )
 
 
-def _is_of_no_use(line: str) -> bool:
-    """A gate may have millions of tests, and its own result has all that the page shows of them."""
-    return line.isspace() or _PLAIN_TEST.match(line) is not None
+def _is_of_no_use(line: str, slow_from: float) -> bool:
+    """A gate may have millions of tests. Its own result has all that the page shows of them, but for the slowest."""
+    test = _PLAIN_TEST.match(line)
+    return float(test[1]) <= slow_from if test else line.isspace()
 
 
 def find(paths: Sequence[Path]) -> list[Path]:
@@ -47,11 +50,12 @@ class RecordFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.torn = 0
+        self.slow_from = 0.0  # Tests that took no longer may be left out. The reader changes it as it goes.
 
     def __iter__(self) -> Iterator[Record]:
         with self.path.open(encoding="utf-8-sig", errors="replace") as file:
             for number, line in enumerate(iter(lambda: file.readline(MAX_LINE), ""), 1):
-                if _is_of_no_use(line) and len(line) < MAX_LINE:
+                if _is_of_no_use(line, self.slow_from) and len(line) < MAX_LINE:
                     continue
                 if self.torn:
                     raise Refused(f"{self.path}:{self.torn}: not a JSON object on one line")
@@ -88,3 +92,18 @@ def beside(records: Path, named: str) -> str:
         return ""
     lines = (_CUT_WORD.sub("", text) if start else text).splitlines()
     return "\n".join(["…"] * (start > 0 or len(lines) > TAIL_LINES) + lines[-TAIL_LINES:])
+
+
+def source_lines(root: Path, named: str, sha256: str) -> list[str]:
+    """The lines of a file below `root`, as a compiler counts them; none unless the file has this hash."""
+    try:
+        path = (root / named).resolve()
+        if not (path.is_relative_to(root.resolve()) and path.is_file() and path.stat().st_size <= MAX_SOURCE):
+            return []
+        content = path.read_bytes()
+    except (OSError, ValueError, RuntimeError):
+        return []
+    if hashlib.sha256(content).hexdigest() != sha256:
+        return []
+    lines = content.decode("utf-8-sig", errors="replace").removesuffix("\n").split("\n")
+    return [line.removesuffix("\r") for line in lines]

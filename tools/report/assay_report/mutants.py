@@ -29,6 +29,10 @@ class Row:
     verdict: str | None
 
     @property
+    def is_in_source(self) -> bool:
+        return self.verdict == FAIL and bool(self.record.get("file"))
+
+    @property
     def diff(self) -> list[tuple[str, str]]:
         """Each line with its class."""
         text = self.record.get("change") or beside(self.run.file, self.record.get("diff", ""))
@@ -41,7 +45,8 @@ class Row:
 
 @dataclass(frozen=True)
 class Table:
-    open: list[Row]  # Survivors first.
+    in_source: list[Row]  # Generated ones that no gate caught.
+    open: list[Row]  # The rest of those that did not pass, survivors first.
     closed: list[Row]
     outcomes: Counter[str]
     killed: int
@@ -52,7 +57,8 @@ def build(now: list[Run]) -> Table:
     rows = [Row(run, record, verdict(record)) for run in now for record in run.mutants.values()]
     rows.sort(key=lambda row: (row.record["outcome"] != "survived", row.verdict != FAIL))
     return Table(
-        [row for row in rows if row.verdict in (FAIL, NOT_MEASURED)],
+        [row for row in rows if row.is_in_source],
+        [row for row in rows if row.verdict in (FAIL, NOT_MEASURED) and not row.is_in_source],
         [row for row in rows if row.verdict in (PASS, None)],
         Counter(row.record["outcome"] for row in rows),
         sum(row.verdict == PASS for row in rows),

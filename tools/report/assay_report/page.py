@@ -5,13 +5,14 @@ import os
 from collections import Counter
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from assay_report import charts, failing, grid, mutants, placement, probes, verdicts
+from assay_report import charts, failing, failures, formats, grid, mutants, placement, probes, slow, survivors, verdicts
 from assay_report.redact import Redactor
-from assay_report.runs import Run, current
+from assay_report.runs import FAIL, Run, current, full_name
 from assay_report.schema import Record, known_kinds
 
 MAX_OTHER_ROWS = 50
@@ -35,13 +36,6 @@ def _other_kinds(runs: list[Run]) -> list[OtherKind]:
     ]
 
 
-def _size(count: object) -> str:
-    if not isinstance(count, int):
-        return str(count)
-    power = min(max(count.bit_length() - 1, 0) // 10, 4)
-    return f"{count / 1024**power:.4g} {('B', 'KiB', 'MiB', 'GiB', 'TiB')[power]}"
-
-
 class _Shown:
     """How a value gets into the page. Text is redacted before it is cut, since half a secret is hard to recognise."""
 
@@ -56,9 +50,12 @@ class _Shown:
         text = self._redact(text)
         return text if len(text) <= most else text[:most] + "…"
 
-    def field(self, value: object) -> str:
+    def field(self, value: object, name: str = "") -> str:
+        """`name` is that of a field of assay's own kinds. Another's integer may be an id, and stays as it is."""
+        if name and isinstance(value, int | float) and not isinstance(value, bool):
+            return formats.field_of_ours(name, value)
         if isinstance(value, float):
-            return f"{value:.5g}"
+            return formats.number(value)
         return self.cut(value if isinstance(value, str) else json.dumps(self._within(value), ensure_ascii=False), 300)
 
     def _within(self, value: object) -> object:
@@ -68,8 +65,15 @@ class _Shown:
         return value
 
 
-def render(runs: list[Run], title: str) -> str:
+def _has_its_own_place(item: verdicts.Item) -> bool:
+    """A campaign's hundreds of survivors would bury everything else."""
+    is_generated = item.what == "mutant" and bool(item.run.mutants.get(item.name, {}).get("file"))
+    return failures.is_failed_gate(item) or (is_generated and item.verdict == FAIL)
+
+
+def render(runs: list[Run], title: str, source: Path) -> str:
     now = current(runs)
+    summary, campaigns = verdicts.summarise(runs, now), mutants.build(now)
     shown = _Shown()
     environment = Environment(
         loader=PackageLoader("assay_report"),
@@ -79,13 +83,28 @@ def render(runs: list[Run], title: str) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(size=_size, value=shown.field, cut=shown.cut, words=lambda name: name.replace("_", " "))
+    environment.filters.update(
+        value=shown.field,
+        cut=shown.cut,
+        words=lambda name: name.replace("_", " "),
+        full_name=full_name,
+        size=formats.size,
+        count_of=formats.counted,
+        figure=formats.number,
+        duration=formats.duration,
+        day=formats.day,
+        moment=formats.moment,
+    )
     return environment.get_template("page.html").render(
         title=title,
         charts=charts,
-        summary=verdicts.summarise(runs, now),
+        summary=summary,
+        failures=failures.build(summary),
+        other_trouble=[item for item in summary.trouble if not _has_its_own_place(item)],
+        slow=slow.build(runs, now),
         grid=grid.build(runs),
-        mutants=mutants.build(now),
+        mutants=campaigns,
+        survivors=survivors.build(campaigns.in_source, source),
         probes=probes.build(runs),
         plans=placement.build(now),
         parts=placement.PARTS.values(),

@@ -1,5 +1,6 @@
 """Groups records into runs, and says which runs speak for now."""
 
+import math
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -12,13 +13,45 @@ from assay_report.schema import Record
 
 PASS, NOT_MEASURED, FAIL = VERDICTS = ("pass", "not_measured", "fail")
 _DAY_US = 86_400_000_000
-_LAST_US = 100_000 * _DAY_US
+LAST_US = 100_000 * _DAY_US
 _KEPT = ("mutant", "outcome", "killed_by", "gate", "defect", "reason", "file", "line", "operator", "change", "diff")
+_KEPT_OF_A_SITE = ("function", "launch")
+_SLOW_SECONDS = 0.1
+_SLOWEST_KEPT = 50
 
 
 def worst(verdicts: Iterable[str]) -> str:
     """Nothing at all is not a pass."""
     return max(verdicts, key=VERDICTS.index, default=NOT_MEASURED)
+
+
+def full_name(test: Record) -> str:
+    return f"{test['parent']} > {test['test']}" if test.get("parent") else str(test["test"])
+
+
+def _mutant(record: Record) -> Record:
+    """What the page needs of a mutant_result. The last of a generated one's `files` is its source."""
+    kept = {name: record[name] for name in _KEPT if name in record}
+    if record.get("file"):
+        kept |= {name: record[name] for name in _KEPT_OF_A_SITE if name in record}
+        kept["sha256"] = sys.intern((record.get("files") or [""])[-1].partition(" ")[0])
+    return kept
+
+
+@dataclass(slots=True)
+class Slowest:
+    """The slowest tests of a run."""
+
+    seconds: dict[tuple[str, str], float] = field(default_factory=dict)  # By gate and test.
+    floor: float = _SLOW_SECONDS  # No other test took longer.
+
+    def add(self, test: Record) -> None:
+        if not (test["seconds"] or 0) > self.floor:
+            return
+        key = (test["gate"], full_name(test))
+        self.seconds[key] = max(test["seconds"], self.seconds.get(key, 0))
+        if len(self.seconds) > _SLOWEST_KEPT:
+            self.floor = self.seconds.pop(min(self.seconds, key=self.seconds.__getitem__))
 
 
 @dataclass(slots=True)
@@ -41,8 +74,7 @@ class Gate:
     def of(cls, record: Record) -> Self:
         tests = (record["passed"], record["failed"], record["skipped"])
         rest = (record.get("seconds"), record.get("card", ""), record.get("log", ""), record.get("digest", ""))
-        named = zip(record.get("failed_tests", ()), record.get("assertions", ()), strict=False)
-        assertions = tuple((test, assertion) for test, assertion in named if assertion)
+        assertions = tuple(zip(record.get("failed_tests", ()), record.get("assertions", ()), strict=False))
         when = (_time(record, "finished_us"), _commit(record))
         return cls(record["gate"], record["verdict"], record["reason"], tests, *rest, assertions, *when)
 
@@ -54,6 +86,7 @@ class Run:
     gates: dict[str, Gate] = field(default_factory=dict)
     mutants: dict[str, Record] = field(default_factory=dict)
     others: list[Record] = field(default_factory=list)
+    slowest: Slowest = field(default_factory=Slowest)
     unfinished: Record = field(default_factory=dict)  # Its unfinished_run.
     last_us: int = 0
     torn: int = 0
@@ -93,7 +126,7 @@ class Run:
         if record["kind"] == "gate_result":
             self.gates[record["gate"]] = Gate.of(record)
         elif record["kind"] == "mutant_result":
-            self.mutants[record["mutant"]] = {name: record[name] for name in _KEPT if name in record}
+            self.mutants[record["mutant"]] = _mutant(record)
         else:
             self.others.append(record)
         self.last_us = max(self.last_us, _time(record, "finished_us"))
@@ -112,7 +145,7 @@ class Run:
 
 def _time(record: Record, name: str) -> int:
     value = record.get(name)
-    return value if type(value) is int and 0 < value < _LAST_US else 0
+    return value if type(value) is int and 0 < value < LAST_US else 0
 
 
 def _commit(record: Record) -> str:
@@ -145,6 +178,9 @@ def _split(file: RecordFile) -> list[Run]:
             _open(runs, file.path, record)
         elif kind != "test_result":
             _run_of(runs, file.path, record).add(record)
+        elif runs:
+            runs[-1].slowest.add(record)
+        file.slow_from = runs[-1].slowest.floor if runs else math.inf
     runs = runs or [Run(file.path)]
     runs[-1].torn = file.torn
     return runs
@@ -162,7 +198,7 @@ def read_runs(paths: Iterable[Path]) -> list[Run]:
             for merge in merges
         )
 
-    return sorted((run for run in runs if not was_merged(run.opening)), key=lambda run: run.time_us or _LAST_US)
+    return sorted((run for run in runs if not was_merged(run.opening)), key=lambda run: run.time_us or LAST_US)
 
 
 def current(runs: list[Run]) -> list[Run]:

@@ -1,11 +1,11 @@
-"""The top of the page: one verdict, and everything that keeps it from being a pass."""
+"""One verdict, and everything that keeps it from being a pass."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
 
-from assay_report import failing, mutants, probes
+from assay_report import failing, formats, mutants, probes
 from assay_report.files import beside
 from assay_report.runs import FAIL, NOT_MEASURED, PASS, VERDICTS, Gate, Run, worst
 from assay_report.schema import Record
@@ -18,6 +18,7 @@ _WORDED = {
     "comparison": ("change", {"slower"}, {"faster", "same"}),
     "audit_finding": ("standing", {"loosened"}, set()),
 }
+_COUNTABLE = ("gate", "mutant", "probe", "probe arm", "shard", "lane", "file", "run", "build", "comparison")
 _NAMING_FIELDS = ("probe", "mutant", "gate", "lane", "arm", "subject", "run", "shard")
 
 
@@ -30,6 +31,7 @@ class Item:
     reason: str
     log: str = ""
     assertions: tuple[tuple[str, str], ...] = ()
+    card: str = ""
 
     @property
     def log_text(self) -> str:
@@ -44,7 +46,7 @@ class Lane:
     nights_behind: int
     cards: list[str]
     commits: list[str]
-    counts: dict[str, Counter[str]]
+    counts: dict[str, Counter[str]]  # As in Summary.
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ class Summary:
     verdict: str
     lanes: list[Lane]
     trouble: list[Item]  # Failures first.
-    passed: int
+    counts: dict[str, Counter[str]]  # By verdict, and then by what has it.
     flaky: list[Record]
     failing: list[failing.Failure]
 
@@ -91,7 +93,7 @@ def _judged(run: Run, record: Record) -> Iterator[Item]:
 
 def _items(run: Run) -> Iterator[Item]:
     for gate in run.gates.values():
-        yield Item(run, "gate", gate.name, gate.verdict, gate.reason, gate.log, gate.assertions)
+        yield Item(run, "gate", gate.name, gate.verdict, gate.reason, gate.log, gate.assertions, gate.card)
     for mutant in run.mutants.values():
         if verdict := mutants.verdict(mutant):
             yield Item(run, "mutant", mutant["mutant"], verdict, mutants.in_words(mutant))
@@ -135,7 +137,7 @@ def _dropped(runs: list[Run], now: list[Run]) -> Iterator[Item]:
         last |= {("mutant", name): (run, each["outcome"]) for name, each in run.mutants.items() if not each.get("file")}
     for (what, name), (run, word) in last.items():
         if run not in now and word not in mutants.CAUGHT:
-            reason = f"no result in the latest night; the last was {word}, on {run.night}"
+            reason = f"no result in the latest night; the last was {word}, on {formats.day(run.night)}"
             yield Item(run, what, name, NOT_MEASURED, reason)
 
 
@@ -163,28 +165,58 @@ def _failed_on_other_cards(runs: list[Run], now: list[Run]) -> Iterator[Item]:
     for run, gate in _last_on_each_card(runs):
         if gate.verdict != FAIL or run in now or (run.lane, gate.name) not in passed_with:
             continue
-        reason = f"on {gate.card} it failed on {run.night}, and has not passed since: {gate.reason}"
+        reason = f"on {gate.card} it failed on {formats.day(run.night)}, and has not passed since: {gate.reason}"
         same_inputs = gate.digest in passed_with[run.lane, gate.name]
-        yield Item(run, "gate", gate.name, FAIL if same_inputs else NOT_MEASURED, reason, gate.log, gate.assertions)
+        verdict = FAIL if same_inputs else NOT_MEASURED
+        yield Item(run, "gate", gate.name, verdict, reason, gate.log, gate.assertions, gate.card)
 
 
 def _failing_unseen(failures: list[failing.Failure], items: list[Item]) -> list[Item]:
     """The records of `assay history` may come without the results that they tell of."""
     shown = {item.name for item in items if item.what == "gate" and item.verdict != PASS}
-    unseen = (failure for failure in failures if failure.gate["gate"] not in shown)
-    return [Item(failure.run, "gate", failure.gate["gate"], FAIL, failure.gate["reason"]) for failure in unseen]
+    unseen = ((failure.run, failure.gate) for failure in failures if failure.gate["gate"] not in shown)
+    return [Item(run, "gate", gate["gate"], FAIL, gate["reason"], card=gate["card"]) for run, gate in unseen]
+
+
+def _flaky(now: list[Run]) -> list[Record]:
+    """Each once, by the record with the most runs, and those that fail most often first.
+
+    A gate is left out when one of its tests explains it.
+    """
+    records = [record for run in now for record in run.others if record["kind"] in ("flaky_gate", "flaky_test")]
+    explained = {record["gate"] for record in records if "test" in record}
+    fullest = {
+        (record["gate"], record.get("parent"), record.get("test"), record.get("card")): record
+        for record in sorted(records, key=_runs_of)
+        if "test" in record or record["gate"] not in explained
+    }
+    return sorted(fullest.values(), key=lambda record: -record["failed"] / max(_runs_of(record), 1))
+
+
+def _runs_of(flaky: Record) -> int:
+    return int(flaky["passed"] + flaky["failed"])
+
+
+def _tally(items: list[Item]) -> dict[str, Counter[str]]:
+    """For each verdict, how many gates, mutants and so on have it. A repeated gate counts once, as its worst."""
+    gates = {(item.run.lane, item.name): item for item in sorted(items, key=_badness) if item.what == "gate"}
+    counts: dict[str, Counter[str]] = {verdict: Counter() for verdict in VERDICTS}
+    for item in [*gates.values(), *(item for item in items if item.what != "gate")]:
+        counts[item.verdict][item.what if item.what in _COUNTABLE else f"{item.what} record"] += 1
+    return counts
+
+
+def _badness(item: Item) -> int:
+    return VERDICTS.index(item.verdict)
 
 
 def _lane(name: str, items: list[Item], now: list[Run]) -> Lane:
-    counts: dict[str, Counter[str]] = {}
-    for item in items:
-        counts.setdefault(item.what, Counter())[item.verdict] += 1
     gates = [gate for run in now if run.lane == name for gate in run.gates.values()]
     cards = sorted({gate.card for gate in gates} - {""})
     commits = sorted({gate.commit for gate in gates} - {""})
     night, newest = _newest(item.run for item in items), _newest(now)
     behind = (newest - night).days if newest and night else 0
-    return Lane(name, worst(item.verdict for item in items), night, behind, cards, commits, counts)
+    return Lane(name, worst(item.verdict for item in items), night, behind, cards, commits, _tally(items))
 
 
 def _newest(runs: Iterable[Run]) -> date | None:
@@ -201,5 +233,4 @@ def summarise(runs: list[Run], now: list[Run]) -> Summary:
     names = sorted({item.run.lane for item in items})
     lanes = [_lane(name, [item for item in items if item.run.lane == name], now) for name in names]
     trouble = sorted((item for item in items if item.verdict != PASS), key=lambda item: item.verdict != FAIL)
-    flaky = [record for run in now for record in run.others if record["kind"] in ("flaky_gate", "flaky_test")]
-    return Summary(worst(lane.verdict for lane in lanes), lanes, trouble, len(items) - len(trouble), flaky, failures)
+    return Summary(worst(lane.verdict for lane in lanes), lanes, trouble, _tally(items), _flaky(now), failures)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from assay_report.cli import main
 from PIL import Image, ImageChops, ImageStat
-from samples import failing_since, gate, merged, mutant, record, timing, write, write_history
+from samples import failing_since, gate, merged, mutant, record, survivor, timing, write, write_history
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 
@@ -24,10 +24,14 @@ def browser():
         yield driver
 
 
-def show(browser, *arguments, width=1280):
+def show(browser, *arguments, width=1280, scheme="light"):
     """Opens the page from a folder that holds nothing else."""
     assert main([".", "--out", "alone/report.html", *arguments]) == 0
-    browser.set_window_size(width, 900)
+    screen = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
+    browser.execute_cdp_cmd(
+        "Emulation.setEmulatedMedia", {"features": [{"name": "prefers-color-scheme", "value": scheme}]}
+    )
     browser.get(Path("alone/report.html").resolve().as_uri())
     return lambda selector: browser.find_elements("css selector", selector)
 
@@ -36,18 +40,25 @@ def every_section(text):
     """Records that put the text wherever a record's words can appear."""
     write(Path("g/log"), [])
     Path("g/log").write_text(text)
+    Path("k.cu").write_text(text)
     sizes = {"budget_bytes": 400, "dense_bytes": 100, "expert_bytes": 300, "first_expert": [0], "layer_experts": [4]}
     probe = timing(text, 40, card=text, driver=text, reason=text)
     about = dict.fromkeys(("defect", "gate", "reason", "file", "operator"), text)
     records = [
         merged(text, "fail", run=text, reason=text),
         gate(text, "fail", reason=text, card=text, log="g/log"),
-        mutant(text, "survived", change=f"-{text}\n+b", **about),
+        record("test_result", gate=text, test=text, outcome="passed", seconds=1),
+        mutant(text, "survived", change=f"-{text}\n+b", **about | {"file": ""}),
+        mutant("generated", "survived", **about),
+        *[survivor(name, Path("k.cu"), 1, function=f"{text}:1", defect=f"`{text}`") for name in "ab"],
         mutant("other", killed_by=[text]),
         *[probe, probe],
         record("placement", device=text, gate=text, **sizes),
         record("flaky_gate", gate=text, reason=text),
-        *[failing_since(text, test=test, lane=text, card=text, summary=text, bisect=text) for test in ("", text)],
+        *[
+            failing_since(text, test=test, lane=text, card=text, summary=text, bisect=text, reason=text)
+            for test in ("", text)
+        ],
         record(text, **{text: text}),
     ]
     write(Path("a.jsonl"), records)
@@ -72,10 +83,12 @@ def test_names_and_logs_stay_text(browser):
     every_section(text)
     find = show(browser, "--title", text)
     assert find("u, script") == []
-    for selector in ("h1", ".lane .name", ".trouble .name", ".trouble .reason", ".trouble pre", ".grid tbody th"):
+    for selector in ("h1", ".lane .name", ".failure .name", ".failure .reason", ".failure pre", ".grid tbody th"):
         assert find(selector)[0].get_property("textContent") == text, selector
-    for selector in (".mutants .name", ".diff .removed", ".probes .name", ".plan th", "p > .name", ".fields td"):
+    for selector in (".mutants .name", ".diff .removed", ".probes .name", ".plan th", ".flaky .name", ".fields td"):
         assert find(selector)[0].get_property("textContent").endswith(text), selector
+    for selector in (".trouble .name", ".slow .name", ".source .quoted", ".source h4 .name", ".source .code"):
+        assert find(selector)[0].get_property("textContent") == text, selector
     assert find(".grid .cell")[0].get_attribute("title") == f"2025-01-01: fail: {text}"
 
 
@@ -118,5 +131,14 @@ def test_a_survivors_diff_is_in_view_and_the_killed_are_a_click_away(browser):
 def test_a_narrow_window_scrolls_tables_and_not_the_page(browser):
     every_section("long_name_" * 30)
     write_history(Path("history"), nights=1, gates=3)
-    show(browser, width=500)
+    show(browser, width=360)
     assert browser.execute_script("const e = document.documentElement; return e.scrollWidth - e.clientWidth") == 0
+
+
+@pytest.mark.parametrize(("scheme", "is_dark"), [("light", False), ("dark", True)])
+def test_the_page_follows_the_readers_colour_scheme(browser, scheme, is_dark):
+    write(Path("a.jsonl"), [gate("g", "fail", failed_tests=["t"], assertions=["MMMM " * 20])])
+    picture = Image.open(io.BytesIO(show(browser, scheme=scheme)(".failure")[0].screenshot_as_png)).convert("L")
+    assert (ImageStat.Stat(picture).median[0] < 128) == is_dark
+    darkest, lightest = picture.getextrema()
+    assert lightest - darkest > 150

@@ -107,7 +107,8 @@ def test_a_folder_is_read_at_any_depth_but_for_hidden_names():
     write(Path("h/sm90/deep/1.jsonl"), [gate("seen")])
     write(Path("h/.git/1.jsonl"), [gate("hidden_gate")])
     assert main(["h", "h/sm90/deep/1.jsonl"]) == 0
-    assert "1 passed" in page()
+    assert "Passed: 1 gate." in page()
+    assert "1 run in 1 file" in page()
     assert "hidden_gate" not in page()
 
 
@@ -116,7 +117,7 @@ def test_an_unknown_kind_is_listed_and_any_timing_is_drawn():
     records = [record("decode_speed", tokens_per_s=142.5), timing("avx2", 12.25, "own_probe"), *odd]
     write(Path("a.jsonl"), records)
     assert main(["a.jsonl"]) == 0
-    for text in ("decode_speed", "142.5", "no schema here", "own_probe avx2", "12.25", "Histogram", "5 not measured"):
+    for text in ("decode_speed", "142.5", "no schema here", "own_probe avx2", "12.25", "Histogram", "Not measured: 5 probe arms"):
         assert text in page()
 
 

@@ -71,7 +71,7 @@ def test_a_hunt_shows_its_assertion_and_its_flaky_test_and_lists_no_test():
         echo "<testsuite><testcase name='steady'/><testcase name='shaky'>$end</testcase></testsuite>" >$ASSAY_REPORT""")
     sh("assay run --repeat 2 --out ../results.jsonl")
     shown = page("results.jsonl")
-    for text in ("<title>fail", "<pre>1 &lt; 0</pre>", 'shaky</b> of <b class="name">g</b> has 1 passed and 1 failed'):
+    for text in ("<title>fail", "<pre>1 &lt; 0</pre>", '"warning">flaky<', "1 of 2 runs"):
         assert text in shown
     assert "steady" not in shown
 
@@ -85,6 +85,7 @@ def test_kept_nights_say_between_which_commits_a_gate_broke():
     good, bad = Path("ids").read_text().split()
     for records in (["history"], ["status.jsonl"], ["history", "status.jsonl"]):
         shown = page(*records)
-        assert shown.count(f"<pre>assay bisect two --good {good} --bad {bad}</pre>") == 1
-        assert f"UTC at {good[:12]}." in shown
+        assert shown.count(f">assay bisect two --good {good} --bad {bad}</code>") == 1
+        for text in ("Newly failing", f"Since <code>{bad[:12]}<", f"Last passed at <code>{good[:12]}<"):
+            assert text in shown
     assert "add the records of <code>assay history" in page("shard.jsonl")

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from assay_report.cli import main
 from assay_report.redact import Redactor
-from samples import gate, merged, mutant, record, timing, write
+from samples import failing_since, gate, merged, mutant, record, survivor, timing, write
 
 SECRET = "hf_0123456789abcdef"
 LEAKS = f"https://ann:opensesame@mirror.invalid/m {SECRET} /scratch/u/ann/m.gguf /home/bob/x OTHER_KEY=swordfish"
@@ -33,6 +33,7 @@ def page_of(records, monkeypatch, path="a.jsonl"):
 def test_no_part_of_the_page_leaks(monkeypatch):
     Path("g.log").write_text(LEAKS)
     Path("m.diff").write_text("+" + LEAKS)
+    Path("k.cu").write_text(LEAKS)
     page = page_of(
         [
             merged(LEAKS, "fail", reason=LEAKS, run=LEAKS),
@@ -40,6 +41,9 @@ def test_no_part_of_the_page_leaks(monkeypatch):
             gate("h", "fail", log="/home/bob/p/.assay/logs/h/log"),
             mutant("m", "survived", defect=LEAKS, reason=LEAKS, diff="m.diff"),
             mutant("n", "survived", diff="/scratch/u/ann/p/diff", file="/home/bob/a.cc"),
+            survivor("p", Path("k.cu"), 1, function=LEAKS, defect=f"`{LEAKS}`"),
+            record("test_result", gate=LEAKS, test=LEAKS, outcome="passed", seconds=1),
+            failing_since("g", reason=LEAKS, summary=LEAKS, bisect=LEAKS, night=2),
             mutant("o", killed_by=[LEAKS]),
             timing(LEAKS, 1, device=LEAKS, reason=LEAKS),
             record("flaky_gate", gate="g", reason=LEAKS),

@@ -1,5 +1,6 @@
 """Records for the tests and the benchmark, with every field that assay writes."""
 
+import hashlib
 import json
 import random
 from datetime import UTC, datetime
@@ -33,6 +34,12 @@ def gate(name: str, verdict: str = "pass", night: int = 1, **fields: object) -> 
 
 def mutant(name: str, outcome: str = "killed", night: int = 1, **fields: object) -> Record:
     return record("mutant_result", **{"mutant": name, "outcome": outcome, "finished_us": at(night)} | fields)
+
+
+def survivor(name: str, source: Path, line: int, **fields: object) -> Record:
+    """A generated mutant of the file as it is now."""
+    files = [f"{hashlib.sha256(source.read_bytes()).hexdigest()} {source}"]
+    return mutant(name, "survived", file=str(source), line=line, files=files, **fields)
 
 
 def merged(lane: str, verdict: str = "pass", night: int = 1, **fields: object) -> Record:
