@@ -34,6 +34,11 @@ class Item:
     card: str = ""
 
     @property
+    def lane(self) -> str:
+        """A lane's status speaks for that lane, whichever file it is in."""
+        return self.name if self.what == "lane" else self.run.lane
+
+    @property
     def log_text(self) -> str:
         return beside(self.run.file, self.log)
 
@@ -65,7 +70,7 @@ def _worded(record: Record) -> tuple[str, str]:
     word = record[field]
     verdict = FAIL if word in failing else PASS if word in passing else NOT_MEASURED
     if record["kind"] == "lane_status":
-        return worst([verdict, record["latest"]]), f"{word}, and its latest run is {record['latest']}"
+        return worst([verdict, record["latest"]]), f"latest result: {record['latest']}; state: {word}".replace("_", " ")
     return verdict, word
 
 
@@ -83,7 +88,7 @@ def _judged(run: Run, record: Record) -> Iterator[Item]:
     elif kind in _WORDED:
         verdict, word = _worded(record)
         if kind != "shard_status" or verdict != PASS:
-            yield Item(run, kind.removesuffix("_status"), name, verdict, f"{word}: {reason}")
+            yield Item(run, kind.removesuffix("_status"), name, verdict, f"{word}; {reason}" if reason else word)
     elif kind == "gate_summary" and "gate" not in record:  # Run by hand, so that no gate_result judges it.
         counts = "{failed} failed, {skipped} skipped".format_map(record)
         yield Item(run, "gate", record["binary"], _by_counts(record), counts)
@@ -230,7 +235,7 @@ def summarise(runs: list[Run], now: list[Run]) -> Summary:
         items += [*_flaws(run, worst([PASS, *(item.verdict for item in own)])), *own]
     failures = failing.build(runs, now)
     items += _failing_unseen(failures, items)
-    names = sorted({item.run.lane for item in items})
-    lanes = [_lane(name, [item for item in items if item.run.lane == name], now) for name in names]
+    names = sorted({item.lane for item in items})
+    lanes = [_lane(name, [item for item in items if item.lane == name], now) for name in names]
     trouble = sorted((item for item in items if item.verdict != PASS), key=lambda item: item.verdict != FAIL)
     return Summary(worst(lane.verdict for lane in lanes), lanes, trouble, _tally(items), _flaky(now), failures)

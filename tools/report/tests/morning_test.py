@@ -105,8 +105,9 @@ def test_survivors_stand_at_their_lines_and_under_their_functions(start, newline
     assert_in_order(
         text,
         "4 generated mutants in 1 file",
-        "Sum 2 2 int Sum(int a, int b) { ⋮ 7 step(7); 8 step(8); 9 step(9); survived m1 survived m2 10 step(10);",
-        "ns::Max 1 13 int Max() { 14 top(); survived top() is left out m3 15 } Launch 1, only in how",
+        "Sum 2 mutants 2 int Sum(int a, int b) { ⋮ 7 step(7); 8 step(8); "
+        "9 step(9); survived m1 survived m2 10 step(10);",
+        "ns::Max 1 mutant 13 int Max() { 14 top(); survived top() is left out m3 15 } Launch 1 mutant, only in how",
         "1 // 1 survived m0",
     )
 
@@ -126,7 +127,7 @@ def test_only_the_campaigns_own_text_is_shown_and_only_from_the_project():
 
 def test_a_survivor_of_an_older_release_still_shows():
     old = {name: value for name, value in mutant("m", "survived", file="k.cu", line=7).items() if name != "function"}
-    assert "Function not recorded 1 7 survived m" in words_of([old])
+    assert "Function not recorded 1 mutant 7 survived m" in words_of([old])
 
 
 def test_a_source_folder_that_is_not_there_is_refused(capsys):

@@ -117,7 +117,15 @@ def test_an_unknown_kind_is_listed_and_any_timing_is_drawn():
     records = [record("decode_speed", tokens_per_s=142.5), timing("avx2", 12.25, "own_probe"), *odd]
     write(Path("a.jsonl"), records)
     assert main(["a.jsonl"]) == 0
-    for text in ("decode_speed", "142.5", "no schema here", "own_probe avx2", "12.25", "Histogram", "Not measured: 5 probe arms"):
+    for text in (
+        "decode_speed",
+        "142.5",
+        "no schema here",
+        "own_probe avx2",
+        "12.25",
+        "Histogram",
+        "Not measured: 5 probe arms",
+    ):
         assert text in page()
 
 
