@@ -188,7 +188,8 @@ def drop_epsilon(node: ast.expr | ast.stmt, scope: Scope) -> Iterator[Mutant]:
         return
     for kept, dropped in ((first, second), (second, first)):
         if is_epsilon(dropped, source) and not isinstance(kept, ast.Starred):
-            yield Mutant("drop_epsilon", source.operand(kept))
+            begins_the_sum = source.span(kept).begin == source.span(node).begin
+            yield Mutant("drop_epsilon", source.text_of(kept) if begins_the_sum else source.operand(kept))
 
 
 def as_cast(node: ast.AST, source: Source) -> tuple[ast.expr, str] | None:
