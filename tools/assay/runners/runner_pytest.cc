@@ -4,6 +4,7 @@
 
 #include "tools/assay/base/glob.h"
 #include "tools/assay/runners/pytest_events.h"
+#include "tools/assay/runners/pytest_plugin.h"
 #include "tools/assay/runners/runner.h"
 #include "tools/assay/runners/scripts.h"
 #include "tools/assay/runners/test_patterns.h"
@@ -225,9 +226,9 @@ void AddToPythonPath(const std::string& folder, Command& command, Env& env) {
 }
 
 void Steer(Command& command, Env& env, const fs::path& reports) {
-  InstallPlugin(reports / "plugin");
-  AddToPythonPath(reports / "plugin", command, env);
   env[kReportsVariable] = reports;
+  InstallPlugin(PytestPluginFolder(env));
+  AddToPythonPath(PytestPluginFolder(env), command, env);
 
   std::string& fallback = env[kFallbackVariable];
   fallback += fmt::format(" {} -o junit_logging=all -o junit_log_passing_tests=true -rfEX --capture=tee-sys",
@@ -260,6 +261,10 @@ void Confine(const fs::path& root, bool /*in_use*/, Env& env) {
 }
 
 }  // namespace
+
+bool LoadsPytestPlugin(const Rules& rules) { return rules.runner == PytestRunner().name; }
+
+fs::path PytestPluginFolder(const Env& env) { return fs::path(Lookup(env, kReportsVariable)) / "plugin"; }
 
 Runner PytestRunner() {
   return {

@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "tools/assay/process/descendants.h"
+#include "tools/assay/runners/pytest_plugin.h"
 #include "tools/assay/runners/scripts.h"
 #include "tools/assay/sandbox/caches.h"
 
@@ -17,9 +18,8 @@ constexpr const char* kRootVariable = "ASSAY_WARM_ROOT";
 
 constexpr double kServerSeconds = 1e9;  // It ends with its sandbox, and limits the time of its own start.
 
-// The pytest runner has put a folder of its own first on the path.
-void Install(std::string_view python_path) {
-  WriteAtomic(fs::path(Split(python_path, ':').front()) / "sitecustomize.py", Script("assay_warm.py"));
+void Install(const fs::path& on_python_path) {
+  WriteAtomic(on_python_path / "sitecustomize.py", Script("assay_warm.py"));
 }
 
 // What a gate has compiled for itself, as a PyTorch extension, is kept only while its runs are observed.
@@ -35,7 +35,7 @@ bool HasCheckedCaches(const Place& place) {
 }  // namespace
 
 bool AsksForWarmPython(const RunRequest& request) {
-  return request.gate->rules.runner == "pytest" && request.shared_file &&
+  return LoadsPytestPlugin(request.gate->rules) && request.shared_file &&
          request.shared_file->bytes == kAsksForWarmPython;
 }
 
@@ -60,7 +60,7 @@ void WarmPython::StartServer(const Place& place) {
   for (const std::string_view variable : Split(variables, '\0')) {
     job.env.emplace(variable.substr(0, variable.find('=')), variable.substr(variable.find('=') + 1));
   }
-  Install(folder.native() + "/path");
+  Install(folder / "path");
   WriteAtomic(job.log, "");
   server_ = std::async(std::launch::async, Supervise, job);
   while (pid_ == 0 && server_.wait_for(5ms) == std::future_status::timeout) {
@@ -81,7 +81,7 @@ Finished WarmPython::Run(Job job, const Place& place) {
   if (server_.valid() && !IsServing()) {
     return Supervise(job);
   }
-  Install(job.env.at("PYTHONPATH"));
+  Install(PytestPluginFolder(job.env));
   job.env[kFolderVariable] = folder_.path();
   job.env[kRootVariable] = place.root;
   job.observe = job.observe && !IsServing();

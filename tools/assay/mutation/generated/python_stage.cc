@@ -1,12 +1,14 @@
 #include "tools/assay/mutation/generated/python_stage.h"
 
 #include <algorithm>
+#include <mutex>
 
 #include "tools/assay/base/parallel.h"
 #include "tools/assay/base/regex.h"
 #include "tools/assay/mutation/generated/instrument.h"
 #include "tools/assay/mutation/generated/python_reach.h"
 #include "tools/assay/mutation/worker.h"
+#include "tools/assay/runners/pytest_plugin.h"
 #include "tools/assay/sandbox/warm_python.h"
 #include "tools/assay/tree/inputs.h"
 
@@ -166,7 +168,7 @@ class PythonStage {
     }
     gate.marks.emplace().Add(run.shared_file);
     gate.marks->Add(machine_.ReadKept(stray_));
-    gate.warm = gate.gate->rules.runner == "pytest";
+    gate.warm = LoadsPytestPlugin(gate.gate->rules);
   }
 
   void CheckWarmStart(Sandbox& sandbox, PythonGate& gate) const {
