@@ -69,7 +69,6 @@ class PythonStage {
       if (worker > 0) {
         std::call_once(prepared[worker], [&] { PrepareAnother(*copies[worker]); });
       }
-      context_.activity(fmt::format("mutant {} of {}", i + 1, sites.size()));
       done(*sites[i], Try(*copies[worker], *sites[i]));
     });
   }

@@ -36,7 +36,6 @@ class GeneratedRun {
   }
 
   void Run() {
-    const WorkMeter::Counting counting(*context_.meter, {"mutant", std::ssize(plan_.sites)});
     for (const Site& site : plan_.sites) {
       if (IsIn(language_, site)) {
         Open(site);
@@ -206,6 +205,7 @@ records::GeneratedSummary StartSummary(const Context& context, const Selection& 
 }
 
 void RunGenerated(Campaign& campaign, const Plan& plan, const Gates& gates, const GenerateOptions& options) {
+  const WorkMeter::Counting counting(*campaign.context().meter, {"mutant", std::ssize(plan.sites)});
   for (const Language& language : Languages()) {
     if (std::ranges::any_of(plan.sites, [&](const Site& site) { return IsIn(language, site); })) {
       GeneratedRun(campaign, plan, language, gates, options).Run();
