@@ -3,6 +3,9 @@
 Most of a run goes to the standard library's headers, so sources with the same flags are checked several to a file. A
 batch that is not clean, perhaps only because two of its sources clash, is halved until single sources decide.
 
+The build compiles CUDA sources with nvcc, whose flags clang does not take, so they get flags of their own. Those that
+the build does not compile, as where there is no CUDA toolkit, are named and left out.
+
 Usage, from the root and after a build: tidy.py CACHE_FOLDER SOURCE...
 """
 
@@ -21,6 +24,8 @@ from pathlib import Path
 TIDY = ["clang-tidy-22", "--config-file=.clang-tidy", "--quiet", "--extra-arg=-w"]
 ROOT = str(Path.cwd())
 BATCH_SIZE = 8
+# The pass for the device reads host code too, and the newest branch of each test of __CUDA_ARCH__.
+CUDA_FLAGS = ("-xcuda", "--cuda-device-only", "--cuda-gpu-arch=sm_90", "-nocudalib")
 DECLARATION = re.compile(r"^(?!namespace|TEST|INSTANTIATE)(?=\w)[^=({;\n]*?(\w+) *(?:[=({;]| : )", re.MULTILINE)
 
 
@@ -41,7 +46,7 @@ def compile_commands() -> dict[str, str]:
 def cache_keys() -> dict[Path, str]:
     """For each source that the build compiled, a hash of its command and of every file that it read."""
     commands = compile_commands()
-    settings = output(*TIDY, "--version") + " ".join(TIDY) + Path(".clang-tidy").read_text()
+    settings = output(*TIDY, "--version") + " ".join([*TIDY, *CUDA_FLAGS]) + Path(".clang-tidy").read_text()
     keys = {}
     for record in output("ninja", "-C", "build", "-n", "-t", "deps").split("\n\n"):
         read = [line.strip() for line in record.splitlines() if line.startswith("    ")]
@@ -58,7 +63,12 @@ def cache_keys() -> dict[Path, str]:
 def flags_of(source: Path) -> tuple[str, ...]:
     """Those that can change what the source means."""
     command = compile_commands()[str(source)].replace("-isystem ", "-isystem")
-    return tuple(word for word in shlex.split(command) if re.match("-(std=|[DIfm]|isystem)", word))
+    words = shlex.split(command)
+    if source.suffix != ".cu":
+        return tuple(word for word in words if re.match("-(std=|[DIfm]|isystem)", word))
+    nvcc = next(Path(word) for word in words if Path(word).name == "nvcc")
+    shared = (word for word in words if re.match("-(std=|[DI])", word))
+    return (*CUDA_FLAGS, f"--cuda-path={nvcc.resolve().parents[1]}", *shared)
 
 
 def batches_of(sources: list[Path]) -> list[list[Path]]:
@@ -78,8 +88,9 @@ def batches_of(sources: list[Path]) -> list[list[Path]]:
 
 def clean_among(batch: list[Path]) -> list[Path]:
     if len(batch) == 1:
-        return batch if subprocess.run([*TIDY, "-p", "build", str(batch[0])], check=False).returncode == 0 else []
-    with tempfile.NamedTemporaryFile("w", suffix=".cc") as joined:
+        flags = ("--", *flags_of(batch[0])) if batch[0].suffix == ".cu" else ("-p", "build")
+        return batch if subprocess.run([*TIDY, str(batch[0]), *flags], check=False).returncode == 0 else []
+    with tempfile.NamedTemporaryFile("w", suffix=batch[0].suffix) as joined:
         joined.write("".join(source.read_text() for source in batch))
         joined.flush()
         run = subprocess.run([*TIDY, joined.name, "--", *flags_of(batch[0])], check=False, capture_output=True)
@@ -92,6 +103,9 @@ def main() -> int:
     cache.mkdir(parents=True, exist_ok=True)
     marks = {source: cache / key for source, key in cache_keys().items()}
     sources = [Path(name).resolve() for name in sys.argv[2:]]
+    for source in [each for each in sources if each.suffix == ".cu" and str(each) not in compile_commands()]:
+        print(f"tidy: {source} is left out, since the build does not compile it", file=sys.stderr)
+        sources.remove(source)
     unbuilt = [source for source in sources if source not in marks]
     changed = [source for source in sources if source in marks and not marks[source].exists()]
     batches = batches_of(changed) + [[source] for source in unbuilt]
