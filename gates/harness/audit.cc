@@ -145,6 +145,15 @@ TEST_F(Audit, FindsAMovedBudgetOrARisenRatchet) {
   EXPECT_EQ(Of("sed -i 's/10/9/; s/2/3/' counts.json"), "1 loosened ratchet_raised spills");
 }
 
+TEST_F(Audit, ANewBudgetWaitsForAMaintainer) {
+  EXPECT_EQ(Of("printf '[\"llama/A card\"]\\nkl = 0.5\\ncosine = 0.1\\n' >>budgets.toml"),
+            "3 needs_review budget_added budgets.toml");
+  EXPECT_EQ(Of("echo '# 3 more are to come' >>budgets.toml"), "0");
+  Replace("assay.toml", "budgets.toml", "budgets*");
+  Must("git commit -qam wider; git branch -f main");
+  EXPECT_EQ(Of("echo kl 0.5 >budgets.new"), "3 needs_review budget_added budgets.new");
+}
+
 TEST_F(Audit, AHashSignHidesNoBudgetAndANewFileNoCount) {
   Write("budgets.toml",
         "#  define A 1\n  #define B 2 // 7\n# define c 3\n\"case #1\" = 4\n'd #2' = 5\n# define it as 7\n");

@@ -81,10 +81,24 @@ bool Loosens(const Figure& was, const Figure& now, bool ratchet) {
   return ratchet ? now.value > was.value : now.value != was.value;
 }
 
-// A ratchet that is new with its pattern starts where it likes.
+// A file that is new with its pattern starts where it likes.
 bool WasGuarded(const AuditedChange& change, const std::string& path, bool ratchet) {
+  const AuditSettings& guarded = change.before.audit;
   return FindEntry(change.files.before, path) != nullptr ||
-         (ratchet && Globs(change.before.audit.ratchets).Matches(path));
+         Globs(ratchet ? guarded.ratchets : guarded.budgets).Matches(path);
+}
+
+// A new row may take the place of a stricter one that applied before, and only a person can tell whether it does.
+void ReviewNewBudgets(const std::string& path, const std::map<std::string, Figure>& before,
+                      const std::map<std::string, Figure>& after, Concerns& concerns) {
+  const auto added = std::ranges::count_if(after, [&](const auto& figure) { return !before.contains(figure.first); });
+  if (added != 0) {
+    concerns.push_back({"budget_added",
+                        path,
+                        fmt::format("it has {} new {}", added, added == 1 ? "number" : "numbers"),
+                        {fs::path(path).filename()},
+                        false});
+  }
 }
 
 void Compare(const AuditedChange& change, const std::string& path, bool ratchet, Concerns& concerns) {
@@ -108,8 +122,11 @@ void Compare(const AuditedChange& change, const std::string& path, bool ratchet,
       add(now->second, fmt::format("it goes from {} to {}", was.text, now->second.text));
     }
   }
+  if (!ratchet) {
+    return ReviewNewBudgets(path, before, after, concerns);
+  }
   for (const auto& [key, now] : after) {
-    if (ratchet && !before.contains(key) && now.value > 0) {
+    if (!before.contains(key) && now.value > 0) {
       add(now, fmt::format("a new count of {}", now.text));
     }
   }
