@@ -23,6 +23,13 @@ TEST_F(Remote, ABuildIsKeptThereAndItsResultAndLogLandHere) {
   EXPECT_THAT(Run("assay run --on a"), AllOf(Exits(1, "add.h:1"), Exits(1, "next: assay run g --on a")));
 }
 
+TEST_F(Remote, ACardIsSharedThereOnlyWhenAskedFor) {
+  Script(Home("a") / "bin/nvidia-smi", "case $1 in --query-gpu=*) cat \"$HOME/cards\" ;; *) echo GPU-aaaa, 42 ;; esac");
+  Gate("gpus = 1\n" + Plain("echo ok"));
+  EXPECT_THAT(Said(RunGate("--on a --wait 0")), Is("not_measured", "in use by pid 42"));
+  EXPECT_TRUE(RunGate("--on a --wait 0 --share-card").shared_card);
+}
+
 TEST_F(Remote, OnlyChangedContentIsSent) {
   Must("mkdir many; touch many/a-file-with-a-long-name-{1..500}; head -c 3000000 /dev/urandom >big; echo 1 >small");
   Gate(Plain("sha256sum big small >$OUTSIDE/seen; echo ok"));
