@@ -22,13 +22,13 @@ class GateRunner {
       : context_(context), options_(options), done_(done) {}
 
   void Run(const Gates& gates) {
-    Plan(gates);
+    const std::map<const Gate*, GateResult> bound = BindToContent(gates);
     const std::vector<Share> shares = ShareOut(context_.host, gates, true);
     std::int64_t runs = 0;
     for (const Share& share : shares) {
       runs += std::ssize(share.gates) * options_.repeat;
       for (const Gate* gate : share.gates) {
-        plans_[share.machine][gate] = PlanOn(*share.machine, *gate);
+        plans_[share.machine][gate] = PlanOn(*share.machine, *gate, bound.at(gate));
         ++machines_left_[gate];
       }
     }
@@ -45,7 +45,8 @@ class GateRunner {
     GateResult result;                          // With what binds it to the content.
     std::optional<std::int64_t> first_failure;  // Its place in the store, once a run has failed.
     std::string host;
-    std::optional<GateRun> earlier;  // Found before any run starts, since one that is going on hides the passes.
+    std::optional<GateRun> earlier;   // Found before any run starts, since one that is going on hides the passes.
+    std::int64_t known_failures = 0;  // That were stored by then.
   };
 
   void RunShare(const Share& share) {
@@ -68,40 +69,55 @@ class GateRunner {
     }
   }
 
-  void Plan(const Gates& gates) {
+  // The part of each gate's result that is the same on every machine.
+  std::map<const Gate*, GateResult> BindToContent(const Gates& gates) const {
     const Snapshot& snapshot = context_.snapshot;
-
     const std::string tree = context_.store.AddTree(snapshot.tree);
     Tree untracked;
     for (const std::string& path : snapshot.untracked) {
       untracked.push_back({path});
     }
     const InputIndex untracked_inputs(context_.config, untracked);
+    std::map<const Gate*, GateResult> results;
     for (const Gate* gate : gates) {
-      Planned& planned = planned_[gate];
-      planned.request = {.gate = gate, .limits = {gate->timeout_s}, .any_inputs = options_.any_inputs};
-      planned.result = {.gate = gate->name,
-                        .digest = context_.host.DigestOf(*gate),
-                        .definition = DefinitionHash(*gate),
-                        .tree = tree,
-                        .narrowed = gate->inputs.has_value(),
-                        .commit = snapshot.commit,
-                        .uncommitted = snapshot.uncommitted};
+      GateResult& result = results[gate];
+      result = {.gate = gate->name,
+                .digest = context_.host.DigestOf(*gate),
+                .definition = DefinitionHash(*gate),
+                .tree = tree,
+                .narrowed = gate->inputs.has_value(),
+                .commit = snapshot.commit,
+                .uncommitted = snapshot.uncommitted};
       const std::vector<const Entry*> entries = untracked_inputs.Of(*gate);
       for (const Entry* entry : entries | std::views::take(100)) {
-        planned.result.untracked.push_back(entry->path);
+        result.untracked.push_back(entry->path);
       }
     }
+    return results;
   }
 
-  Planned PlanOn(Host& machine, const Gate& gate) const {
-    Planned planned = planned_.at(&gate);
-    planned.host = machine.name();
+  Planned PlanOn(Host& machine, const Gate& gate, const GateResult& result) const {
+    Planned planned{.request = {.gate = &gate, .limits = {gate.timeout_s}, .any_inputs = options_.any_inputs},
+                    .result = result,
+                    .host = machine.name()};
     planned.request.logs = NextLogFolder(context_.store.state(), gate.name);
     if (options_.reuse) {
-      planned.earlier = EarlierRun(planned.result, CardAmongSeveral(machine, gate));
+      planned.earlier = EarlierRun(result, CardAmongSeveral(machine, gate));
+    }
+    if (planned.earlier) {
+      planned.known_failures = CountFailures(planned);
     }
     return planned;
+  }
+
+  // On the content that is to be run, and on that of the earlier run.
+  std::int64_t CountFailures(const Planned& planned) const {
+    std::int64_t failures = 0;
+    for (const std::string& digest : NameSet{planned.result.digest, planned.earlier.value().result.digest}) {
+      failures += std::ranges::count(context_.store.Runs(planned.result.gate, digest), Verdict::kFail,
+                                     [](const GateRun& run) { return run.result.verdict; });
+    }
+    return failures;
   }
 
   // The model that the gate will get, if it has to pass on several.
@@ -213,7 +229,13 @@ class GateRunner {
     result.ran_because = options_.reuse ? OfferForReuse(earlier, request) : "";
 
     const StartMark mark = context_.store.MarkStart(result);
-    const std::optional<RunResult> ran = RunUnlessRefused(sandbox, request);
+    std::optional<RunResult> ran = RunUnlessRefused(sandbox, request);
+    const bool is_reusable = ran && ran->stage == RunResult::Stage::kReused;
+    if (is_reusable && CountFailures(planned) != planned.known_failures) {
+      result.ran_because = "another run of it has just failed";
+      request.earlier_pass.reset();
+      ran = RunUnlessRefused(sandbox, request);
+    }
     if (!ran) {
       return std::nullopt;
     }
@@ -279,7 +301,6 @@ class GateRunner {
   const Context& context_;
   const RunOptions& options_;
   const std::function<void(const GateRun&)>& done_;
-  std::map<const Gate*, Planned> planned_;  // What is the same on every machine.
   std::map<Host*, std::map<const Gate*, Planned>> plans_;
   std::mutex mutex_;
   std::map<const Gate*, int> machines_left_;

@@ -58,6 +58,24 @@ TEST_F(RunPolicy, EachRepeatIsCountedOnTheMeter) {
   EXPECT_EQ(host.context().meter->Text(), "");
 }
 
+TEST(RunReuse, AFailureThatAnotherAssayStoresMeanwhileEndsIt) {
+  FakeHost host("[gate.first]\ncommand = 't'\nrunner = 'plain'\n[gate.second]\ncommand = 't'\nrunner = 'plain'");
+  std::map<std::string, GateResult> results;
+  RunGates(host.context(), host.gates(), {}, [&](const GateRun& run) { results[run.result.gate] = run.result; });
+  GateResult failure = results.at("second");
+  failure.verdict = Verdict::kFail;
+
+  RunGates(host.context(), host.gates(), {.jobs = 1, .reuse = true}, [&](const GateRun& run) {
+    results[run.result.gate] = run.result;
+    if (run.result.gate == "first") {
+      host.context().store.Add(GateRun{failure});
+    }
+  });
+  EXPECT_TRUE(results.at("first").reused);
+  EXPECT_FALSE(results.at("second").reused);
+  EXPECT_EQ(results.at("second").ran_because, "another run of it has just failed");
+}
+
 TEST_F(RunPolicy, ARunThatStoresNoResultHidesTheEarlierPass) {
   Run();
   host.respond = [](const RunRequest&) -> RunResult { throw Refused("no space"); };
