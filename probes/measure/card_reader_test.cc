@@ -30,9 +30,9 @@ std::vector<std::string> Pids(const CardReader& reader) {
 TEST(CardReader, ADividedCardGivesItsInstancesWithTheirOwnMemory) {
   const std::vector<CardInfo> cards =
       Reader({{"--query-gpu",
-               "0, GPU-a, A100, 580.65, 8.0, [Insufficient Permissions], Enabled\n"
+               "0, GPU-a, A100, 580.65, 8.0, 40960, Enabled\n"
                "1, GPU-b, A100, 580.65, 8.0, 40960, Disabled\n"
-               "2, GPU-c, A100, 580.65, 8.0, 40960, Enabled\n"
+               "2, GPU-c, A100, 580.65, 8.0, [Insufficient Permissions], Enabled\n"
                "3, GPU-d, GB10, 580.65, 12.1, [N/A], [N/A]\n"},
               {"-L",
                "GPU 0: A100 (UUID: GPU-a)\n"
