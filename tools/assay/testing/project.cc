@@ -1,5 +1,7 @@
 #include "tools/assay/testing/project.h"
 
+#include <algorithm>
+
 #include "tools/assay/evidence/evidence.h"
 #include "tools/assay/runners/runner.h"
 #include "tools/assay/tree/git.h"
@@ -24,6 +26,18 @@ R Checked(const Ran& ran, const R& record, Verdict verdict) {
     throw std::runtime_error(fmt::format("exit code {} for {}", ran.code, ran.out));
   }
   return record;
+}
+
+// Whether there are such lines depends on the machine's load, and no test may.
+void EraseProgress(std::string& errors) {
+  for (std::size_t start = 0; start < errors.size();) {
+    const std::size_t size = std::min(errors.find('\n', start), errors.size() - 1) + 1 - start;
+    if (std::string_view(errors).substr(start).starts_with("assay: [")) {
+      errors.erase(start, size);
+    } else {
+      start += size;
+    }
+  }
 }
 
 }  // namespace
@@ -69,7 +83,9 @@ void Project::Replace(const std::string& path, std::string_view from, std::strin
 }
 
 Ran Project::Run(const std::string& script) const {
-  return {Capture({{"bash", "-c", fmt::format("{}; export -f await\n{}", kAwait, script)}, root_, env, "", 280})};
+  Ran ran{Capture({{"bash", "-c", fmt::format("{}; export -f await\n{}", kAwait, script)}, root_, env, "", 280})};
+  EraseProgress(ran.err);
+  return ran;
 }
 
 std::string Project::Must(const std::string& script) const {
