@@ -56,6 +56,35 @@ TEST(T, Gets) { EXPECT_EQ(Get(), 6); }
   EXPECT_EQ(Fate(Generate("-j1"), "table != 0"), "survived");
 }
 
+TEST_F(Runs, APlainGateIsEndedAtItsFirstFailureUnlessAllOfItIsAskedFor) {
+  Program("c", "int f(int a) {\n  a = a - 2;\n  return a * 1;\n}\n", kCallsF,
+          "if ! build/t; then echo bad: one; echo bad: two; test -e $OUTSIDE/go || sleep 600; touch $OUTSIDE/end; fi; "
+          "echo ok",
+          "min_timeout = 30");
+  Write("assay.toml", Read("assay.toml") + "fail_lines = ['^bad: (?<test>.*)']\n");
+  const Ran ran = Generate("-j1 --operator arithmetic");
+  EXPECT_EQ(Fate(ran, "a + 2"), "killed");
+  EXPECT_EQ(Fate(ran, "a / 1"), "survived");
+  EXPECT_THAT(ran.All<MutantResult>().at(0).killed_by, ElementsAre("one"));
+  EXPECT_FALSE(Stat(outside() / "end"));
+  Write(outside() / "go", "");
+  EXPECT_THAT(Generate("--confirm --operator arithmetic").All<MutantResult>().at(0).killed_by,
+              ElementsAre("one", "two"));
+}
+
+TEST_F(Runs, ALineThatFailsNoWholeRunEndsNone) {
+  Program("c", "int f(int a) { return a - 2; }\n", kCallsF, "build/t || echo FAIL, as expected; sleep 0.1; echo ok");
+  EXPECT_EQ(Fate(Generate("--operator arithmetic"), "a + 2"), "killed");
+  Write("assay.toml", Read("assay.toml") + "fail_lines = []\n");
+  EXPECT_EQ(Fate(Generate("--operator arithmetic"), "a + 2"), "survived");
+}
+
+TEST_F(Runs, ACompileErrorAfterALineThatFailsIsNoKill) {
+  Program("c", "int f(int a) { return a - 2; }\n", kCallsF,
+          "ninja; build/t || { echo FAILED: x.o; sleep 0.1; echo x.c:1:1: error: no; exit 1; }; echo ok");
+  EXPECT_THAT(Fate(Generate("--rebuild --operator arithmetic"), "a + 2"), Not(StartsWith("killed")));
+}
+
 TEST_F(Runs, AFlakyFailureIsNoKill) {
   Program("c", "int f(int a) { return 0 * a; }\n", kCallsF,
           "build/t; echo >>\"$OUTSIDE/runs\"; test $(wc -l <\"$OUTSIDE/runs\") != 2; echo ok");

@@ -41,18 +41,19 @@ TEST_F(Sites, AnEditKeepsTheShapeOfItsExpression) {
 
 TEST_F(Sites, WhatTheCompilerMustKnowIsRebuilt) {
   EXPECT_THAT(Of("template <int N> int Get();\nenum { kE = 1 + 1 };\nint global = 1 + 2;\n"
-                 "constexpr int Twice(int x) { return x * 2; }\n"
+                 "constexpr int Twice(int x) { return x * 2; }\nconsteval int Thrice(int x) { return x * 3; }\n"
                  "template <int N> void f(int x, int d = 1 + 3) {\n  const int n = 2 + 3, m = N + 1, v = x + 1;\n"
                  "  int a[1 + 4], got = Get<1 + 5>();\n  static int s = 1 + 6;\n  unsigned long w{1 + 7};\n"
                  "  if constexpr (N + 2) {}\n  switch (x) { case 1 + 8: break; }\n  int plain = 1 + 9, size = sizeof(x "
                  "+ 2);\n}\n",
                  "--operator arithmetic"),
-              UnorderedElementsAre("1 + 1 => 1 - 1 (rebuild)", "1 + 2 => 1 - 2 (rebuild)", "x * 2 => x / 2 (rebuild)",
-                                   "1 + 3 => 1 - 3 (rebuild)", "2 + 3 => 2 - 3 (rebuild)", "N + 1 => N - 1 (rebuild)",
-                                   "x + 1 => x - 1", "1 + 4 => 1 - 4 (rebuild)", "1 + 5 => 1 - 5 (rebuild)",
-                                   "1 + 6 => 1 - 6 (rebuild)", "1 + 7 => 1 - 7 (rebuild)", "N + 2 => N - 2 (rebuild)",
-                                   "1 + 8 => 1 - 8 (rebuild)", "1 + 9 => 1 - 9"));
-  EXPECT_THAT(WithCode::Sites("--switchable --operator arithmetic"), ElementsAre("x + 1 => x - 1", "1 + 9 => 1 - 9"));
+              UnorderedElementsAre("1 + 1 => 1 - 1 (rebuild)", "1 + 2 => 1 - 2 (rebuild)", "x * 2 => x / 2",
+                                   "x * 3 => x / 3 (rebuild)", "1 + 3 => 1 - 3 (rebuild)", "2 + 3 => 2 - 3 (rebuild)",
+                                   "N + 1 => N - 1 (rebuild)", "x + 1 => x - 1", "1 + 4 => 1 - 4 (rebuild)",
+                                   "1 + 5 => 1 - 5 (rebuild)", "1 + 6 => 1 - 6 (rebuild)", "1 + 7 => 1 - 7 (rebuild)",
+                                   "N + 2 => N - 2 (rebuild)", "1 + 8 => 1 - 8 (rebuild)", "1 + 9 => 1 - 9"));
+  EXPECT_THAT(WithCode::Sites("--switchable --operator arithmetic"),
+              ElementsAre("x * 2 => x / 2", "x + 1 => x - 1", "1 + 9 => 1 - 9"));
 }
 
 TEST_F(Sites, MacroBodiesAreCountedAndTheirArgumentsMutated) {
@@ -211,6 +212,29 @@ TEST_F(Sites, APlanIsReadAsPeopleSaveItAndRefusedWhenItIsOfOtherSources) {
   Write("plan", plan);
   Replace("src/a.cc", "1", "2");
   EXPECT_THAT(Generate("--run-plan plan"), Exits(2, "src/a.cc has changed"));
+}
+
+TEST_F(Sites, TheDatabaseOfEachBuildIsFoundInAnyFolder) {
+  Write("a.c", "int f(int a) {\n#if WAY == 1\n  a += 1;\n#elif WAY == 2\n  a += 2;\n#else\n  a += 3;\n#endif\n}\n");
+  Write(
+      "make.sh",
+      R"(mkdir -p "$1"; printf '[{"directory": "%s", "file": "a.c", "command": "cc -DWAY=%s -c a.c"}]' "$PWD" $2 >"$1/compile_commands.json")");
+  Write(".gitignore", "/build\n/out\n");
+  Must("sh make.sh sample 3");  // It is a source, and no build's.
+  const auto gate = [](const std::string& name, const std::string& build) {
+    return fmt::format("[gate.{}]\nbuild = '{}'\n{}\n", name, build, Plain("echo ok"));
+  };
+  const std::string two = "version = 1\n" + gate("g", "sh make.sh out/dev 1") + gate("h", "sh make.sh out/deep/cuda 2");
+  const auto sites = [&] { return Generate("--list --operator arithmetic").All<MutantSite>(); };
+  const auto on_line = [](int line) { return testing::Field(&MutantSite::line, line); };
+  Write("assay.toml", two);
+  EXPECT_THAT(sites(), ElementsAre(on_line(3), on_line(5)));
+  Write("assay.toml", two + gate("broken", "false"));
+  EXPECT_THAT(Generate("--list"), Exits(0, "some sites may be missing: without a mutant, the build failed"));
+  Must("sh make.sh build 3; sh make.sh out/dev 1; sh make.sh out/old 2");
+  EXPECT_THAT(sites(), ElementsAre(on_line(3), on_line(7)));
+  Write("assay.toml", two + "[mutants]\ncompile_commands = 'out/deep/cuda/compile_commands.json'\n");
+  EXPECT_THAT(sites(), ElementsAre(on_line(5)));
 }
 
 TEST_F(Sites, SlipsAreRefusedByName) {

@@ -35,6 +35,49 @@ TEST_F(Verdicts, OneBuildAgreesWithABuildForEachAndWithAnyNumberOfWorkers) {
   EXPECT_EQ(Fingerprint(*this), before);
 }
 
+TEST_F(Verdicts, SurvivorsAreShownByFunctionAndLaunchChoicesLast) {
+  Program("c",
+          "int Block(int a) { return a * 1; }\nint Scale(int a) {\n  if (a == 7) a = a + 1 + 2;\n  return a * 1;\n}\n"
+          "int Unused(int a) { return a + 3 + 4; }\n",
+          "int Block(int), Scale(int);\nint main(void) { return Block(1) != Scale(1); }\n");
+  Must("assay mutate --generate --operator arithmetic --plan $OUTSIDE/plan");
+  Must("sed -i '/Block/s/\"launch\":false/\"launch\":true/' $OUTSIDE/plan");
+  const Ran ran = Run("assay mutate --generate --run-plan $OUTSIDE/plan | grep -v '^    '");
+  EXPECT_THAT(
+      Split(ran.out, '\n'),
+      ElementsAre("src/a.c, in Scale:", Is("not_reached", "src/a.c:3"), Is("not_reached", "src/a.c:3"),
+                  Is("survived", "src/a.c:4"),
+                  Is("not_reached", "src/a.c:6  no gate reaches any of the 2 mutants in Unused"),
+                  "src/a.c, in Block, only in the choice of a launch configuration:", Is("survived", "src/a.c:1"),
+                  StartsWith("6 mutants: "), StartsWith("caught 0"), StartsWith("next: ")))
+      << ran;
+  const Ran records = Generate("--run-plan $OUTSIDE/plan");
+  EXPECT_EQ(records.code, 1);
+  EXPECT_THAT(records.All<MutantResult>(), testing::SizeIs(6));
+  EXPECT_EQ(records.All<MutantResult>().at(0).function, "Block:1");
+}
+
+TEST_F(Verdicts, AConstexprFunctionSwitchesOnlyWhereNoConstantSeesIt) {
+  Write("src/a.h", R"(constexpr int Late(int a) { return a + 1; }
+constexpr int Both(int a) { return a + 2; }
+constexpr int Early(int a) { return a + 3; }
+constexpr int Optional(int a) { return __builtin_is_constant_evaluated() ? a + 4 : 5; }
+)");
+  Program("cc", "#include \"a.h\"\nint Plain(int a) { return Late(a) * 2; }\n", R"(#include "src/a.h"
+int Plain(int);
+constexpr int both = Both(1);
+constexpr int early = Early(1);
+const int optional = Optional(1);
+int main(int one, char**) { return Plain(one) != 4 || Both(one) != both || early != 4 || optional != 5; }
+)");
+  const Ran ran = Generate("--operator arithmetic");
+  EXPECT_EQ(Fate(ran, "a - 1"), "killed");
+  EXPECT_EQ(Fate(ran, "/ 2"), "killed");
+  EXPECT_EQ(Fate(ran, "a - 2"), "survived rebuilt");  // Switched, only one side of its test would change.
+  EXPECT_EQ(Fate(ran, "a - 3"), "killed rebuilt");
+  EXPECT_EQ(Fate(ran, "a - 4"), "killed rebuilt");  // With its switch in, no run reaches it.
+}
+
 TEST_F(Verdicts, AResultIsReusedUntilAnInputChanges) {
   Program("c", kCode, kTest);
   const auto reused = [&] {

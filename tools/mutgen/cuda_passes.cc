@@ -7,6 +7,7 @@
 
 #include "tools/assay/base/process.h"
 #include "tools/assay/base/regex.h"
+#include "tools/mutgen/nvcc_prelude.h"
 
 namespace assay::mutgen {
 namespace {
@@ -35,17 +36,6 @@ Strings DevicePass(const Architecture& architecture) {
   return flags;
 }
 
-// What nvcc has and clang 19 lacks: its version, and loads and stores with a cache hint.
-std::string Prelude() {
-  std::string text =
-      "#define __CUDACC_VER_MAJOR__ (CUDA_VERSION / 1000)\n#define __CUDACC_VER_MINOR__ (CUDA_VERSION % 1000 / 10)\n";
-  for (const char* hint : {"ca", "cg", "cs", "cv", "lu"})
-    text += fmt::format("template <class T> __attribute__((device)) T __ld{}(const T*);\n", hint);
-  for (const char* hint : {"cg", "cs", "wb", "wt"})
-    text += fmt::format("template <class T, class V> __attribute__((device)) void __st{}(T*, V);\n", hint);
-  return text;
-}
-
 }  // namespace
 
 std::vector<Strings> CudaPasses(const Strings& command, const fs::path& folder, const fs::path& stubs) {
@@ -53,7 +43,7 @@ std::vector<Strings> CudaPasses(const Strings& command, const fs::path& folder, 
   const std::optional<fs::path> compiler = FindProgram(nvcc != command.end() ? *nvcc : "nvcc", CurrentEnv(), folder);
   const fs::path toolkit = compiler ? fs::canonical(*compiler).parent_path().parent_path() : "/usr/local/cuda";
   WriteAtomic(stubs / "texture_fetch_functions.h", "");  // clang 19 includes it, and CUDA 13 has none.
-  WriteAtomic(stubs / "nvcc_prelude.h", Prelude());
+  WriteAtomic(stubs / "nvcc_prelude.h", NvccPrelude());
   const std::set<Architecture> architectures = Architectures(command);
   std::vector<Strings> passes = {{"--cuda-host-only"}};
   std::ranges::transform(architectures, std::back_inserter(passes), DevicePass);
@@ -61,10 +51,10 @@ std::vector<Strings> CudaPasses(const Strings& command, const fs::path& folder, 
   for (const Architecture& each : architectures) versions.insert(each.first * 10);
   for (Strings& flags : passes) {
     flags.push_back(fmt::format("-D__CUDA_ARCH_LIST__={}", fmt::join(versions, ",")));
-    flags.insert(flags.end(),
-                 {"--cuda-path=" + toolkit.native(), "--cuda-gpu-arch=sm_90", "-nocudalib",
-                  "-D__CLANG_CUDA_TEXTURE_INTRINSICS_H__", "-isystem", toolkit / "include/cccl", "-idirafter", stubs,
-                  "-include", stubs / "nvcc_prelude.h", "-Xclang", "-target-sdk-version=12.0"});
+    flags.insert(flags.end(), {"--cuda-path=" + toolkit.native(), "--cuda-gpu-arch=sm_90", "-nocudalib",
+                               "-D__CLANG_CUDA_TEXTURE_INTRINSICS_H__", "-D__nv_tex_surf_handler(...)=(void)0",
+                               "-isystem", toolkit / "include/cccl", "-idirafter", stubs, "-include",
+                               stubs / "nvcc_prelude.h", "-Xclang", "-target-sdk-version=12.0"});
   }
   return passes;
 }

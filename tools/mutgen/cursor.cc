@@ -42,6 +42,18 @@ Cursors Children(CXCursor cursor) {
   return children;
 }
 
+Cursors Descendants(CXCursor cursor) {
+  Cursors all = {cursor};
+  clang_visitChildren(
+      cursor,
+      [](CXCursor child, CXCursor, CXClientData into) {
+        static_cast<Cursors*>(into)->push_back(child);
+        return CXChildVisit_Recurse;
+      },
+      &all);
+  return all;
+}
+
 bool IsFunction(CXCursor cursor) {
   return IsAny(cursor.kind, {CXCursor_FunctionDecl, CXCursor_CXXMethod, CXCursor_Constructor, CXCursor_Destructor,
                              CXCursor_ConversionFunction, CXCursor_FunctionTemplate});
@@ -52,6 +64,14 @@ CXCursor Bare(CXCursor expression) {
     const Cursors children = Children(expression);
     if (children.size() != 1) break;
     expression = children.front();
+  }
+  return expression;
+}
+
+CXCursor Unbracketed(CXCursor expression) {
+  expression = Bare(expression);
+  while (expression.kind == CXCursor_ParenExpr && Children(expression).size() == 1) {
+    expression = Bare(Children(expression).front());
   }
   return expression;
 }

@@ -17,6 +17,8 @@ using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, void (*)(Handle)>;
 std::string Take(CXString text);
 inline std::string Spelling(CXCursor cursor) { return Take(clang_getCursorSpelling(cursor)); }
 Cursors Children(CXCursor cursor);
+// The cursor and all that lies below it, in the order of the code.
+Cursors Descendants(CXCursor cursor);
 
 inline bool IsAny(auto value, std::initializer_list<decltype(value)> values) {
   return std::ranges::find(values, value) != values.end();
@@ -25,6 +27,8 @@ bool IsFunction(CXCursor cursor);
 
 // Without the implicit conversions around it.
 CXCursor Bare(CXCursor expression);
+// Without its brackets too.
+CXCursor Unbracketed(CXCursor expression);
 
 CXType TypeOf(CXCursor expression);
 inline bool IsInteger(CXType type) { return type.kind > CXType_Bool && type.kind <= CXType_Int128; }

@@ -21,16 +21,20 @@
   X(clang_CompileCommands_dispose) \
   X(clang_CompileCommands_getCommand) \
   X(clang_CompileCommands_getSize) \
+  X(clang_Cursor_Evaluate) \
   X(clang_Cursor_getArgument) \
   X(clang_Cursor_getNumArguments) \
   X(clang_Cursor_getTranslationUnit) \
   X(clang_Cursor_getVarDeclInitializer) \
   X(clang_Cursor_hasVarDeclGlobalStorage) \
   X(clang_Cursor_isNull) \
+  X(clang_EvalResult_dispose) \
+  X(clang_EvalResult_getAsDouble) \
   X(clang_File_isEqual) \
   X(clang_File_tryGetRealPathName) \
   X(clang_PrintingPolicy_dispose) \
   X(clang_PrintingPolicy_setProperty) \
+  X(clang_Type_getSizeOf) \
   X(clang_createIndex) \
   X(clang_disposeDiagnostic) \
   X(clang_disposeIndex) \
@@ -38,6 +42,7 @@
   X(clang_disposeString) \
   X(clang_disposeTokens) \
   X(clang_disposeTranslationUnit) \
+  X(clang_equalCursors) \
   X(clang_equalTypes) \
   X(clang_formatDiagnostic) \
   X(clang_getAllSkippedRanges) \
@@ -62,6 +67,7 @@
   X(clang_getFileLocation) \
   X(clang_getInclusions) \
   X(clang_getNumDiagnostics) \
+  X(clang_getOverloadedDecl) \
   X(clang_getRangeEnd) \
   X(clang_getRangeStart) \
   X(clang_getSkippedRanges) \

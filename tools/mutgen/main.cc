@@ -93,7 +93,7 @@ class Lister {
                                      CXTranslationUnit_KeepGoing | CXTranslationUnit_DetailedPreprocessingRecord),
           clang_disposeTranslationUnit);
       if (unit)
-        Visit(unit.get(), all);
+        Visit(unit.get(), Has(flags, "cuda"), all);
       else
         all[&main].Add({.problem = "libclang cannot read it"});
     }
@@ -101,17 +101,20 @@ class Lister {
   }
 
   // An error anywhere in a unit may cost any of its files sites.
-  void Visit(CXTranslationUnit unit, Findings& all) const {
+  void Visit(CXTranslationUnit unit, bool is_cuda, Findings& all) const {
     const std::multimap<std::string, CXFile> included = Inclusions(unit);
     const Errors errors = ErrorsOf(unit);
     std::vector<Visited> files;
     for (const Source& source : sources_) {
       if (const auto file = included.find(root_ / source.path); file != included.end())
-        files.push_back({&source, file->second, {.problem = errors.first}});
+        files.push_back({&source, file->second, {.problem = errors.first}, is_cuda});
     }
     WalkUnit(unit, files);
-    for (auto& [source, file, found] : files) {
-      found.reading = Reading(unit, file, *source, included.count(root_ / source->path), errors, found.problem.empty());
+    for (Visited& each : files) {
+      const Source* source = each.source;
+      Found& found = each.found;
+      found.reading =
+          Reading(unit, each.file, *source, included.count(root_ / source->path), errors, found.problem.empty());
       all[source].Add(found);
     }
   }

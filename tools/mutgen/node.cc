@@ -14,10 +14,17 @@ Range Trimmed(const Source& source, Range range) {
 
 }  // namespace
 
+bool IsInAny(Range range, const std::vector<Range>& others) {
+  return range && std::ranges::any_of(
+                      others, [range](Range other) { return other.begin <= range.begin && range.end <= other.end; });
+}
+
 void Found::Add(const records::MutantSite& site) {
   records::MutantSite& known = sites.emplace(site.mutant, site).first->second;
   if (known.form != site.form) known.form = Form::kRebuild;
   known.device = known.device || site.device;
+  known.launch = known.launch && site.launch;
+  known.in_constexpr = known.in_constexpr || site.in_constexpr;
 }
 
 void Found::Add(const Found& other) {
@@ -38,6 +45,12 @@ Range Visited::RangeOf(CXCursor cursor) const {
   int depth = 0;
   for (std::size_t at = begin; at < end && depth >= 0; ++at) depth += Nesting(source->blanked[at]);
   return depth == 0 ? Range{begin, end} : Range();
+}
+
+bool Node::Initializes() const {
+  if (parent.kind != CXCursor_VarDecl) return false;
+  const Range value = in.RangeOf(clang_Cursor_getVarDeclInitializer(parent));
+  return value.begin == range.begin && value.end == range.end;
 }
 
 std::string Node::With(Range part, std::string_view text) const {
@@ -72,9 +85,12 @@ void Node::Offer(const char* mutator, const std::string& replacement, Form form)
   // In braces, a constant may narrow and a value of run time may not.
   const bool fixed = context.fixed || context.fragment || (context.braced && LooksConstant(cursor)) ||
                      !OnOneLine(replacement) || Contains(Code(range), "#");
+  // A grid that is too short leaves work undone, which no launch may choose.
+  const bool launch = IsInAny(range, in.launch_choices) && mutator != std::string_view("short_grid");
   in.found.Add({SiteId(source.path, line, fmt::format("{} {} {}", range.begin, range.end, replacement)), source.path,
                 line, static_cast<std::int64_t>(range.begin), static_cast<std::int64_t>(range.end), mutator,
-                BytesAsText(replacement), fixed ? Form::kRebuild : form, context.function, context.device});
+                BytesAsText(replacement), fixed ? Form::kRebuild : form, context.function, context.device, launch,
+                context.in_constexpr});
 }
 
 std::optional<Binary> BinaryOf(const Visited& in, CXCursor cursor) {

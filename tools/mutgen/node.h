@@ -36,12 +36,15 @@ struct Range {
   std::size_t begin = 0, end = 0;
   explicit operator bool() const { return begin < end; }
 };
+bool IsInAny(Range range, const std::vector<Range>& others);
 
 // A file as one unit has it.
 struct Visited {
   const Source* source;
   CXFile file;
   Found found;
+  bool is_cuda = false;
+  std::vector<Range> launch_choices;  // In the functions that have been entered.
 
   // Empty unless the cursor's text is in this file, with its brackets closed.
   Range RangeOf(CXCursor cursor) const;
@@ -52,7 +55,9 @@ struct Context {
   std::string function;
   CXType returns{};
   bool device = false;
-  bool fixed = true;  // The compiler may need its value, or its text is not all of it: it cannot switch.
+  bool fixed = true;          // The compiler may need its value, or its text is not all of it: it cannot switch.
+  bool in_constexpr = false;  // The compiler may evaluate its function, or leave that to run time.
+  bool in_loop = false;
   bool braced = false;
   bool fragment = false;  // Its file is included inside a class or a function, where no switch can be declared.
 };
@@ -72,6 +77,12 @@ struct Node {
   std::string_view Code(Range part) const {
     return std::string_view(in.source->blanked).substr(part.begin, part.end - part.begin);
   }
+
+  // An expression inside this one, for an operator to offer another text for.
+  Node At(CXCursor part) const { return {in, part, cursor, Children(part), in.RangeOf(part), Role::kOther, context}; }
+
+  // Whether it is all of a variable's first value. The variable is then its parent.
+  bool Initializes() const;
 
   // The whole text, with `part` of it replaced.
   std::string With(Range part, std::string_view text) const;
@@ -103,5 +114,9 @@ void MakeAtomicPlain(const Node& node);
 void ChangeIndex(const Node& node);
 void ShortenGrid(const Node& node);
 void NarrowShuffle(const Node& node);
+void NarrowFloat(const Node& node);
+void NarrowIndex(const Node& node);
+void DropGuard(const Node& node);
+void DropEpsilon(const Node& node);
 
 }  // namespace assay::mutgen

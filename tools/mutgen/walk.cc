@@ -1,13 +1,15 @@
 #include "tools/mutgen/walk.h"
 
 #include "tools/assay/base/regex.h"
+#include "tools/mutgen/launch.h"
 
 namespace assay::mutgen {
 namespace {
 
 // Of two that make the same edit, the earlier gives it its name.
-constexpr void (*kOperators[])(const Node&) = {DropCudaCall, MakeAtomicPlain, ChangeIndex,  ShortenGrid,  NarrowShuffle,
-                                               SwapBinary,   NegateCondition, ChangeReturn, DropStatement};
+constexpr void (*kOperators[])(const Node&) = {
+    DropCudaCall, MakeAtomicPlain, ChangeIndex, ShortenGrid,     NarrowShuffle, NarrowFloat,  NarrowIndex,
+    DropGuard,    DropEpsilon,     SwapBinary,  NegateCondition, ChangeReturn,  DropStatement};
 
 constexpr int kMaxDepth = 1000;
 
@@ -106,6 +108,9 @@ class Walker {
     const bool lambda = cursor.kind == CXCursor_LambdaExpr;
     if (cursor.kind == CXCursor_InitListExpr) context.braced = true;
     if (cursor.kind == CXCursor_FieldDecl) context.fixed = true;
+    if (IsAny(cursor.kind, {CXCursor_ForStmt, CXCursor_CXXForRangeStmt, CXCursor_WhileStmt, CXCursor_DoStmt})) {
+      context.in_loop = true;
+    }
     if (!lambda && !IsFunction(cursor)) return;
     context.braced = false;
     if (lambda) {
@@ -122,10 +127,12 @@ class Walker {
     context.function = fmt::format("{}:{}", Spelling(cursor), in_.source->lines.At(offset));
     const CXType returns = clang_getCursorResultType(cursor);
     context.returns = returns.kind == CXType_Auto ? CXType() : clang_getCanonicalType(returns);
-    // A selector that constant evaluation could pass would leave the mutant off there, and it would seem to survive.
-    context.fixed = Declares(cursor, "constexpr") || Declares(cursor, "consteval");
+    context.in_constexpr = Declares(cursor, "constexpr");
+    std::ranges::copy(LaunchChoices(in_, cursor), std::back_inserter(in_.launch_choices));
     context.device = std::ranges::any_of(
         children, [](CXCursor child) { return IsAny(child.kind, {CXCursor_CUDADeviceAttr, CXCursor_CUDAGlobalAttr}); });
+    // nvcc may run a host's constexpr function on the card, where its switch would stay off.
+    context.fixed = Declares(cursor, "consteval") || (context.in_constexpr && in_.is_cuda && !context.device);
   }
 
   bool NeedsConstant(const Node& node, std::size_t i) const {

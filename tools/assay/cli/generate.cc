@@ -7,6 +7,7 @@
 #include "tools/assay/mutation/generated/count.h"
 #include "tools/assay/mutation/generated/language.h"
 #include "tools/assay/mutation/generated/show.h"
+#include "tools/assay/mutation/generated/survivors.h"
 
 namespace assay {
 namespace {
@@ -19,6 +20,23 @@ void ShowMutant(std::string_view word, const MutantResult& result, Console& cons
       word, Verdict::kFail);
   for (const std::string_view line : Split(result.change, '\n')) {
     console.Say(fmt::format("    {}", line));
+  }
+}
+
+void ShowGroup(const SurvivorGroup& group, Console& console) {
+  if (group.unreached > 0) {
+    const std::string_view word = Name(Outcome::kNotReached);
+    const std::string text = fmt::format("{}:{}  no gate reaches any of the {} in {}", group.file, group.line,
+                                         Count(group.unreached, "mutant"), group.function);
+    console.Row({std::string(word), text}, {12}, word, Verdict::kFail);
+  }
+  if (!group.survivors.empty()) {
+    console.Say(fmt::format("{}, {}{}:", group.file,
+                            group.function.empty() ? "outside functions" : "in " + group.function,
+                            group.launch ? ", only in the choice of a launch configuration" : ""));
+  }
+  for (const MutantResult& result : group.survivors) {
+    ShowMutant(Name(result.outcome), result, console);
   }
 }
 
@@ -88,7 +106,7 @@ int WritePlan(const Plan& plan, const std::string& file, Console& console) {
 
 bool HasContent(const std::string& file) { return Stat(file).value_or(FileStat()).size > 0; }
 
-// Shows each survivor as it comes, and the rest as counts at the end.
+// Emits each record as it comes. People get the survivors at the end, by function, and the rest as counts.
 class ResultPrinter {
  public:
   explicit ResultPrinter(Console& console) : console_(console) {}
@@ -100,12 +118,12 @@ class ResultPrinter {
     if (verdict == Verdict::kNotMeasured) {
       ++unmeasured_[result.reason];
     }
-    if (verdict == Verdict::kFail) {
-      ShowMutant(Name(result.outcome), result, console_);
-    }
   }
 
-  Verdict Finish(const GeneratedSummary& summary) const {
+  Verdict Finish(const GeneratedSummary& summary, const std::vector<MutantResult>& results) const {
+    for (const SurvivorGroup& group : GroupSurvivors(results)) {
+      ShowGroup(group, console_);
+    }
     for (const auto& [reason, count] : unmeasured_) {
       console_.Say(fmt::format("{} not measured: {}", Count(count, "mutant"), reason));
     }
@@ -241,15 +259,15 @@ int GenerateFlags::Try(const Workspace& workspace, const Context& context, const
   if (report_) {
     WriteAtomic(*report_, ElementsReport(selection.plan, results, selection.excused));
   }
-  if (github_) {
-    Annotate(workspace, campaign.survivors, results, selection.of_a_change, console);
-  }
   if (results.empty()) {
     console.Remark("nothing to try: no mutant is on a changed line, in this shard, or without an excuse");
     return records::kExitPass;
   }
-  const Verdict verdict = printer.Finish(campaign.summary);
+  const Verdict verdict = printer.Finish(campaign.summary, results);
   ShowNextStep(campaign.survivors, console);
+  if (github_) {
+    Annotate(workspace, campaign.survivors, results, selection.of_a_change, console);
+  }
   const bool none_compiles = campaign.summary.not_built == std::ssize(results);
   return none_compiles ? records::kExitNotMeasured : ExitCode(verdict);
 }

@@ -274,17 +274,21 @@ Ending EndingOf(const Report& report, const Limits& limits) {
 
 // Returns when the supervisor has something to say. Observed processes stand still unless they are served, so that goes
 // on while they end after an interruption.
-void AwaitSupervisor(int supervisor, Observer* observer) {
+void AwaitSupervisor(int supervisor, Observer* observer, const std::function<bool()>& is_decided) {
+  constexpr int kAskEveryMs = 2;
   std::array<pollfd, 3> fds = {{{supervisor, POLLIN, 0}, {InterruptFd(), POLLIN, 0}, {-1, POLLIN, 0}}};
   auto& [report, interrupt, calls] = fds;
+  bool is_ending = false;
   while (report.revents == 0) {
     calls.fd = observer != nullptr ? observer->fd() : -1;
-    if (poll(fds.data(), fds.size(), -1) < 0) {
+    const bool asks = is_decided && !is_ending;
+    if (poll(fds.data(), fds.size(), asks ? kAskEveryMs : -1) < 0) {
       continue;
     }
-    if (interrupt.revents != 0) {
+    if (interrupt.revents != 0 || (asks && is_decided())) {
       shutdown(supervisor, SHUT_WR);  // To the supervisor, the same as our death.
       interrupt.fd = -1;
+      is_ending = true;
     }
     if (observer != nullptr && calls.revents != 0) {
       observer->Serve((calls.revents & POLLIN) != 0);
@@ -320,7 +324,7 @@ Finished Supervise(const Job& job) {
     ThrowErrno("start", job.argv.front());
   }
 
-  AwaitSupervisor(ours.get(), observer.get());
+  AwaitSupervisor(ours.get(), observer.get(), job.is_decided);
   Report report;
   const bool reported = recv(ours.get(), &report, sizeof(report), MSG_WAITALL) == sizeof(report);
   waitpid(supervisor, nullptr, 0);

@@ -102,13 +102,19 @@ Judge::Judge(Rules rules, std::string compute)
     : rules_(std::move(rules)),
       compute_(std::move(compute)),
       reader_(FindRunner(rules_.runner).reader(rules_)),
-      lines_([this](std::string_view line) {
-        try {
-          reader_->Line(line);
-        } catch (const NotMeasured& error) {
-          Gap(error.what());
-        }
-      }) {}
+      lines_([this](std::string_view line) { Line(line); }) {}
+
+void Judge::Line(std::string_view line) {
+  if (has_stopped_) {
+    return;
+  }
+  try {
+    reader_->Line(line);
+  } catch (const NotMeasured& error) {
+    Gap(error.what());
+  }
+  has_stopped_ = stops_at_failure_ && reader_->HasFailed();
+}
 
 void Judge::Executed(const Strings& argv, const Env& env, AskProgram ask) {
   const bool is_script = !argv.empty() && argv == Command{.script = argv.back()}.Argv();
@@ -130,7 +136,7 @@ void Judge::Log(std::string_view bytes) { lines_.Add(bytes); }
 
 void Judge::LogFile(const fs::path& path) {
   ReadPieces(path, [this](std::string_view piece) { Log(piece); });
-  lines_.Finish();
+  EndLog();
 }
 
 void Judge::Report(const fs::path& path) {

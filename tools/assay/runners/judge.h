@@ -17,7 +17,12 @@ class Judge {
   // What was executed, so that a test which its arguments filter out is not taken for a skip.
   // With `ask`, its programs are looked at too.
   void Executed(const Strings& argv, const Env& env, AskProgram ask = nullptr);
+  // Has it read no further than the line that fails the run, so that the verdict does not depend on how soon the
+  // command is ended.
+  void StopAtFailure() { stops_at_failure_ = true; }
+  bool has_stopped() const { return has_stopped_; }
   void Log(std::string_view bytes);
+  void EndLog() { lines_.Finish(); }
   void LogFile(const fs::path& path);
   void Report(const fs::path& path);
   // Reads the logs that tools wrote to files of their own.
@@ -29,12 +34,14 @@ class Judge {
   Judgement Finish(const Ending& ending);
 
  private:
+  void Line(std::string_view line);
   void Guarded(const std::function<void()>& step);
 
   Rules rules_;
   std::string compute_;
   std::unique_ptr<RunReader> reader_;
   LineSplitter lines_;
+  bool stops_at_failure_ = false, has_stopped_ = false;
 };
 
 }  // namespace assay

@@ -261,6 +261,7 @@ Runner CtestRunner() {
       .select = Select,
       .uses_build_folder = true,
       .isolates_tests = true,
+      .stops_itself = true,
       .selects_parents = true};
 }
 

@@ -72,7 +72,8 @@ Runner GtestRunner() {
       .reader = [](const Rules& rules) -> std::unique_ptr<RunReader> { return std::make_unique<GtestReader>(rules); },
       .steer = Steer,
       .select = Select,
-      .reports_asked_for = ReportsAskedFor};
+      .reports_asked_for = ReportsAskedFor,
+      .stops_itself = true};
 }
 
 }  // namespace assay

@@ -273,7 +273,8 @@ Runner PytestRunner() {
       .steer = Steer,
       .select = Select,
       .confine = Confine,
-      .not_measured_exits = {5}};
+      .not_measured_exits = {5},
+      .stops_itself = true};
 }
 
 }  // namespace assay

@@ -59,6 +59,11 @@ void XmlLogReader::Report(const fs::path& path) {
   lines.Finish();
 }
 
+bool XmlLogReader::HasFailed() const {
+  return RunReader::HasFailed() ||
+         std::ranges::any_of(programs_, [](const auto& item) { return item.second.findings.AnyFailure(); });
+}
+
 void XmlLogReader::Finish() {
   AbandonRun();
   for (auto& [name, program] : programs_) {

@@ -15,6 +15,7 @@ class XmlLogReader : public RunReader {
   void Line(std::string_view line) override;
   void Report(const fs::path& path) override;
   void Finish() override;
+  bool HasFailed() const override;
 
  private:
   // What all the runs of one program showed.

@@ -1,9 +1,11 @@
 #include "tools/assay/sandbox/execute.h"
 
+#include <fcntl.h>
 #include <sys/inotify.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 
 #include "records/claim.h"
 #include "records/startup.h"
@@ -11,6 +13,7 @@
 #include "tools/assay/base/hash.h"
 #include "tools/assay/base/redact.h"
 #include "tools/assay/observe/observation.h"
+#include "tools/assay/process/interrupt.h"
 #include "tools/assay/runners/judge.h"
 
 namespace assay {
@@ -53,6 +56,32 @@ class StartCounter {
 
  private:
   Fd events_;
+};
+
+// Gives a judge each part of a log once, as it is written.
+class LogFeed {
+ public:
+  LogFeed(const fs::path& log, Judge& judge) : log_(Open(log, O_RDONLY | O_CREAT)), judge_(judge) {}
+
+  // Returns whether there was more.
+  bool Step() {
+    const ssize_t size = read(log_.get(), buffer_.data(), buffer_.size());
+    if (size < 0) {
+      judge_.Gap("the log cannot be read");
+    }
+    judge_.Log({buffer_.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0))});
+    return size > 0;
+  }
+
+  void ReadRest() {
+    while (!judge_.has_stopped() && Step()) {
+    }
+  }
+
+ private:
+  Fd log_;
+  Judge& judge_;
+  std::vector<char> buffer_ = std::vector<char>(256 * 1024);
 };
 
 // Shell patterns for every place where this run may have put a report.
@@ -200,6 +229,31 @@ std::string Ask(const Strings& argv, const fs::path& folder, const Job& gates_jo
   return ReadIfPresent(job.log);
 }
 
+// What the run has left beside its log. `starts` counts the GoogleTest programs that began.
+void ReadFiles(const Gate& gate, const Job& job, std::int64_t start_ns, std::size_t starts, Judge& judge,
+               RunResult& result) {
+  const fs::path folder = job.log.parent_path();
+  const fs::path reports = folder / kReportsName;
+  const std::size_t read = ReadReports(gate, job, reports, start_ns, judge);
+  if (Stat(reports / kPrematureExitFile) || (read > 0 && starts > read)) {
+    judge.Gap("a test program exited before GoogleTest's end");
+  }
+  if (result.finished->observed != nullptr) {
+    judge.FilesWritten(WrittenFiles(*result.finished->observed));
+  }
+  result.handed = ReadHanded(gate, folder / kHandedName, judge);
+}
+
+// The verdict rests on the lines alone. Our own signal fails nothing, and no test that it cuts short is blamed.
+Judgement JudgeStopped(Judge& judge, Ending& ending) {
+  const std::string why = "it was ended at its first failure";
+  const Judgement judgement = judge.Finish({Ending::Kind::kInterrupted, -1, why});
+  if (judgement.verdict == Verdict::kFail && !Interrupted()) {
+    ending = {Ending::Kind::kSignalled, 128 + SIGTERM, why};
+  }
+  return judgement;
+}
+
 }  // namespace
 
 bool MayBeHanded(std::string_view record) {
@@ -239,39 +293,41 @@ void ExecuteGate(const RunRequest& request, const Place& place, const CardSource
   }
 
   const StartCounter counter(gate, job.env, reports);
-  std::int64_t start_ns = 0;
-  {
-    const std::shared_ptr<const CardHold> hold = take_cards(gate);
-    hold->Export(job.env);
-    std::ranges::copy(hold->locks(), std::back_inserter(job.locks));
-    result.key.cards = Describe(hold->cards());
-    result.shared_card = hold->shared();
-    if (!turns.empty()) {
-      AwaitNextTick(folder);
-    }
-    start_ns = FileTimeNow(folder);
-    result.finished = supervise(job);
-  }
+  std::shared_ptr<const CardHold> hold = take_cards(gate);
+  hold->Export(job.env);
+  std::ranges::copy(hold->locks(), std::back_inserter(job.locks));
+  result.key.cards = Describe(hold->cards());
+  result.shared_card = hold->shared();
 
   Judge judge(gate.rules, result.key.cards.compute);
   judge.Executed(job.argv, job.env,
                  [&](const Strings& argv, const fs::path& cwd) { return Ask(argv, cwd, job, *take_cards(gate)); });
-  if (const std::optional<FileStat> log = Stat(job.log)) {
-    judge.LogFile(job.log);
-    result.log = job.log;
-    result.log_bytes = log->size;
+  LogFeed feed(job.log, judge);
+  if (request.filter.end_at_failure && !FindRunner(gate.rules.runner).stops_itself) {
+    judge.StopAtFailure();
+    job.is_decided = [&] {
+      feed.Step();
+      return judge.has_stopped();
+    };
   }
-  const std::size_t starts = counter.Starts();
-  const std::size_t read = ReadReports(gate, job, reports, start_ns, judge);
-  if (Stat(reports / kPrematureExitFile) || (read > 0 && starts > read)) {
-    judge.Gap("a test program exited before GoogleTest's end");
+  if (!turns.empty()) {
+    AwaitNextTick(folder);
   }
-  if (result.finished->observed != nullptr) {
-    judge.FilesWritten(WrittenFiles(*result.finished->observed));
-  }
-  result.handed = ReadHanded(gate, folder / kHandedName, judge);
+  const std::int64_t start_ns = FileTimeNow(folder);
+  result.finished = supervise(job);
+  hold.reset();
+
+  feed.ReadRest();
+  result.log = job.log;
+  result.log_bytes = Stat(job.log).value_or(FileStat()).size;
   result.shared_file = ReadIfPresent(folder / kSharedName);
-  result.judgement = judge.Finish(result.finished->ending);
+  if (judge.has_stopped()) {
+    result.judgement = JudgeStopped(judge, result.finished->ending);
+  } else {
+    judge.EndLog();
+    ReadFiles(gate, job, start_ns, counter.Starts(), judge, result);
+    result.judgement = judge.Finish(result.finished->ending);
+  }
   result.stage = RunResult::Stage::kRan;
   RemoveSecrets(job.env, result);
 }

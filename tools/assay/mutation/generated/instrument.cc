@@ -8,9 +8,16 @@
 namespace assay {
 namespace {
 
+const char* SwitchMacro(const Site& site) {
+  if (!site.in_constexpr) {
+    return "ASSAY_ON";
+  }
+  return site.device ? "ASSAY_AT_RUN_TIME" : "ASSAY_AT_HOST_RUN_TIME";
+}
+
 std::string Opening(Slot slot, const Site& site) {
   const char* cast = site.form == Form::kStatement ? "(void)" : site.form == Form::kCondition ? "!!" : "";
-  return fmt::format("(ASSAY_ON({0}) ? {1}({2}) : {1}(", slot, cast,
+  return fmt::format("({0}({1}) ? {2}({3}) : {2}(", SwitchMacro(site), slot, cast,
                      OnOneLine(TextAsBytes(site.replacement)).value_or(""));
 }
 
@@ -85,6 +92,21 @@ Sign SignOf(const Mention& mention, const PlannedFile& file, const Site& site) {
   return inside ? Sign::kErrorInside : Sign::kErrorInFile;
 }
 
+// A compiler names only the first switch that stops a constant expression, so the others of its function go with it.
+// If it names none, any switch in a constexpr function may be the one.
+std::set<Slot> InConstantExpressions(const Switches& switches, const std::set<Slot>& named) {
+  std::set<Slot> slots;
+  for (const auto& [slot, site] : switches) {
+    const auto shares_function = [&, &one = *site](Slot other) {
+      return switches.at(other)->file == one.file && switches.at(other)->function == one.function;
+    };
+    if (site->in_constexpr && (named.empty() || std::ranges::any_of(named, shares_function))) {
+      slots.insert(slot);
+    }
+  }
+  return slots;
+}
+
 }  // namespace
 
 Overlay Instrument(const Plan& plan, const Snapshot& snapshot, const Switches& switches, const std::string& prologue) {
@@ -118,10 +140,13 @@ std::vector<Slot> Blame(const Plan& plan, const Switches& switches, std::string_
       }
     }
   }
-  if (blamed.empty()) {
-    return {};
+  const bool names_a_site = !blamed.empty() && blamed.begin()->first <= Sign::kNoteInside;
+  std::set<Slot> best = blamed.empty() ? std::set<Slot>() : blamed.begin()->second;
+  std::set<Slot> evaluated = InConstantExpressions(switches, names_a_site ? best : std::set<Slot>());
+  if (!names_a_site && !evaluated.empty()) {
+    best.clear();
   }
-  const std::set<Slot>& best = blamed.begin()->second;
+  best.merge(evaluated);
   return {best.begin(), best.end()};
 }
 

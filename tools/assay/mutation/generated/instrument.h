@@ -17,7 +17,7 @@ Overlay Instrument(const Plan& plan, const Snapshot& snapshot, const Switches& s
 
 OverlayFile After(const std::string& prologue, std::string_view text, const DiskFile& original);
 
-// The sites that a failed build's log points at, as narrowly as it allows. None when it names none of their files.
+// The sites that a failed build's log points at, as narrowly as it allows. None when it gives no hint.
 std::vector<Slot> Blame(const Plan& plan, const Switches& switches, std::string_view log);
 
 }  // namespace assay

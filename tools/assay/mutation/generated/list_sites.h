@@ -6,7 +6,7 @@
 namespace assay {
 
 // Runs assay-mutgen, unless its last listing was of the same files in the same tree. Without a compilation database in
-// the working tree at `root`, the gates' build makes one in a scratch copy.
+// the working tree at `root`, the gates' builds make theirs in a scratch copy.
 std::string ListSites(const Context& context, const fs::path& root, const Strings& files, const Gates& gates,
                       bool fresh);
 

@@ -68,8 +68,10 @@ std::optional<SiteTrial> SiteTester::Switched(const Ground& ground, const Site& 
     const Gate& gate = *candidate.coverage->gate;
     const bool on_card = site.device && candidate.coverage->on_cards();
     const fs::path folder = logs / gate.name;
-    Trial trial = Test(*ground.sandbox, ground.build.Request(gate, slot, on_card, folder),
-                       ground.build.Request(gate, kAllOff, on_card, folder), *candidate.group);
+    RunRequest with = ground.build.Request(gate, slot, on_card, folder);
+    with.filter.end_at_failure = !rerun_whole_;
+    Trial trial =
+        Test(*ground.sandbox, std::move(with), ground.build.Request(gate, kAllOff, on_card, folder), *candidate.group);
     trial.build_seconds = 0;  // Any build was of all the switches.
     const bool caught = IsCaught(trial.outcome);
     order_.Note(candidate, site, caught);
@@ -83,10 +85,11 @@ std::optional<SiteTrial> SiteTester::Switched(const Ground& ground, const Site& 
     }
     all.Add(gate.name, trial);
     if (caught) {
-      break;
+      return all;
     }
   }
-  return all;
+  // Where a constant is optional, the switch has made the compiler leave it to run time, which may take another path.
+  return site.in_constexpr ? std::nullopt : std::optional(all);
 }
 
 SiteTrial SiteTester::Rebuilt(const Ground& ground, const std::vector<const BaselineCoverage*>& gates,

@@ -29,7 +29,8 @@ class SiteTester {
     std::vector<BaselineCoverage> passing, failing;
   };
 
-  // Nothing when a run did not show that the mutant was on. Then it needs a build of its own.
+  // Nothing when it needs a build of its own: a run did not show that it was on, or it is in a constexpr function and
+  // was not caught.
   std::optional<SiteTrial> Switched(const Ground& ground, const Site& site, Slot slot, const fs::path& logs);
 
   // With `edited` in the place of `original`, on top of the ground's build and with all of its mutants off.

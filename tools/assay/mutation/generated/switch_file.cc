@@ -140,6 +140,23 @@ __attribute__((constructor)) static void assay_list(void) {
 #endif
 )";
 
+// For constexpr functions. The compiler takes this one for constexpr, and yet can never evaluate it. So a constant
+// expression that would see the mutant does not compile, and none can pass a switch that is off. nvcc may run a host's
+// constexpr function on the card, where its switch would stay off, so it is given no such switch.
+constexpr const char* kConstexpr = R"(
+#if defined(__cplusplus) && __cplusplus >= 201103L && (ASSAY_DEVICE || !defined(__CUDACC__))
+#define ASSAY_AT_RUN_TIME(slot) assay_at_run_time(slot)
+extern "C++" {
+#ifdef __CUDACC__
+__host__ __device__
+#else
+#define ASSAY_AT_HOST_RUN_TIME(slot) assay_at_run_time(slot)
+#endif
+static constexpr bool assay_at_run_time(unsigned slot) { return slot != 0 && ASSAY_ON(slot); }
+}
+#endif
+)";
+
 // The prologue's own lines get numbers that no site has, so that an error in it blames none.
 std::string Prologue(const std::string& runtime) {
   std::string text =
@@ -193,8 +210,8 @@ std::string QuietPrologue() { return Prologue(""); }
 std::string SwitchPrologue(Slot slots, bool device, const fs::path& stray) {
   return Prologue(
       fmt::format("#ifndef ASSAY_ON\n#define ASSAY_SLOTS {}\n#define ASSAY_DEVICE {:d}\n#define ASSAY_VARIABLE \"{}\"\n"
-                  "#define ASSAY_STRAY {}{}{}#endif\n",
-                  slots, device, kSwitchFileVariable, Literal(stray), kHost, kDevice));
+                  "#define ASSAY_STRAY {}{}{}{}#endif\n",
+                  slots, device, kSwitchFileVariable, Literal(stray), kHost, kDevice, kConstexpr));
 }
 
 }  // namespace assay

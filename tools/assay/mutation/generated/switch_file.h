@@ -32,8 +32,8 @@ struct MutantSwitchFile {
 // Text for the top of a patched file: it silences the warnings that mutants cause, and keeps the lines' numbers.
 std::string QuietPrologue();
 
-// The same with the run time, which defines ASSAY_ON(slot). A process without kSwitchFileVariable uses the file
-// `stray`.
+// The same with the run time, which defines ASSAY_ON(slot) and, for constexpr functions, ASSAY_AT_RUN_TIME(slot) and
+// ASSAY_AT_HOST_RUN_TIME(slot). A process without kSwitchFileVariable uses the file `stray`.
 std::string SwitchPrologue(Slot slots, bool device, const fs::path& stray);
 
 }  // namespace assay
