@@ -12,8 +12,9 @@ CARD = "echo '0, GPU-aaaa, NVIDIA H100, 580.65, 9.0, 81559'"
 
 @pytest.fixture
 def machine(tmp_path):
-    """A folder that is the whole PATH, and holds only git."""
-    (tmp_path / "git").symlink_to(shutil.which("git"))
+    """A folder that is the whole PATH, and holds only git and bash."""
+    for name in ("git", "bash"):
+        (tmp_path / name).symlink_to(shutil.which(name))
     return tmp_path
 
 
@@ -30,16 +31,17 @@ def doctor(machine, variables="", code=0):
 def test_a_bare_machine_is_told_how_to_get_the_rest(machine):
     found = doctor(machine)
     assert found["git"]["detail"].startswith("git version ")
-    assert {name for name, record in found.items() if record["works"]} == {"git", "observation", "libclang"}
+    assert {name for name, record in found.items() if record["works"]} == {"git", "bash", "observation", "libclang"}
     assert all(bool(record["remedy"]) != record["works"] for record in found.values())
     text = sh('env -i PATH="$PWD" "$BUILD/bin/assay" doctor', machine)
     assert "missing  ssh          ssh is not installed\n" in text
     assert found["ssh"]["remedy"] in text
 
 
-def test_only_the_lack_of_git_fails(machine):
-    (machine / "git").unlink()
-    assert not doctor(machine, code=1)["git"]["works"]
+@pytest.mark.parametrize("name", ["git", "bash"])
+def test_the_lack_of_a_required_program_fails(name, machine):
+    (machine / name).unlink()
+    assert not doctor(machine, code=1)[name]["works"]
 
 
 def test_a_program_that_is_installed_but_fails_does_not_work(machine):

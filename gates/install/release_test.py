@@ -46,10 +46,10 @@ def unpacked(dist, tmp_path_factory):
 
 
 def verify_a_pytest_project(programs, folder):
-    """With git, sh and `programs` alone on the PATH, so with no compiler."""
+    """With git, bash and `programs` alone on the PATH, so with no compiler."""
     bare = folder / "bare"
     bare.mkdir()
-    for name in ("git", "sh", "mkdir", "touch"):
+    for name in ("git", "bash", "mkdir", "touch"):
         (bare / name).symlink_to(shutil.which(name))
     assert "fresh" in sh(f"PATH={programs}:{bare}; {PYTEST_PROJECT}", folder)
     assert (programs / "assay").read_bytes().startswith(b"\x7fELF")  # A wrapper would add Python's start to each call.

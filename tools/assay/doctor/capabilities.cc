@@ -33,6 +33,7 @@ std::string CompanionProgram(const char* name) {
 }
 
 std::string TryGit() { return MustRun({"git", "--version"}); }
+std::string TryBash() { return MustRun({"bash", "--version"}); }
 std::string TryLibclang() { return MustRun({CompanionProgram("assay-mutgen"), "--libclang"}); }
 std::string TrySsh() { return MustRun({"ssh", "-V"}); }
 std::string TryGh() { return MustRun({"gh", "--version"}); }
@@ -97,6 +98,7 @@ struct CapabilityTrial {
 
 constexpr CapabilityTrial kCapabilityTrials[] = {
     {"git", TryGit, "every command that works on a project", "Install the package git.", true},
+    {"bash", TryBash, "the commands and builds of gates", "Install the package bash.", true},
     {"observation", TryObservation, "incremental builds, `run --changed`, and the check of a gate's inputs",
      "Use Linux 5.5 or later, outside any sandbox that forbids seccomp listeners."},
     {"cards", TryCards, "gates that set `gpus`, and probes",
