@@ -6,6 +6,7 @@
 
 #include "engine/io/pages.h"
 #include "probes/card_arms.h"
+#include "probes/measure/pcie.h"
 #include "probes/pattern.h"
 
 namespace probes {
@@ -73,9 +74,26 @@ class Copies {
     });
   }
 
-  int Run() { return probe_.Run(card_->Info().uuid); }
+  int Run() {
+    return probe_.Run(card_->Info().uuid, [this](records::Verdict) { return CompareWithLink(); });
+  }
 
  private:
+  Probe::Conclusion CompareWithLink() {
+    std::vector<records::BusTiming*> results;
+    for (records::BusTiming& result : uploads_) results.push_back(&result);
+    for (records::BusTiming& result : readbacks_) results.push_back(&result);
+    const records::BusTiming& fastest = *std::ranges::max(results, {}, &records::BusTiming::gb_per_s);
+    const measure::LinkUse link = measure::LinkThatCarried(probe_.links_seen(), fastest.gb_per_s);
+    if (link.link.empty()) return {"link: the witnesses saw no PCIe link that could have carried these copies\n"};
+    for (records::BusTiming* result : results) {
+      result->link_gb_per_s = link.gb_per_s;
+      result->link_share = result->gb_per_s / link.gb_per_s;
+    }
+    return {fmt::format("link: PCIe {} could carry {:.1f} GB/s, and the fastest arm reached {:.0f}% of that\n",
+                        link.link, link.gb_per_s, 100 * fastest.link_share)};
+  }
+
   std::span<std::byte> Patterned() {
     const std::span<std::byte> bytes = pages_.emplace_back(bytes_).span();
     WritePattern(bytes, workers_);

@@ -56,6 +56,7 @@ int Probe::Run(const std::string& card, const std::function<Conclusion(Verdict)>
   measure::Sample(arms_, sampling_);
   const records::Witness after = watch.After();
   const std::string disturbance = measure::Disturbance(watch.before(), after);
+  links_seen_ = {watch.before().pcie_link, after.pcie_link};
   Verdict worst = Verdict::kPass;
   Emit(records::Write(watch.before()));
   for (std::size_t i = 0; i < arms_.size(); ++i) {

@@ -37,6 +37,9 @@ class Probe {
   // run's verdict before the results are written.
   int Run(const std::string& card = "", const std::function<Conclusion(records::Verdict)>& conclude = {});
 
+  // The card's PCIe link as each witness saw it, for `conclude`.
+  const std::vector<std::string>& links_seen() const { return links_seen_; }
+
   struct Description {
     const char *summary, *example, *arms;
     std::vector<Flag> flags;
@@ -53,6 +56,7 @@ class Probe {
   measure::Sampling sampling_;
   std::vector<measure::Arm> arms_;
   std::vector<std::string> labels_;
+  std::vector<std::string> links_seen_;
   std::vector<std::function<std::string(const records::Witness&)>> writers_;
 };
 

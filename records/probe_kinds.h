@@ -1,6 +1,8 @@
 // The kinds that probes and `assay compare` emit.
 #pragma once
 
+#include <cmath>
+
 #include "records/record.h"
 #include "records/verdict.h"
 
@@ -47,11 +49,21 @@ struct CardTiming : Timing {
   }
 };
 
-struct H2dCopy : CardTiming {
+struct BusTiming : CardTiming {
+  double link_gb_per_s = NAN, link_share = NAN;
+
+  FieldList Fields() {
+    return CardTiming::Fields({{"link_gb_per_s", &link_gb_per_s,
+                                "What the card's PCIe link could carry; null if that is not known.", kOptional},
+                               {"link_share", &link_share, "The median rate over that, or null.", kOptional}});
+  }
+};
+
+struct H2dCopy : BusTiming {
   static constexpr KindName kKind{"h2d_copy", 1, "Copies from the host to a card."};
 };
 
-struct H2dReadback : CardTiming {
+struct H2dReadback : BusTiming {
   static constexpr KindName kKind{"h2d_readback", 1, "Copies from a card to the host."};
 };
 
