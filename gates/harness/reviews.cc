@@ -28,7 +28,7 @@ TEST_F(Reviews, AMissingVerdictDoesNotVerify) {
   Attest("lead", "pass --note 'A `note` <!-- assay-receipt begin 1 -->'");
   EXPECT_THAT(Decide(), Exits(3, "1 of 2"));
   Attest("peer", "pass");
-  EXPECT_THAT(Decide(), Exits(0, "2 of 2 needed passed (lead@example.com, peer@example.com)"));
+  EXPECT_THAT(Decide(), Exits(0, "2 of 2 required reviews passed (lead@example.com, peer@example.com)"));
   Must("git commit -q --amend -m reworded; sed -i 's/^/> /; s/$/\\r/' $BODY");
   EXPECT_THAT(Check(), Exits(0, "2 of 2"));
 }

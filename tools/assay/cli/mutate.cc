@@ -14,9 +14,9 @@ class MutantTable {
  public:
   MutantTable(const std::vector<Patch>& patches, bool old_tests, Console& console)
       : old_tests_(old_tests), console_(console) {
-    std::vector<Strings> rows = {{"DEFECT", "GATE", "HEAD        ", "MUTANT      "}};
+    std::vector<Strings> rows = {{"MUTANT", "GATE", "BASELINE    ", "OUTCOME     "}};
     if (old_tests) {
-      rows.front().emplace_back("OLD TEST + MUTANT");
+      rows.front().emplace_back("WITH OLD TESTS");
     }
     for (const Patch& patch : patches) {
       rows.push_back({patch.name, patch.gate});
@@ -67,7 +67,7 @@ class MutantTable {
     if (unproven.tests.empty()) {
       return;
     }
-    console_.Say(fmt::format("{}: no mutant has turned {} of {} red: {}", unproven.gate, unproven.tests.size(),
+    console_.Say(fmt::format("{}: no mutant has yet made {} of {} fail: {}", unproven.gate, unproven.tests.size(),
                              Count(unproven.of, "test"), Some(unproven.tests, 10)));
   }
 
@@ -148,8 +148,9 @@ class MutateCommand : public Subcommand {
     const auto [file, edited] = WriteNewPatch(
         workspace, {.name = *new_, .defect = defect_.value_or(""), .gate = gates_.front(), .kills = kills_}, paths_);
     console.Say(fmt::format("wrote {}, with every unstaged change to {}", Near(file), Some(edited, 20)));
-    console.Say(fmt::format("next: if it holds the defect alone, undo that (git apply -R {}), then: assay mutate {}",
-                            ShellQuote(Near(file)), file.stem().string()));
+    console.Say(fmt::format(
+        "next: check that the patch holds only the defect, undo your edit (git apply -R {}), and run: assay mutate {}",
+        ShellQuote(Near(file)), file.stem().string()));
     return records::kExitPass;
   }
 

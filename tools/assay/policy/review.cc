@@ -41,7 +41,7 @@ std::int64_t CountWith(const std::vector<Review>& reviews, Trust trust) {
 }
 
 std::string ReasonOf(const records::ReviewStatus& status, const std::vector<Review>& reviews, const std::string& tree) {
-  Strings parts = {fmt::format("{} of {} needed passed{}", status.passed.size(), status.quorum,
+  Strings parts = {fmt::format("{} of {} required reviews passed{}", status.passed.size(), status.quorum,
                                status.passed.empty() ? "" : " (" + Some(status.passed, 10) + ")")};
   if (!status.dissenting.empty()) {
     parts.push_back("failed by " + Some(status.dissenting, 10));

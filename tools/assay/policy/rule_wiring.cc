@@ -241,7 +241,7 @@ void AuditWiring(const AuditedChange& change, Concerns& concerns) {
   }
   for (const auto& [path, what] : by_file) {
     if (!what.empty()) {
-      concerns.push_back({"test_wiring_changed", path, "fewer tests may run: it is now " + Some(what, 5), {}, false});
+      concerns.push_back({"test_wiring_changed", path, "fewer tests may run now, " + Some(what, 5), {}, false});
     }
   }
 }

@@ -252,7 +252,8 @@ class GateRunner {
       mark.Remove();
     }
     Report(run, planned);
-    const bool is_whole = ran->stage == RunResult::Stage::kRan && !ran->lost();
+    const bool is_whole =
+        ran->stage == RunResult::Stage::kRan && ran->finished.value().ending.kind != Ending::Kind::kInterrupted;
     return is_whole ? std::optional(run.result.verdict) : std::nullopt;
   }
 

@@ -114,6 +114,12 @@ TEST_F(RunPolicy, NoPassOfAHuntIsStoredAfterItsFirstFailure) {
   EXPECT_THAT(StoredVerdicts(), ElementsAre("pass", "pass", "pass", "fail", "fail"));
 }
 
+TEST_F(RunPolicy, AnInterruptedRunEndsAHunt) {
+  host.script = {Passed(), {.stage = RunResult::Stage::kRan, .finished = Finished{{Ending::Kind::kInterrupted}}}};
+  Run({.repeat = 5});
+  EXPECT_EQ(host.requests.size(), 2U);
+}
+
 TEST_F(RunPolicy, AnAssertionNamesTheUsersFileAndNotTheCopys) {
   host.script = {Failed({"T"})};
   host.script[0].root = "/p/.assay/scratch/run";

@@ -142,10 +142,12 @@ class FolderPatterns {
                          [&](const std::string& name) { return MatchName(shape, name); });
     if (read_alike.size() > names.size()) {
       std::ranges::transform(names, std::inserter(exceptions_, exceptions_.end()), Escaped);
-    } else {
-      exceptions_.insert(shape);
-      std::ranges::transform(read_alike, std::inserter(names_, names_.end()), Escaped);
+      return;
     }
+    if (kinds_.erase(shape) == 0) {
+      exceptions_.insert(shape);
+    }
+    std::ranges::transform(read_alike, std::inserter(names_, names_.end()), Escaped);
   }
 
   const std::string path_;

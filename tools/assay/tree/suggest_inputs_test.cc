@@ -51,6 +51,10 @@ class Suggestion {
   Config config_;
 };
 
+TEST(SuggestInputs, NoPatternIsGivenOnlyToBeTakenBack) {
+  EXPECT_THAT(Suggestion({"tests/cpu.rs"}, {"tests/gpu.rs"}).patterns, ElementsAre("/tests/cpu.rs"));
+}
+
 TEST(SuggestInputs, TakesLikelyNewFilesAndLeavesOtherGatesFiles) {
   const Strings unread = {"tests/test_b.cc", "src/cuda/k.cu", "src/cuda/k.h", "src/cuda/CMakeLists.txt",
                           "src/gpu.cu",      "README.md",     "docs/a.md"};

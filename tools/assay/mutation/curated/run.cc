@@ -169,7 +169,7 @@ class CuratedRun {
       result.reason = Printable(fmt::format("{} did not fail; {}", Some(unkilled), result.reason));
     }
     if (result.outcome == Outcome::kSurvived) {
-      result.reason = "the gate passed with the defect in";
+      result.reason = "the gate passed despite the defect";
     }
     const std::size_t hunk = patch.diff.find("\n@@");
     if (result.outcome != Outcome::kKilled && hunk != std::string::npos) {
