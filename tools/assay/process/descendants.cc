@@ -79,20 +79,18 @@ pid_t ParentOf(pid_t pid) {
   return parent;
 }
 
-thread_local pid_t adopted_server = 0;  // A forked supervisor has the value of the thread that started it.
-
 // If the server has ended, its number may have gone to a stranger.
-bool HasAdopted() { return adopted_server > 0 && ParentOf(ParentOf(adopted_server)) == getppid(); }
+bool IsOurServer(pid_t server) { return server > 0 && ParentOf(ParentOf(server)) == getppid(); }
 
 // Parents come before their children.
-void ForEachDescendant(const auto& visit) {
+void ForEachDescendant(pid_t server, const auto& visit) {
   Pages pages;
   std::pmr::monotonic_buffer_resource memory(64 * 1024, &pages);
   std::pmr::multimap<pid_t, pid_t> by_parent(&memory);
   ForEachPid([&](pid_t pid) { by_parent.emplace(ParentOf(pid), pid); });
   std::pmr::vector<pid_t> found({getpid()}, &memory);
-  if (HasAdopted()) {
-    found.push_back(adopted_server);
+  if (IsOurServer(server)) {
+    found.push_back(server);
   }
   for (std::size_t i = 0; i < found.size(); ++i) {
     while (const auto child = by_parent.extract(found[i])) {
@@ -103,9 +101,9 @@ void ForEachDescendant(const auto& visit) {
 }
 
 // Returns whether there was any.
-bool KillDescendants() {
+bool KillDescendants(pid_t server) {
   bool any = false;
-  ForEachDescendant([&](pid_t pid) {
+  ForEachDescendant(server, [&](pid_t pid) {
     // A whole group is signalled in one step, so a process that keeps forking cannot stay ahead of the scan.
     if (const pid_t group = getpgid(pid); group > 1 && group != getpgrp()) {
       kill(-group, SIGKILL);
@@ -116,7 +114,7 @@ bool KillDescendants() {
   return any;
 }
 
-void EndOwnDescendants() {
+void EndOwnDescendants(pid_t server) {
   while (true) {
     pid_t reaped = 0;
     while ((reaped = waitpid(-1, nullptr, WNOHANG | __WALL)) > 0) {
@@ -124,19 +122,16 @@ void EndOwnDescendants() {
     if (reaped < 0 && errno == ECHILD) {
       return;
     }
-    KillDescendants();
+    KillDescendants(server);
     usleep(1000);
   }
 }
 
 }  // namespace
 
-Adoption::Adoption(pid_t server) { adopted_server = server; }
-Adoption::~Adoption() { adopted_server = 0; }
-
-Usage UsageOfDescendants() {
+Usage UsageOfDescendants(pid_t server) {
   Usage usage;
-  ForEachDescendant([&](pid_t pid) {
+  ForEachDescendant(server, [&](pid_t pid) {
     std::int64_t resident = 0, shared = 0;
     std::sscanf(ReadProc(pid, "statm").data(), "%*d %" SCNd64 " %" SCNd64, &resident, &shared);
     ++usage.processes;
@@ -145,11 +140,11 @@ Usage UsageOfDescendants() {
   return usage;
 }
 
-// Only the server can reap what was adopted, and it may have been stopped.
-void EndDescendants() {
+// Only the server can reap what it has forked, and it may have been stopped.
+void EndDescendants(pid_t server) {
   constexpr int kMostTries = 5000;
-  EndOwnDescendants();
-  for (int tries = 0; tries < kMostTries && HasAdopted() && KillDescendants(); ++tries) {
+  EndOwnDescendants(server);
+  for (int tries = 0; tries < kMostTries && IsOurServer(server) && KillDescendants(server); ++tries) {
     usleep(1000);
   }
 }

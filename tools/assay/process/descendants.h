@@ -12,18 +12,10 @@ struct Usage {
   std::int64_t private_bytes = 0;  // Resident and not backed by a file, so a mapped model does not count.
 };
 
-Usage UsageOfDescendants();
+// In both functions, what is below `server` counts as descendants too. It is a Job's `fork_server`, and 0 is none.
+Usage UsageOfDescendants(pid_t server);
 
 // Kills and reaps until no child is left. The caller is a subreaper, so orphans come to it.
-void EndDescendants();
-
-// While it lives, a supervisor that this thread starts takes what is below `server` for its own descendants. The server
-// is the command of another supervisor of this process, and a subreaper that forks for one run at a time. 0 is none.
-class Adoption {
- public:
-  explicit Adoption(pid_t server);
-  Adoption(const Adoption&) = delete;
-  ~Adoption();
-};
+void EndDescendants(pid_t server);
 
 }  // namespace assay

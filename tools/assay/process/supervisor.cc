@@ -70,7 +70,7 @@ class Supervisor {
         Step(kSampleSeconds, false);
       }
     }
-    EndDescendants();
+    EndDescendants(job_.fork_server);
 
     while (Copy()) {
     }
@@ -205,7 +205,7 @@ class Supervisor {
   }
 
   void Sample() {
-    const auto [processes, bytes] = UsageOfDescendants();
+    const auto [processes, bytes] = UsageOfDescendants(job_.fork_server);
     report_.peak_bytes = std::max(report_.peak_bytes, bytes);
     report_.peak_processes = std::max(report_.peak_processes, processes);
     if (job_.limits.memory_bytes > 0 && bytes > job_.limits.memory_bytes) {

@@ -5,6 +5,8 @@
 // passes a limit, or the harness is interrupted or killed, every descendant is ended before the locks are let go.
 #pragma once
 
+#include <sys/types.h>
+
 #include <functional>
 #include <memory>
 
@@ -34,6 +36,9 @@ struct Job {
   bool observe = false;
   // Asked every few milliseconds, if set. Once it says yes, the command is ended as if it was interrupted.
   std::function<bool()> is_decided;
+  // A process that forks for this command: another job of this harness, and a subreaper that serves one job at a time.
+  // What is below it counts towards the limits, and is ended with the command. 0 is none.
+  pid_t fork_server = 0;
 };
 
 struct Finished {

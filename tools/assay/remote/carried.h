@@ -47,8 +47,9 @@ void Carry(auto& wire, SharedFile& file) {
 
 // Its gate and its overlay travel beside it.
 void Carry(auto& wire, RunRequest& request) {
-  auto& [gate, overlay, filter, limits, logs, alone, clean_build, shared_file, earlier_pass, any_inputs] = request;
-  wire(filter, limits, logs, alone, clean_build, shared_file, earlier_pass, any_inputs);
+  auto& [gate, overlay, filter, limits, logs, alone, clean_build, shared_file, earlier_pass, any_inputs, warm_python] =
+      request;
+  wire(filter, limits, logs, alone, clean_build, shared_file, earlier_pass, any_inputs, warm_python);
 }
 
 void Carry(auto& wire, TestResult& result) {

@@ -199,7 +199,7 @@ void LocalSandbox::Execute(const RunRequest& request, const Place& place, RunRes
     host_.settings().activity("running " + gate.name);
     return cards;
   };
-  WarmPython* warm = AsksForWarmPython(request) ? &WarmPythonOf(gate) : nullptr;
+  WarmPython* warm = request.warm_python ? &WarmPythonOf(gate) : nullptr;
   const auto supervise = [&](const Job& job) { return warm != nullptr ? warm->Run(job, place) : Supervise(job); };
   host_.InTurn(request.alone, [&] { ExecuteGate(request, place, take_cards, supervise, result); });
   std::shared_ptr<Observation>& observed = result.finished.value().observed;

@@ -35,6 +35,7 @@ struct RunRequest {
   std::optional<SharedFile> shared_file;
   std::optional<RunKey> earlier_pass;  // It makes the run needless if, after the build, its key is still the same.
   bool any_inputs = false;             // A gate that reads beyond its inputs is only not measured, and not refused.
+  bool warm_python = false;            // Start as warm_python.h says. Only for a gate that loads the pytest plugin.
 };
 
 // What a run has used, as far as it was observed.

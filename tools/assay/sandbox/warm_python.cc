@@ -2,7 +2,6 @@
 
 #include <csignal>
 
-#include "tools/assay/process/descendants.h"
 #include "tools/assay/runners/pytest_plugin.h"
 #include "tools/assay/runners/scripts.h"
 #include "tools/assay/sandbox/caches.h"
@@ -33,11 +32,6 @@ bool HasCheckedCaches(const Place& place) {
 }
 
 }  // namespace
-
-bool AsksForWarmPython(const RunRequest& request) {
-  return LoadsPytestPlugin(request.gate->rules) && request.shared_file &&
-         request.shared_file->bytes == kAsksForWarmPython;
-}
 
 WarmPython::~WarmPython() {
   if (IsServing()) {
@@ -85,7 +79,7 @@ Finished WarmPython::Run(Job job, const Place& place) {
   job.env[kFolderVariable] = folder_.path();
   job.env[kRootVariable] = place.root;
   job.observe = job.observe && !IsServing();
-  const Adoption adoption(pid_);
+  job.fork_server = pid_;
   return Supervise(job);
 }
 

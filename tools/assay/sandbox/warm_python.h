@@ -10,16 +10,12 @@
 #pragma once
 
 #include <future>
+#include <mutex>
 
+#include "tools/assay/process/supervisor.h"
 #include "tools/assay/sandbox/place.h"
-#include "tools/assay/sandbox/sandbox.h"
 
 namespace assay {
-
-// A request asks for a warm start by this content of its shared file.
-inline constexpr std::string_view kAsksForWarmPython = "warm\n";
-
-bool AsksForWarmPython(const RunRequest& request);
 
 // For one gate in one copy.
 class WarmPython {

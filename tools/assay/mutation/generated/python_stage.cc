@@ -9,7 +9,6 @@
 #include "tools/assay/mutation/generated/python_reach.h"
 #include "tools/assay/mutation/worker.h"
 #include "tools/assay/runners/pytest_plugin.h"
-#include "tools/assay/sandbox/warm_python.h"
 #include "tools/assay/tree/inputs.h"
 
 namespace assay {
@@ -52,7 +51,7 @@ class PythonStage {
   PythonStage(Campaign& campaign, const Plan& plan, const Gates& gates, const GenerateOptions& options)
       : campaign_(campaign), plan_(plan), options_(options), machine_(*context_.host.MachinesFor(*gates[0]).front()) {
     for (const Gate* gate : gates) {
-      gates_.push_back({.gate = gate, .warm = !options.rebuild});
+      gates_.push_back({.gate = gate, .warm = !options.rebuild && LoadsPytestPlugin(gate->rules)});
     }
   }
 
@@ -78,7 +77,8 @@ class PythonStage {
     return {.gate = gate.gate,
             .filter = {.stop_at_failure = true},
             .logs = sandbox.LogFolder() / folder / gate.gate->name,
-            .shared_file = SharedFile{kMarksVariable, std::string(gate.warm ? kAsksForWarmPython : "")}};
+            .shared_file = SharedFile{kMarksVariable},
+            .warm_python = gate.warm};
   }
 
   static bool PassesAsBefore(const RunResult& run, const PythonGate& gate) {
