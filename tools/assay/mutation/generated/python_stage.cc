@@ -186,20 +186,26 @@ class PythonStage {
   SiteTrial Try(Sandbox& sandbox, const Site& site) {
     SiteTrial all;
     for (const PythonGate& gate : gates_) {
-      const std::optional<ProbeNumber> probe = gate.marks ? probed_.at(site.file).ProbeOf(site) : std::nullopt;
-      const bool may_reach = probe ? gate.marks->IsReached(*probe) : IsInput(site.file, *gate.gate);
-      if (!may_reach || all.settled()) {
-        continue;
-      }
-      if (!gate.problem.empty()) {
-        all.Add(gate.gate->name, {.reason = gate.problem});
-      } else if (probe && !options_.rerun_whole) {
-        all.Add(gate.gate->name, TestReachingFirst(sandbox, gate, site, *probe));
-      } else {
-        all.Add(gate.gate->name, Test(sandbox, gate, site, {}));
+      const std::optional<Trial> trial = all.settled() ? std::nullopt : TryAgainst(sandbox, gate, site);
+      if (trial) {
+        all.Add(gate.gate->name, *trial);
       }
     }
     return all;
+  }
+
+  // Nothing when the gate does not reach the site.
+  std::optional<Trial> TryAgainst(Sandbox& sandbox, const PythonGate& gate, const Site& site) {
+    if (const std::optional<ProbeNumber> probe = gate.marks ? probed_.at(site.file).ProbeOf(site) : std::nullopt) {
+      if (!gate.marks->IsReached(*probe)) {
+        return std::nullopt;
+      }
+      return options_.rerun_whole ? Test(sandbox, gate, site, {}) : TestReachingFirst(sandbox, gate, site, *probe);
+    }
+    if (!IsInput(site.file, *gate.gate)) {
+      return std::nullopt;
+    }
+    return gate.problem.empty() ? Test(sandbox, gate, site, {}) : Trial{.reason = gate.problem};
   }
 
   Trial TestReachingFirst(Sandbox& sandbox, const PythonGate& gate, const Site& site, ProbeNumber probe) {
