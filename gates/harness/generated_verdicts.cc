@@ -61,21 +61,29 @@ TEST_F(Verdicts, AConstexprFunctionSwitchesOnlyWhereNoConstantSeesIt) {
   Write("src/a.h", R"(constexpr int Late(int a) { return a + 1; }
 constexpr int Both(int a) { return a + 2; }
 constexpr int Early(int a) { return a + 3; }
-constexpr int Optional(int a) { return __builtin_is_constant_evaluated() ? a + 4 : 5; }
+constexpr int Spare(int a) { return a + 4; }
 )");
   Program("cc", "#include \"a.h\"\nint Plain(int a) { return Late(a) * 2; }\n", R"(#include "src/a.h"
 int Plain(int);
 constexpr int both = Both(1);
 constexpr int early = Early(1);
-const int optional = Optional(1);
-int main(int one, char**) { return Plain(one) != 4 || Both(one) != both || early != 4 || optional != 5; }
+int main(int one, char**) { return Plain(one) != 4 || Both(one) != both || early != 4 || Spare(one) == 99; }
 )");
   const Ran ran = Generate("--operator arithmetic");
   EXPECT_EQ(Fate(ran, "a - 1"), "killed");
   EXPECT_EQ(Fate(ran, "/ 2"), "killed");
   EXPECT_EQ(Fate(ran, "a - 2"), "survived rebuilt");  // Switched, only one side of its test would change.
   EXPECT_EQ(Fate(ran, "a - 3"), "killed rebuilt");
-  EXPECT_EQ(Fate(ran, "a - 4"), "killed rebuilt");  // With its switch in, no run reaches it.
+  EXPECT_EQ(Fate(ran, "a - 4"), "survived rebuilt");
+}
+
+TEST_F(Verdicts, ABranchThatOnlyASwitchWouldLeadToGivesNoKill) {
+  Write("src/a.h", "constexpr int Twice(int a) { return __builtin_is_constant_evaluated() ? a * 2 : a + a; }\n");
+  Program("cc", "#include \"a.h\"\n",
+          "#include \"src/a.h\"\nconst int six = Twice(3);\nint main() { return six != 6; }\n");
+  const Ran ran = Generate("--operator arithmetic");
+  EXPECT_EQ(Fate(ran, "a / 2"), "killed rebuilt");
+  EXPECT_EQ(Fate(ran, "a - a"), "survived rebuilt");
 }
 
 TEST_F(Verdicts, AResultIsReusedUntilAnInputChanges) {

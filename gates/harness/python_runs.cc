@@ -119,6 +119,32 @@ def test_bystander():
   }
 }
 
+TEST_F(PythonRuns, AKernelIsReachedInsideAnObjectAndByACompilerOutsideTests) {
+  Configure();
+  Write("kernels.py", R"py(import triton
+@triton.jit
+def helper(x):
+    return x * 2
+@triton.jit
+def apply(data, spec):
+    data[0] = spec.steps["first"](data[0])
+@triton.jit
+def ahead(x):
+    return x - 7
+)py");
+  Write("tests/test_a.py", R"py(import inspect, types, kernels
+getattr(kernels.ahead, "cache_key", None)
+def test_compiled(): assert "+ 7" not in inspect.getsource(kernels.ahead.fn)
+def test_launches():
+    data = [3]
+    kernels.apply[1](data, types.SimpleNamespace(steps={"first": kernels.helper}))
+    assert data == [6]
+)py");
+  const Ran ran = Generate("--operator arithmetic");
+  EXPECT_EQ(Fate(ran, "x + 2"), "killed");
+  EXPECT_EQ(Fate(ran, "x + 7"), "killed");
+}
+
 TEST_F(PythonRuns, AFailureThatNeedsATestToRunAloneIsNoKill) {
   Configure();
   Write("a.py", R"py(table = []

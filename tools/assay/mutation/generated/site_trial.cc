@@ -88,7 +88,7 @@ std::optional<SiteTrial> SiteTester::Switched(const Ground& ground, const Site& 
       return all;
     }
   }
-  // Where a constant is optional, the switch has made the compiler leave it to run time, which may take another path.
+  // Where a constant is optional, the switch has made the compiler leave it to run time, perhaps before main.
   return site.in_constexpr ? std::nullopt : std::optional(all);
 }
 

@@ -4,6 +4,8 @@
 #include <ranges>
 
 #include "tools/assay/base/parallel.h"
+#include "tools/assay/base/regex.h"
+#include "tools/assay/mutation/generated/c_sources.h"
 #include "tools/assay/mutation/generated/instrument.h"
 #include "tools/assay/tree/inputs.h"
 
@@ -19,6 +21,15 @@ constexpr std::size_t kSitesInAKernel[] = {64, 8, 0};
 // A further copy costs a whole build, which fewer mutants than this do not pay for.
 constexpr std::size_t kFewestRebuildsForACopy = 4;
 
+// A switch moves an optional constant, such as the value of a `const int`, to run time. Code that asks which it is
+// would then take a branch that the real program never takes, and a mutant there could be killed.
+bool AsksAboutConstants(const fs::path& root, const Snapshot& snapshot) {
+  Regex question(R"(is_constant_evaluated|__builtin_constant_p|\bif\s*(?:!|not)?\s*consteval\b)");
+  return std::ranges::any_of(snapshot.files, [&](const auto& file) {
+    return IsCode(file.first) && file.second.stat.regular() && question.Search(ReadIfPresent(root / file.first));
+  });
+}
+
 class Stage {
  public:
   Stage(Campaign& campaign, const Plan& plan, const Gates& gates, const GenerateOptions& options, const SiteDone& done)
@@ -26,8 +37,11 @@ class Stage {
 
   void Run(const Sites& sites) {
     OpenCopy();
+    const bool rebuild_constexpr =
+        std::ranges::any_of(sites, &Site::in_constexpr) && AsksAboutConstants(plan_.root, context_.snapshot);
     for (const Site* site : sites) {
-      const bool can_switch = !options_.rebuild && site->form != Form::kRebuild;
+      const bool can_switch =
+          !options_.rebuild && site->form != Form::kRebuild && !(site->in_constexpr && rebuild_constexpr);
       (can_switch ? waiting_ : rebuilds_).push_back(site);
     }
     while (!waiting_.empty()) {

@@ -13,6 +13,7 @@ from typing import Any
 
 MARKS = "ASSAY_PYTHON_MARKS"  # The file.
 TEST = "ASSAY_PYTEST_TEST"  # assay_pytest.py sets it.
+DEEPEST_HELPER = 3  # How many containers may lie around a jit function that a kernel is given or names.
 
 
 def names_in(code: types.CodeType) -> set[str]:
@@ -43,24 +44,36 @@ def mentioned_by(function: types.FunctionType) -> Iterator[object]:
                 spaces.append(dict(vars(value)))
 
 
+def held_by(value: object) -> list[object]:
+    """What is in a container, or in an object such as a dataclass or a tl.constexpr."""
+    if isinstance(value, (tuple, list)):
+        return list(value)
+    if isinstance(value, dict):
+        return list(value.values())
+    if isinstance(value, (types.ModuleType, type)):  # mentioned_by takes from these only what the code names.
+        return []
+    slots = [name for name in getattr(type(value), "__slots__", ()) if not name.startswith("__")]
+    return [*getattr(value, "__dict__", {}).values(), *(getattr(value, name, None) for name in slots)]
+
+
 def mark_kernels(roots: list[object]) -> None:
     """Marks the kernels among `roots`, and every jit function that they may call."""
     seen = set()
-    while roots:
-        value = roots.pop()
-        if isinstance(value, (tuple, list)):
-            roots += [each for each in value if not isinstance(each, list)]
-        elif type(value).__name__ == "constexpr":
-            roots.append(getattr(value, "value", None))
+    waiting = [(root, 0) for root in roots]
+    while waiting:
+        value, depth = waiting.pop()
         function = function_of(value)
-        if function is not None and function not in seen:
+        if function is None:
+            waiting += [(each, depth + 1) for each in held_by(value)] if depth < DEEPEST_HELPER else []
+        elif function not in seen:
             seen.add(function)
             getattr(function, "assay_mark", lambda: None)()
-            roots += mentioned_by(function)
+            waiting += [(each, 0) for each in mentioned_by(function)]
 
 
 def watch(kind: Any) -> None:
-    """A kernel is used when it is launched, and when a test's compiler, as torch.compile, reads its source."""
+    """A kernel is used when it is launched, when Triton compiles it, and when another compiler, as torch.compile, reads
+    its source in a test. Triton reads the source of every kernel at import."""
     if hasattr(kind, "assay_is_watched"):
         return
     kind.assay_is_watched = True
@@ -71,7 +84,7 @@ def watch(kind: Any) -> None:
         return run(self, *args, **keywords)
 
     def watched_get(self: object, name: str) -> object:
-        if name in ("src", "cache_key") and TEST in os.environ:
+        if name == "cache_key" or (name == "src" and TEST in os.environ):
             mark_kernels([self])
         return get(self, name)
 
@@ -80,15 +93,20 @@ def watch(kind: Any) -> None:
 
 class Reach:
     def __init__(self, path: str) -> None:
-        self.file = os.open(path, os.O_WRONLY | os.O_APPEND)
+        self.path = path
         self.told: set[tuple[int, str]] = set()
+        self.open, self.write, self.close = os.open, os.write, os.close  # A test may replace them.
 
-    def mark(self, probe: int, write: Callable[[int, bytes], int] = os.write) -> None:
-        """A test may have replaced os.write."""
-        mark = (probe, os.environ.get(TEST, ""))
-        if mark not in self.told:
-            self.told.add(mark)
-            write(self.file, f"{probe} {mark[1]}\n".encode(errors="replace"))
+    def tell(self, probe: int, test: str) -> None:
+        """It keeps no descriptor, since a test may close that and use its number again."""
+        if (probe, test) not in self.told:
+            self.told.add((probe, test))
+            file = self.open(self.path, os.O_WRONLY | os.O_APPEND)
+            self.write(file, f"{probe} {test}\n".encode(errors="replace"))
+            self.close(file)
+
+    def mark(self, probe: int) -> None:
+        self.tell(probe, os.environ.get(TEST, ""))
 
     def kernel(self, probe: int, jit: Callable[[Any], Any]) -> Callable[[Any], Any]:
         """Stands in for the decorator `jit`."""
@@ -99,7 +117,7 @@ class Reach:
             if hasattr(type(kernel), "run"):
                 watch(type(kernel))
             else:  # It cannot be watched, so any test may use it.
-                os.write(self.file, f"{probe} \n".encode())
+                self.tell(probe, "")
             return kernel
 
         return decorate
