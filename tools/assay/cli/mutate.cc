@@ -56,7 +56,7 @@ class MutantTable {
     }
     console_.Say(fmt::format("{}: {}", Count(mutants_, "mutant"), tally_.Text()));
     if (!again_.empty()) {
-      console_.Say("next: assay mutate " + Join(again_, " ") + host_flags);
+      console_.Say("next: mend the tests or the patch, and run: assay mutate " + Join(again_, " ") + host_flags);
     }
     return tally_.verdict();
   }
@@ -68,7 +68,7 @@ class MutantTable {
       return;
     }
     console_.Say(fmt::format("{}: no mutant has yet made {} of {} fail: {}", unproven.gate, unproven.tests.size(),
-                             Count(unproven.of, "test"), Some(unproven.tests, 10)));
+                             Count(unproven.of, "test"), Some(unproven.tests, 3)));
   }
 
   const bool old_tests_;

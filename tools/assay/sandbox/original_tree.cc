@@ -79,10 +79,12 @@ Strings SourcesReadInOriginal(const Workspace& workspace, const Sources& sources
     }
     const std::string& name = original->first;
     if (sources.overlay().contains(name)) {
-      throw NotMeasured(
-          fmt::format("the gate read {} in the original tree, and not in the copy that has the change; make "
-                      "its paths relative to the project's root",
-                      name));
+      const char* remedy = name.ends_with(".py")
+                               ? "if its package is installed with `pip install -e`, put the package's parent folder, "
+                                 "such as \"src\", in the PYTHONPATH of the gate's `env`"
+                               : "make its paths relative to the project's root";
+      throw NotMeasured(fmt::format(
+          "the gate read {} in the original tree, and not in the copy that has the change; {}", name, remedy));
     }
     if (Lstat(file.path) != original->second.stat) {
       throw NotMeasured(

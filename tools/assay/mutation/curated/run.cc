@@ -34,6 +34,25 @@ Strings AllNamesOfKillers(const Trial& trial) {
   return names;
 }
 
+// The items of the patch's `Kills` that name no test of the run.
+Strings KillsWithoutATest(const Patch& patch, const RunResult& run) {
+  Strings names;
+  for (const TestResult& test : run.judgement.tests) {
+    names.insert(names.end(), {test.test, test.parent, FullName(test)});
+  }
+  return Unkilled(patch, names);
+}
+
+// What to add to the reason when the patch's `Kills` names a test that did not run. Empty when all of them did.
+std::string AdviceOnKills(const Patch& patch, const RunResult& baseline, const Trial& trial) {
+  if (const Strings unknown = KillsWithoutATest(patch, baseline); !unknown.empty()) {
+    return Printable(
+        fmt::format("; the gate has no test named {}, so correct the patch's `Kills` line", Some(unknown)));
+  }
+  const Strings gone = trial.outcome == Outcome::kSurvived ? KillsWithoutATest(patch, trial.last) : Strings();
+  return gone.empty() ? "" : Printable(fmt::format("; the patch also removes the test {}", Some(gone)));
+}
+
 // A mutant's files, with the old tests in those that hold tests. Nothing when it changes a test that they replace.
 std::optional<Overlay> UnderOldTests(Overlay change, const OldTests& old_tests) {
   for (auto& [path, file] : change) {
@@ -154,7 +173,7 @@ class CuratedRun {
     const Trial trial = worker.Test(task.mutant->applied.overlay, FolderOf(task));
     campaign_.Describe(trial, result);
     result.key = campaign_.KeyOf(trial.last.key, result.patch);  // It may have got other cards than were expected.
-    HoldToPatch(task.mutant->patch, trial, result);
+    HoldToPatch(task.mutant->patch, baseline, trial, result);
     campaign_.Save(result);
     if (!trial.last.lost()) {
       mark.Remove();
@@ -162,7 +181,7 @@ class CuratedRun {
     ReportUnlessOldTestsFollow(task);
   }
 
-  static void HoldToPatch(const Patch& patch, const Trial& trial, MutantResult& result) {
+  static void HoldToPatch(const Patch& patch, const RunResult& baseline, const Trial& trial, MutantResult& result) {
     const Strings unkilled = Unkilled(patch, AllNamesOfKillers(trial));
     if (result.outcome == Outcome::kKilled && !unkilled.empty()) {
       result.outcome = Outcome::kWrongReason;
@@ -170,6 +189,9 @@ class CuratedRun {
     }
     if (result.outcome == Outcome::kSurvived) {
       result.reason = "the gate passed despite the defect";
+    }
+    if (result.outcome == Outcome::kSurvived || result.outcome == Outcome::kWrongReason) {
+      result.reason += AdviceOnKills(patch, baseline, trial);
     }
     const std::size_t hunk = patch.diff.find("\n@@");
     if (result.outcome != Outcome::kKilled && hunk != std::string::npos) {

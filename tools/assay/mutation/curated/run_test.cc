@@ -44,6 +44,15 @@ TEST_F(Curated, AKillIsReusedWhileItsKeyIsTheSame) {
   EXPECT_FALSE(Try().reused);
 }
 
+TEST_F(Curated, AKillsLineThatNamesNoTestOrARemovedOneIsExplained) {
+  mutant.patch.kills = {"c"};
+  EXPECT_THAT(Try(true).reason, testing::HasSubstr("the gate has no test named c"));
+  mutant.patch.kills = {"b"};
+  EXPECT_EQ(Try(true).reason.find("has no test"), std::string::npos);
+  host.script = {Passed({"a", "b"}), Passed({"a"})};
+  EXPECT_EQ(Try(true).reason, "the gate passed despite the defect; the patch also removes the test b");
+}
+
 TEST_F(Curated, EachMutantIsCountedOnTheMeter) {
   Strings shown;
   Campaign campaign(host.context(), {.fresh = true},

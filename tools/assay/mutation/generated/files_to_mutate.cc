@@ -78,7 +78,8 @@ ChosenFiles FilesToMutate(const Workspace& workspace, const Snapshot& snapshot, 
   };
   if (paths.empty()) {
     take("", fmt::format(
-                 "`[mutants] sources` holds {} that is not a test; by default it leaves out vendored code and tooling",
+                 "`[mutants] sources` holds {} that is not a test; by default it leaves out vendored code and tooling. "
+                 "For another language, write a mutant with `assay mutate --new`",
                  NoFileOfAnyLanguage()));
   }
   for (const std::string& path : paths) {

@@ -161,7 +161,7 @@ class PythonStage {
     const RunResult run = RunWithProbes(sandbox, gate, {});
     if (!PassesAsBefore(run, gate)) {
       context_.remark(
-          fmt::format("{} will run whole for each mutant, since it does not pass with probes in the code; see {}",
+          fmt::format("{} will run whole for each mutant, since it does not pass with markers in the code; see {}",
                       gate.gate->name, run.log.string()));
       return;
     }
