@@ -36,10 +36,10 @@ def mutant(name: str, outcome: str = "killed", night: int = 1, **fields: object)
     return record("mutant_result", **{"mutant": name, "outcome": outcome, "finished_us": at(night)} | fields)
 
 
-def survivor(name: str, source: Path, line: int, **fields: object) -> Record:
+def survivor(name: str, source: Path, line: int, night: int = 1, **fields: object) -> Record:
     """A generated mutant of the file as it is now."""
     files = [f"{hashlib.sha256(source.read_bytes()).hexdigest()} {source}"]
-    return mutant(name, "survived", file=str(source), line=line, files=files, **fields)
+    return mutant(name, "survived", night, file=str(source), line=line, files=files, **fields)
 
 
 def merged(lane: str, verdict: str = "pass", night: int = 1, **fields: object) -> Record:
