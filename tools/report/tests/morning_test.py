@@ -65,7 +65,9 @@ def test_the_page_starts_with_what_newly_failed_then_its_assertion_its_commit_th
 def test_a_repeated_gate_is_told_once_with_every_test_that_failed():
     runs = [gate("g", "fail", failed_tests=[test], assertions=[f"{test} broke"]) for test in "aba"]
     text = words_of([*runs, gate("g")])
-    assert_in_order(text, "Fail Failed: 1 gate. Failing", "g a a broke b b broke Latest runs")
+    assert_in_order(
+        text, "Fail In the latest run of each lane Failed: 1 gate. Failing", "g a a broke b b broke Latest runs"
+    )
 
 
 def test_a_failure_on_another_card_is_not_given_this_cards_commit():
