@@ -73,6 +73,12 @@ TEST_F(Python, AModuleThatOnlyTheInstalledPackageHasIsNotMeasured) {
   EXPECT_THAT(Said(RunGate("", "PYTHONPATH=$OUTSIDE")), Is("not_measured", "gone.py, which the tree's src/ops lacks"));
 }
 
+TEST_F(Python, ACopyThatPytestClearsAwayWasNotLoaded) {
+  Must("mkdir -p $OUTSIDE/pytest-of-me/pytest-1; cp -r src/ops $OUTSIDE/pytest-of-me/pytest-1");
+  Gate(Plain("(cd $OUTSIDE/pytest-of-me; mv pytest-1 garbage; rm -r garbage); python3 check.py"));
+  EXPECT_EQ(Said(RunGate("", "PYTHONPATH=src")), "pass");
+}
+
 TEST_F(Python, AFolderWithThePackagesNameHoldsOtherModulesToo) {
   Must("mkdir -p $OUTSIDE/ops/.venv; touch $OUTSIDE/ops/.venv/tool.py; echo 'import tool' >>check.py");
   EXPECT_EQ(Said(RunGate("", "PYTHONPATH=src:$OUTSIDE/ops/.venv")), "pass");

@@ -92,7 +92,7 @@ class Check {
     for (const SeenFile& file : observation_.files) {
       const std::string path = sources_.Shorten(file.path);
       const auto holds_it = [&](const fs::path& declared) { return Within(declared, file.path).has_value(); };
-      if (!IsLoaded(file) || IsOwn(path) || std::ranges::any_of(lent, holds_it)) {
+      if (!IsLoaded(file) || WasClearedAway(file) || IsOwn(path) || std::ranges::any_of(lent, holds_it)) {
         continue;
       }
       if (IsLibrary(path)) {
@@ -109,6 +109,11 @@ class Check {
 
  private:
   static bool IsLoaded(const SeenFile& file) { return file.before.regular() && (file.uses & Use::kContent) != 0; }
+
+  // pytest renames the temporary folders of its earlier runs to delete them, and a renamed file counts as read.
+  static bool WasClearedAway(const SeenFile& file) {
+    return file.written() && Contains(file.path, "/pytest-of-") && !Lstat(file.path);
+  }
 
   // What the build has installed elsewhere is the tree's too.
   bool IsOwn(const std::string& path) const {
