@@ -1,5 +1,6 @@
 #include "tools/assay/doctor/capabilities.h"
 
+#include "tools/assay/base/companions.h"
 #include "tools/assay/observe/observation.h"
 #include "tools/assay/process/cards.h"
 #include "tools/assay/process/supervisor.h"
@@ -26,11 +27,8 @@ std::string MustRun(const Strings& argv) {
   return std::string(said.substr(0, said.find('\n')));
 }
 
-// One of assay's programs: the one that was installed beside this one, or else the one on the PATH.
-std::string CompanionProgram(const char* name) {
-  const fs::path beside = fs::read_symlink("/proc/self/exe").replace_filename(name);
-  return Stat(beside) ? beside.native() : name;
-}
+// The bare name of one that is not installed, so that running it says so.
+std::string CompanionProgram(const char* name) { return FindCompanion(name).value_or(name); }
 
 std::string TryGit() { return MustRun({"git", "--version"}); }
 std::string TryBash() { return MustRun({"bash", "--version"}); }

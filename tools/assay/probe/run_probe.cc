@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "records/startup.h"
+#include "tools/assay/base/companions.h"
 #include "tools/assay/process/card_hold.h"
 #include "tools/assay/process/supervisor.h"
 #include "tools/assay/sandbox/execute.h"
@@ -14,13 +15,10 @@ namespace {
 
 constexpr std::string_view kPrefix = "assay-probe-";
 
-fs::path OwnFolder() { return fs::read_symlink("/proc/self/exe").parent_path(); }
-
 }  // namespace
 
 std::optional<fs::path> ProbeIfInstalled(const std::string& name) {
-  const Env search = {{"PATH", OwnFolder().native() + ":" + Lookup(CurrentEnv(), "PATH")}};
-  return Contains(name, "/") ? std::nullopt : FindProgram(std::string(kPrefix) + name, search, ".");
+  return Contains(name, "/") ? std::nullopt : FindCompanion(std::string(kPrefix) + name);
 }
 
 fs::path FindProbe(const std::string& name) {

@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "tools/assay/base/companions.h"
 #include "tools/assay/mutation/generated/databases.h"
 #include "tools/assay/mutation/generated/plan.h"
 
@@ -9,9 +10,7 @@ namespace assay {
 namespace {
 
 fs::path FindMutgen() {
-  Env env = CurrentEnv();
-  env["PATH"] = fs::read_symlink("/proc/self/exe").parent_path().native() + ":" + Lookup(env, "PATH");
-  if (const std::optional<fs::path> found = FindProgram("assay-mutgen", env, ".")) {
+  if (const std::optional<fs::path> found = FindCompanion("assay-mutgen")) {
     return *found;
   }
   throw NotMeasured(
