@@ -6,6 +6,7 @@
 #include "records/failing_since.h"
 #include "records/gate_inputs.h"
 #include "records/generated_kinds.h"
+#include "records/kernel_launches.h"
 #include "records/nightly_kinds.h"
 #include "records/test_kinds.h"
 #include "records/trust_kinds.h"
@@ -14,9 +15,10 @@
 namespace records {
 
 std::vector<Kind> HarnessKinds() {
-  std::vector<Kind> kinds = KindsOf<GateResult, TestResult, GateInfo, GateInputs, EvidenceStatus, EvidenceTree,
-                                    MutantResult, MutantCheck, UnprovenTests, FailFirst, AuditFinding, LabelDecision,
-                                    Comparison, UnfinishedRun, BuildResult, FailingSince, BisectResult, Capability>();
+  std::vector<Kind> kinds =
+      KindsOf<GateResult, TestResult, GateInfo, GateInputs, EvidenceStatus, EvidenceTree, MutantResult, MutantCheck,
+              UnprovenTests, FailFirst, AuditFinding, LabelDecision, Comparison, UnfinishedRun, BuildResult,
+              FailingSince, BisectResult, Capability, KernelLaunches>();
   for (const std::vector<Kind>& more : {GeneratedKinds(), NightlyKinds(), TrustKinds()})
     kinds.insert(kinds.end(), more.begin(), more.end());
   return kinds;

@@ -42,6 +42,11 @@ struct GateResult {
   std::string commit;
   bool uncommitted = false;
   bool shared_card = false;
+  std::int64_t launches = -1, own_kernels = -1;
+  std::string unwatched;
+  bool strict = false;
+  std::int64_t strict_seed = 0;
+  std::string not_strict;
 
   FieldList Fields() {
     return {
@@ -89,6 +94,12 @@ struct GateResult {
         {"commit", &commit, "The commit that was checked out; empty where there is no history.", kOptional},
         {"uncommitted", &uncommitted, "Whether the files differed from that commit's.", kOptional},
         {"shared_card", &shared_card, "Whether --share-card had it run beside other programs.", kOptional},
+        {"launches", &launches, "How many times it launched a kernel; -1 when no card was watched.", kOptional},
+        {"own_kernels", &own_kernels, "How many of the tree's kernels it launched; likewise.", kOptional},
+        {"unwatched", &unwatched, "Why its cards were not watched, if it held any.", kOptional},
+        {"strict", &strict, "Whether it was a strict run.", kOptional},
+        {"strict_seed", &strict_seed, "The seed that repeats a strict run.", kOptional},
+        {"not_strict", &not_strict, "Why a part of a strict run was not strict.", kOptional},
     };
   }
 };
@@ -177,6 +188,8 @@ struct MutantResult {
   bool lost = false;
   std::string function;
   bool launch = false;
+  bool strict = false;
+  std::string strict_outcome;
 
   FieldList Fields() {
     return {{"mutant", &mutant, "The patch's name."},
@@ -209,7 +222,9 @@ struct MutantResult {
             {"key", &key, "SHA-256 of all that must be the same for the result to be reused.", kOptional},
             {"lost", &lost, "Whether it stands for a run whose result was lost. No earlier kill counts.", kOptional},
             {"function", &function, "The function that holds a generated mutant, as NAME:LINE.", kOptional},
-            {"launch", &launch, "Whether it only chooses how a kernel is launched.", kOptional}};
+            {"launch", &launch, "Whether it only chooses how a kernel is launched.", kOptional},
+            {"strict", &strict, "Whether the gate ran strictly.", kOptional},
+            {"strict_outcome", &strict_outcome, "For a survivor, its outcome when tried again strictly.", kOptional}};
   }
 };
 

@@ -1,5 +1,7 @@
 #include "tools/assay/cli/project.h"
 
+#include <climits>
+
 #include "tools/assay/config/host_name.h"
 #include "tools/assay/remote/hosts.h"
 #include "tools/assay/remote/remote_probe.h"
@@ -10,6 +12,9 @@ void HostFlags::Declare(Options& options) {
   options.Repeated("--on", "DEST", on, "A host to run on, as ssh names it, or `local`");
   options.Number("--wait", "SECONDS", wait_s, 0, 1e7, "How long to wait for a card");
   options.Flag("--share-card", share_card, "Run gates beside other programs on a card; probes never do");
+  options.Flag("--strict", strict, "Run GPU gates strictly, so that defects which luck hides make them fail");
+  options.Integer("--strict-seed", "N", strict_seed, 0, INT_MAX,
+                  "Run them strictly with this seed, to repeat a failure");
 }
 
 Strings HostFlags::Destinations() const {
@@ -40,7 +45,9 @@ HostedProject::HostedProject(const Workspace& workspace, const HostFlags& flags,
              {.wait_s = flags.wait_s,
               .remark = console.Remarks(),
               .activity = console.Activity(),
-              .share_card = flags.share_card}),
+              .share_card = flags.share_card,
+              .strict = flags.strict || flags.strict_seed,
+              .strict_seed = flags.strict_seed}),
       hosts_(std::make_unique<Hosts>(local_, flags.Destinations(), lanes)),
       context_{workspace.config(),
                snapshot_,

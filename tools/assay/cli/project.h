@@ -21,6 +21,8 @@ struct HostFlags {
 
   std::optional<double> wait_s;
   bool share_card = false;
+  bool strict = false;
+  std::optional<int> strict_seed;
   Strings on;
 };
 

@@ -40,6 +40,10 @@ struct Gate {
   Env env;
   bool in_place = false;  // It is built in the user's tree, and not in a copy.
   bool observe = true, observe_build = true;
+  // These three matter only to a gate that holds a card.
+  bool watch = true;        // The card library is loaded into its processes, and a pass needs some use of the card.
+  bool own_kernels = true;  // A pass needs a launch of one of the tree's kernels, if the tree has any.
+  bool strict = false;
 
   // Each key as it was written, in a form that ignores layout, order and comments; `build` is the effective one. Keys
   // that were not written are absent, so a release that adds a key changes no digest.

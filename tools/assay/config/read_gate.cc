@@ -155,6 +155,7 @@ void CheckGate(Value table, const Gate& gate) {
   refuse_if(!gate.report.empty() && !runner.has_report, "has a `report`, which its runner lacks");
   const bool describes_card = gate.needs.min_compute > 0 || gate.needs.min_memory > 0 || !gate.require_on.empty();
   refuse_if(describes_card && gate.needs.gpus == 0, "describes a card but asks for none; add `gpus = 1`");
+  refuse_if(gate.strict && !gate.watch, "is `strict`, which needs the watching that its `watch = false` turns off");
   refuse_if(!Lookup(gate.env, "CUDA_VISIBLE_DEVICES").empty(),
             "sets CUDA_VISIBLE_DEVICES, which would pass by the card locks; use `gpus`");
   refuse_if(gate.inputs == Strings(), "has empty `inputs`; leave the key out to use the whole tree");
@@ -195,6 +196,9 @@ TomlValue::Handlers GateKeys(Gate& gate) {
       {"in_place", [&](Value v) { gate.in_place = v.Bool(); }},
       {"observe", [&](Value v) { gate.observe = v.Bool(); }},
       {"observe_build", [&](Value v) { gate.observe_build = v.Bool(); }},
+      {"watch", [&](Value v) { gate.watch = v.Bool(); }},
+      {"own_kernels", [&](Value v) { gate.own_kernels = v.Bool(); }},
+      {"strict", [&](Value v) { gate.strict = v.Bool(); }},
   };
   keys.merge(RuleKeys(gate.rules));
   for (const std::string& key : kKeysOutsideDefinition) {

@@ -98,10 +98,12 @@ struct Settle {
   std::vector<std::pair<Entry, std::string>> problems;
   std::string host_name;
   std::optional<double> wait_s;
-  bool share_card = false;
+  bool share_card = false, strict = false;
+  std::optional<int> strict_seed;
 };
 void Carry(auto& wire, Settle& value) {
-  wire(value.config_text, value.config_name, value.problems, value.host_name, value.wait_s, value.share_card);
+  wire(value.config_text, value.config_name, value.problems, value.host_name, value.wait_s, value.share_card,
+       value.strict, value.strict_seed);
 }
 
 // The functions of a Host.

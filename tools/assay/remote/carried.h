@@ -47,9 +47,10 @@ void Carry(auto& wire, SharedFile& file) {
 
 // Its gate and its overlay travel beside it.
 void Carry(auto& wire, RunRequest& request) {
-  auto& [gate, overlay, filter, limits, logs, alone, clean_build, shared_file, earlier_pass, any_inputs, warm_python] =
-      request;
-  wire(filter, limits, logs, alone, clean_build, shared_file, earlier_pass, any_inputs, warm_python);
+  auto& [gate, overlay, filter, limits, logs, alone, clean_build, shared_file, earlier_pass, any_inputs, warm_python,
+         strict, explain_strict, card_sharers] = request;
+  wire(filter, limits, logs, alone, clean_build, shared_file, earlier_pass, any_inputs, warm_python, strict,
+       explain_strict, card_sharers);
 }
 
 void Carry(auto& wire, TestResult& result) {
@@ -78,10 +79,15 @@ void Carry(auto& wire, Used& used) {
   wire(unobserved, sources, programs, executable, toolchain, fetched, devices, ignored, is_beyond_inputs);
 }
 
+void Carry(auto& wire, CardUse& use) {
+  auto& [unwatched, launches, own_kernels, peak_bytes, strict_seed, not_strict] = use;
+  wire(unwatched, launches, own_kernels, peak_bytes, strict_seed, not_strict);
+}
+
 void Carry(auto& wire, RunResult& result) {
-  auto& [stage, judgement, key, finished, used, why_not_reused, build, build_seconds, in_place, shared_card,
+  auto& [stage, judgement, key, finished, used, card_use, why_not_reused, build, build_seconds, in_place, shared_card,
          command_compiles, may_be_stale, root, log, log_bytes, handed, created, shared_file] = result;
-  wire(stage, judgement, key, finished, used, why_not_reused, build, build_seconds, in_place, shared_card,
+  wire(stage, judgement, key, finished, used, card_use, why_not_reused, build, build_seconds, in_place, shared_card,
        command_compiles, may_be_stale, root, log, log_bytes, handed, created, shared_file);
 }
 

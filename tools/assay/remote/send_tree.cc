@@ -29,7 +29,7 @@ class TreeSender {
     SendFiles(survey.wanted);
     const Config& config = workspace_.config();
     connection_.Ask(calls::Settle{config.text, config.name, problems_, connection_.destination(), settings.wait_s,
-                                  settings.share_card});
+                                  settings.share_card, settings.strict, settings.strict_seed});
     return attached;
   }
 

@@ -56,6 +56,8 @@ calls::Nothing ServedProject::Do(const calls::Settle& call) {
   settings_.name = call.host_name;
   settings_.wait_s = call.wait_s;
   settings_.share_card = call.share_card;
+  settings_.strict = call.strict;
+  settings_.strict_seed = call.strict_seed;
   host_.emplace(*workspace_, snapshot_, settings_);
   return {};
 }

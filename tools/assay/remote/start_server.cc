@@ -9,7 +9,7 @@ namespace assay {
 namespace {
 
 // Raise it with any change to calls.h, or to what a call means.
-constexpr int kProtocol = 2;
+constexpr int kProtocol = 3;
 constexpr const char* kOwnProgram = "/proc/self/exe";
 
 // The shell reads ahead, so each step is one compound command, and nothing follows it before its answer has come.

@@ -83,6 +83,12 @@ void Describe(const Gate& gate, const RunResult& run, records::GateResult& resul
   result.driver = run.key.cards.driver;
   result.lease = gate.needs.exclusive;
   result.shared_card = run.shared_card;
+  result.launches = run.card_use.launches;
+  result.own_kernels = run.card_use.own_kernels;
+  result.unwatched = Printable(run.card_use.unwatched);
+  result.strict = run.card_use.strict_seed.has_value();
+  result.strict_seed = run.card_use.strict_seed.value_or(0);
+  result.not_strict = Printable(run.card_use.not_strict);
 }
 
 void ShortenAssertions(RunResult& run) {

@@ -17,6 +17,8 @@ class LocalHost : public Host {
     Progress remark, activity;
     std::string name;  // By which another machine knows this one, when it is that machine that asks.
     bool share_card = false;
+    bool strict = false;             // Every gate that is watched on a card runs strictly.
+    std::optional<int> strict_seed;  // Without one, each strict run draws its own.
   };
   LocalHost(const Workspace& workspace, const Snapshot& snapshot, Settings settings);
 

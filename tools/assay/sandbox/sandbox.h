@@ -36,6 +36,18 @@ struct RunRequest {
   std::optional<RunKey> earlier_pass;  // It makes the run needless if, after the build, its key is still the same.
   bool any_inputs = false;             // A gate that reads beyond its inputs is only not measured, and not refused.
   bool warm_python = false;            // Start as warm_python.h says. Only for a gate that loads the pytest plugin.
+  bool strict = false;                 // Even if neither the gate nor the host asks for that.
+  bool explain_strict = false;         // After a strict failure, the failed tests run again until its cause is found.
+  int card_sharers = 1;                // How many runs of this gate may use its kept cards at the same time.
+};
+
+// What a run did on its cards. Its kernel_launches records are among RunResult::handed.
+struct CardUse {
+  std::string unwatched;                         // Why it is not known, for a run that held a card.
+  std::int64_t launches = -1, own_kernels = -1;  // -1 when no card was watched.
+  std::int64_t peak_bytes = 0;                   // The most device memory that its processes had allocated.
+  std::optional<std::int64_t> strict_seed;       // Set for a strict run.
+  std::string not_strict;                        // Why a part of a strict run was not.
 };
 
 // What a run has used, as far as it was observed.
@@ -61,6 +73,7 @@ struct RunResult {
   RunKey key;
   std::optional<Finished> finished;  // Set when the command was started.
   Used used;                         // Of a mutant's runs, only the baseline has it.
+  CardUse card_use;
   std::string why_not_reused;
 
   records::Build build = records::Build::kNone;
@@ -73,7 +86,7 @@ struct RunResult {
   fs::path root;  // Of the files that it ran on.
   fs::path log;
   std::int64_t log_bytes = 0;
-  Strings handed;           // The records that the gate handed in, each with a `gate` field.
+  Strings handed;           // The records that the gate handed in and its kernel_launches, each with a `gate` field.
   Strings created;          // New files of the user's tree that git does not ignore.
   std::string shared_file;  // As the run left it.
 

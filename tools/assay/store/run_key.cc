@@ -45,7 +45,7 @@ std::string RunKey::Text() const {
   for (const Dependency& read : reads) {
     out.Add(read.kind, read.path, read.version);
   }
-  out.Add(change, host);
+  out.Add(change, host, strict);
   return out.text();
 }
 
@@ -59,7 +59,7 @@ RunKey RunKey::Parse(std::string_view text) {
   for (Dependency& read : key.reads) {
     in.Read(read.kind, read.path, read.version);
   }
-  in.Read(key.change, key.host);
+  in.Read(key.change, key.host, key.strict);
   return key;
 }
 
@@ -68,6 +68,9 @@ std::string RunKey::Hash() const { return Sha256(Text()); }
 std::string RunKey::DifferenceFrom(const RunKey& earlier) const {
   if (host != earlier.host) {
     return "its last run was on another host";
+  }
+  if (strict != earlier.strict) {
+    return strict ? "its last run was not strict" : "its last run was strict";
   }
   if (digest != earlier.digest) {
     return reads_are_whole ? "its definition changed"

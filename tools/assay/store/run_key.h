@@ -37,6 +37,7 @@ struct RunKey {
   Strings files;      // Each input outside git, as "SHA256 NAME".
   Strings variables;  // Each that the gate names or that steers a search for code, as "SHA256 NAME".
   CardDescription cards;
+  bool strict = false;
   std::vector<Dependency> reads;  // A mutant's key has none.
   std::string change;             // For a mutant: its edit, and the settings under which it is tried.
   std::string host;               // As `--on` named it. Empty for this machine.
