@@ -8,6 +8,7 @@
 #include "records/generated_kinds.h"
 #include "records/kernel_launches.h"
 #include "records/nightly_kinds.h"
+#include "records/sensitivity.h"
 #include "records/test_kinds.h"
 #include "records/trust_kinds.h"
 #include "records/unfinished_run.h"
@@ -18,7 +19,7 @@ std::vector<Kind> HarnessKinds() {
   std::vector<Kind> kinds =
       KindsOf<GateResult, TestResult, GateInfo, GateInputs, EvidenceStatus, EvidenceTree, MutantResult, MutantCheck,
               UnprovenTests, FailFirst, AuditFinding, LabelDecision, Comparison, UnfinishedRun, BuildResult,
-              FailingSince, BisectResult, Capability, KernelLaunches>();
+              FailingSince, BisectResult, Capability, KernelLaunches, KernelSensitivity>();
   for (const std::vector<Kind>& more : {GeneratedKinds(), NightlyKinds(), TrustKinds()})
     kinds.insert(kinds.end(), more.begin(), more.end());
   return kinds;
