@@ -23,6 +23,28 @@ bool EndsInName(std::string_view text) {
   return false;
 }
 
+// The names of namespaces and a function that start the text, each of which is its length and then itself. Reading them
+// here needs no demangler, which gives up on long symbols and on forms that are newer than it is.
+std::string LeadingNames(std::string_view text, bool nested) {
+  Strings names;
+  do {
+    Consume(text, "L");  // Internal linkage.
+    const auto length = static_cast<std::size_t>(ConsumeNumber(text).value_or(0));
+    if (length == 0 || length > text.size()) {
+      break;
+    }
+    if (!text.starts_with("_GLOBAL__N") && !text.starts_with("_INTERNAL_")) {
+      names.emplace_back(text.substr(0, length));
+    }
+    text.remove_prefix(length);
+  } while (nested);
+  return Join(names, "::");
+}
+
+std::string WithoutStaticPrefix(const std::string& symbol) {
+  return symbol.starts_with("__nv_static_") ? symbol.substr(symbol.find('.') + 1) : symbol;
+}
+
 }  // namespace
 
 // The forms are LENGTH_GLOBAL__N__MODULE and LENGTH_INTERNAL_MODULE inside a mangled name, and
@@ -50,13 +72,24 @@ std::string StableSymbol(std::string_view symbol) {
 }
 
 std::string Demangle(const std::string& symbol) {
-  std::string name = symbol.starts_with("__nv_static_") ? symbol.substr(symbol.find('.') + 1) : symbol;
+  std::string name = WithoutStaticPrefix(symbol);
   if (!name.starts_with("_Z")) {
     return name;
   }
   const std::unique_ptr<char, decltype(&std::free)> text(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr),
                                                          std::free);
   return text ? ReplaceAll(text.get(), "(anonymous namespace)::", "") : name;
+}
+
+std::string KernelName(const std::string& symbol) {
+  const std::string plain = WithoutStaticPrefix(StableSymbol(symbol));
+  std::string_view rest = plain;
+  if (!Consume(rest, "_Z")) {
+    return plain;
+  }
+  const bool nested = Consume(rest, "N");
+  const std::string name = LeadingNames(rest, nested);
+  return name.empty() ? plain : name;
 }
 
 }  // namespace assay

@@ -12,4 +12,8 @@ std::string StableSymbol(std::string_view symbol);
 // A name that is not mangled comes back as it is.
 std::string Demangle(const std::string& symbol);
 
+// The name with its namespaces, and without a return type, template arguments, parameters or anonymous namespaces. All
+// instances of a template have the same one. It takes a symbol as nvcc or StableSymbol gives it.
+std::string KernelName(const std::string& symbol);
+
 }  // namespace assay
