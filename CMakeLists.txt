@@ -17,6 +17,7 @@ option(ASSAY_ODR "Add the target odr_check, which finds types that are defined t
 set(ASSAY_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined or thread")
 
 include(cmake/toolchain.cmake)
+include(cmake/precompiled.cmake)
 include(cmake/targets.cmake)
 
 add_subdirectory(records)

@@ -43,15 +43,26 @@ def compile_commands() -> dict[str, str]:
     return {entry["file"]: entry["command"] for entry in json.loads(Path("build/compile_commands.json").read_text())}
 
 
+def files_read() -> dict[str, list[str]]:
+    """For each output of a compiler that is up to date, its source and then the other files that it was made from."""
+    steps = {}
+    for record in output("ninja", "-C", "build", "-n", "-t", "deps").split("\n\n"):
+        read = [line.strip() for line in record.splitlines() if line.startswith("    ")]
+        if read and "(VALID)" in record and all(Path("build", path).exists() for path in read):
+            steps[record.partition(":")[0]] = read
+    return steps
+
+
 def cache_keys() -> dict[Path, str]:
     """For each source that the build compiled, a hash of its command and of every file that it read."""
     commands = compile_commands()
     settings = output(*TIDY, "--version") + " ".join([*TIDY, *CUDA_FLAGS]) + Path(".clang-tidy").read_text()
+    steps = files_read()
+    # A source's record leaves out the library headers that were precompiled.
+    precompiled = {path for made, read in steps.items() if made.endswith(".gch") for path in read}
+    settings += "".join(content_hash(path) for path in sorted(precompiled) if "cmake_pch" not in path)
     keys = {}
-    for record in output("ninja", "-C", "build", "-n", "-t", "deps").split("\n\n"):
-        read = [line.strip() for line in record.splitlines() if line.startswith("    ")]
-        if not read or "(VALID)" not in record or not all(Path("build", path).exists() for path in read):
-            continue
+    for read in steps.values():
         source = Path("build", read[0]).resolve()
         if str(source) in commands:
             text = settings + commands[str(source)].replace(ROOT, "") + "".join(map(content_hash, read))
@@ -59,13 +70,19 @@ def cache_keys() -> dict[Path, str]:
     return keys
 
 
+def command_for(source: Path) -> str:
+    """A source that the build does not compile gets the command of its nearest neighbour."""
+    alike = [name for name in compile_commands() if name.endswith(source.suffix)]
+    return compile_commands()[max(alike, key=lambda name: len(os.path.commonpath([name, source])))]
+
+
 @functools.cache
 def flags_of(source: Path) -> tuple[str, ...]:
-    """Those that can change what the source means."""
-    command = compile_commands()[str(source)].replace("-isystem ", "-isystem")
+    """Those that can change what the source means. Precompiled headers are left out, so a missing #include shows."""
+    command = command_for(source).replace("-isystem ", "-isystem")
     words = shlex.split(command)
     if source.suffix != ".cu":
-        return tuple(word for word in words if re.match("-(std=|[DIfm]|isystem)", word))
+        return tuple(word for word in words if re.match("-(std=|[DIm]|f(?!pch)|isystem)", word))
     nvcc = next(Path(word) for word in words if Path(word).name == "nvcc")
     shared = (word for word in words if re.match("-(std=|[DI])", word))
     return (*CUDA_FLAGS, f"--cuda-path={nvcc.resolve().parents[1]}", *shared)
@@ -88,8 +105,8 @@ def batches_of(sources: list[Path]) -> list[list[Path]]:
 
 def clean_among(batch: list[Path]) -> list[Path]:
     if len(batch) == 1:
-        flags = ("--", *flags_of(batch[0])) if batch[0].suffix == ".cu" else ("-p", "build")
-        return batch if subprocess.run([*TIDY, str(batch[0]), *flags], check=False).returncode == 0 else []
+        alone = subprocess.run([*TIDY, str(batch[0]), "--", *flags_of(batch[0])], check=False)
+        return batch if alone.returncode == 0 else []
     with tempfile.NamedTemporaryFile("w", suffix=batch[0].suffix) as joined:
         joined.write("".join(source.read_text() for source in batch))
         joined.flush()

@@ -30,7 +30,13 @@ endif()
 # With a base folder, scratch copies and other checkouts share cache entries with this tree.
 find_program(CCACHE ccache)
 if(CCACHE)
-  set(CMAKE_CXX_COMPILER_LAUNCHER env "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}" "${CCACHE}")
+  set(ccache_settings "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}")
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    # These are for precompiled.cmake. With such headers ccache's keys depend on its direct mode, which assay turns off
+    # in its copies, so it is off here too.
+    list(APPEND ccache_settings CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_PCH_EXTSUM=1 CCACHE_NODIRECT=1)
+  endif()
+  set(CMAKE_CXX_COMPILER_LAUNCHER env ${ccache_settings} "${CCACHE}")
   set(CMAKE_CUDA_COMPILER_LAUNCHER ${CMAKE_CXX_COMPILER_LAUNCHER})
 endif()
 

@@ -7,6 +7,7 @@ function(add_gates pattern)
     assay_add_gate(gate_${name} "${source}")
     target_link_libraries(gate_${name} PRIVATE records GTest::gmock ${ARGN})
     target_compile_options(gate_${name} PRIVATE -O0) # Optimising assertions takes longer than running them.
+    assay_use_precompiled(gate_${name} test_headers)
     # CTest counts a skipped test, for which the binary exits 3, as skipped.
     gtest_discover_tests(gate_${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600)
   endforeach()

@@ -12,6 +12,7 @@ list(APPEND sources "${CMAKE_CURRENT_BINARY_DIR}/scripts.cc")
 assay_library(assay_core SOURCES ${sources} LIBS records measure Threads::Threads)
 target_link_libraries(assay_core PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus
                                          OpenSSL::Crypto "${PCRE2_LIBRARY}" "${PUGIXML_LIBRARY}" "${ZLIB_LIBRARY}")
+assay_use_precompiled(assay_core harness_headers)
 # CLI11 and toml++ take long to optimise, and run once.
 set_source_files_properties(cli/command_line.cc config/toml_table.cc PROPERTIES COMPILE_OPTIONS -O1)
 set_source_files_properties(cli/command_line.cc remote/start_server.cc

@@ -8,4 +8,5 @@ target_link_libraries(sample_benchmark PRIVATE benchmark::benchmark benchmark::b
 
 assay_library(assay_testing SOURCES fake_host.cc project.cc samples.cc sshd.cc LIBS assay_core)
 target_compile_options(assay_testing PRIVATE -O0)
+assay_use_precompiled(assay_testing test_headers)
 add_dependencies(assay_testing assay sample_gtest sample_benchmark)
