@@ -70,6 +70,15 @@ TEST_F(Audit, FindsASafeguardThatIsTurnedOff) {
             "3 needs_review built_in_place new");
 }
 
+TEST_F(Audit, FindsACardThatIsWatchedLess) {
+  const auto with = [](const std::string& key) { return "sed -i '/gate.other/a " + key + "' assay.toml"; };
+  EXPECT_EQ(Of(with("watch = false")), "1 loosened watching_dropped other");
+  EXPECT_EQ(Of(with("own_kernels = false")), "1 loosened watching_dropped other");
+  EXPECT_EQ(Of(with("strict = true")), "0");
+  Must("git branch -f main");
+  EXPECT_EQ(Of("sed -i /^strict/d assay.toml"), "1 loosened strict_dropped other");
+}
+
 TEST_F(Audit, FindsANewSharedPath) {
   EXPECT_EQ(Of("printf '[mutants]\\nshare = [\"deps/a\"]' >>assay.toml"), "1 loosened path_shared deps/a");
   Must("git branch -f main");

@@ -59,8 +59,9 @@ constexpr Row kSubcommands[] = {
     {kMeasure, "compare", MakeCompare, "Say whether something has become faster or slower",
      "assay compare base.jsonl new.jsonl\n  assay compare --run './old --decode' './new --decode'"},
     {kMeasure, "kernels", MakeKernels,
-     "Say which CUDA kernels differ between two binaries, and hold spills to a ratchet",
-     "assay kernels old/engine build/engine\n  assay kernels build/engine --ratchet spills.toml"},
+     "Say which kernels no gate launched and which a change altered, and hold spills to a ratchet",
+     "assay kernels --launched\n  assay kernels --since main\n  assay kernels old/engine build/engine\n  assay kernels "
+     "build/engine --ratchet spills.toml"},
     {kTrack, "nightly", MakeNightly, "Run a lane's gates, mutants and probes, or one shard of them",
      "assay nightly gpu --shard 2/4 --run-id 1041 --times history --out shards/2.jsonl"},
     {kTrack, "merge", MakeMerge, "Put shards together, and give the whole run a verdict",

@@ -1,7 +1,12 @@
 #include "records/startup.h"
+#include "tools/assay/cli/project.h"
 #include "tools/assay/cli/shared.h"
+#include "tools/assay/cli/show_coverage.h"
+#include "tools/assay/coverage/compare.h"
 #include "tools/assay/kernels/comparison.h"
 #include "tools/assay/kernels/summary.h"
+#include "tools/assay/policy/collect.h"
+#include "tools/assay/process/interrupt.h"
 #include "tools/assay/store/store.h"
 
 namespace assay {
@@ -14,13 +19,79 @@ class KernelsCommand : public Subcommand {
   void Declare(Options& options) override {
     options.Repeated("binaries", "[BASE] NEW", binaries_,
                      "Programs, libraries, objects or cubins. One alone is listed");
+    options.Flag("--launched", launched_, "List the tree's kernels that no gate launched");
+    options.Optional("--since", "REV", since_, "Find the kernels that the change altered, and who launched each");
+    options.Flag("--by-source", by_source_, "With --since: compare sources and build nothing");
+    options.Repeated("--gate", "GATE", gates_, "Count only the launches of this gate");
+    options.Repeated("--lane", "LANE", lanes_, "Count only the launches of a lane's gates");
+    options.Repeated("--on", "DEST", on_, "Not supported: --since needs no GPU, and builds on this machine");
     options.Optional("--ratchet", "FILE", ratchet_, "Fail when a kernel spills more than this file allows");
     options.Flag("--update", update_, "Write the present spills to the ratchet");
-    options.Flag("--all", all_, "Show identical kernels too");
+    options.Flag("--all", all_, "Show launched or identical kernels too");
     options.Optional("--out", "FILE", out_, "Write the records to a file too");
   }
 
   int Run(Console& console) override {
+    CheckFlags();
+    return launched_ || since_ ? RunOnTree(console) : RunOnBinaries(console);
+  }
+
+ private:
+  void CheckFlags() const {
+    if (!on_.empty()) {
+      throw Refused(
+          "`assay kernels` takes no --on. It reads the results that `assay run --on` stored here, and --since "
+          "builds on this machine; where that has no CUDA toolkit, add --by-source");
+    }
+    const bool names_binaries = !binaries_.empty() || ratchet_ || update_;
+    if (static_cast<int>(launched_) + static_cast<int>(since_.has_value()) + static_cast<int>(names_binaries) != 1) {
+      throw Refused("give one of --launched, --since REV, two binaries to compare, or one binary to list");
+    }
+    if (by_source_ && !since_) {
+      throw Refused("--by-source needs --since REV");
+    }
+    if (names_binaries && (!gates_.empty() || !lanes_.empty())) {
+      throw Refused("--gate and --lane need --launched or --since REV");
+    }
+  }
+
+  int RunOnTree(Console& console) const {
+    const Workspace workspace = Workspace::Open();
+    const Gates gates = GpuGates(workspace.config().Select(gates_, lanes_));
+    if (gates.empty()) {
+      throw NotMeasured("there is no gate with `gpus` to launch a kernel");
+    }
+    KeepRecords(workspace, out_, console);
+    const Coverage coverage = since_ ? OfChange(workspace, gates, console) : OfTree(workspace, gates);
+    ShowCoverage(coverage, all_ || since_, console);
+    if (coverage.summary.verdict != Verdict::kPass && coverage.summary.kernels > 0) {
+      console.Say(
+          fmt::format("next: {}", coverage.summary.gaps.empty()
+                                      ? kHowToLaunch
+                                      : "get a watched pass of those gates, or leave them out with --gate or --lane"));
+    }
+    return ExitCode(coverage.summary.verdict);
+  }
+
+  static Coverage OfTree(const Workspace& workspace, const Gates& gates) {
+    const Snapshot snapshot = workspace.Snap();
+    return CoverageOfTree(KernelsOfTree(workspace.root(), snapshot, workspace.state()),
+                          CollectLaunches(workspace, snapshot, gates, Counting::kMeasuredRuns));
+  }
+
+  Coverage OfChange(const Workspace& workspace, const Gates& gates, Console& console) const {
+    if (!workspace.history()) {
+      throw Refused("this copy has no git history; run `assay kernels --since` in the repository");
+    }
+    CatchInterrupts();
+    const HostedProject project(workspace, {}, {}, console);
+    const KernelComparison request{*since_, TreeBeforeRuns(workspace, project.snapshot()),
+                                   by_source_ ? "--by-source was given" : ""};
+    return CoverageOfChanges(CompareSince(workspace, project.context(), request),
+                             CollectLaunches(workspace, project.snapshot(), gates, Counting::kPasses));
+  }
+
+  int RunOnBinaries(Console& console) const {
     const KernelReport report = ReportOnKernels(Request(), console.Remarks());
     const std::optional<Workspace> workspace = WorkspaceIfAny();
     if (workspace) {
@@ -41,7 +112,6 @@ class KernelsCommand : public Subcommand {
     return ExitCode(report.summary.verdict);
   }
 
- private:
   KernelRequest Request() const {
     if (binaries_.empty() || binaries_.size() > 2) {
       throw Refused("name two binaries to compare, or one to list");
@@ -90,9 +160,9 @@ class KernelsCommand : public Subcommand {
     }
   }
 
-  Strings binaries_;
-  std::optional<std::string> ratchet_, out_;
-  bool update_ = false, all_ = false;
+  Strings binaries_, gates_, lanes_, on_;
+  std::optional<std::string> ratchet_, out_, since_;
+  bool update_ = false, all_ = false, launched_ = false, by_source_ = false;
 };
 
 }  // namespace

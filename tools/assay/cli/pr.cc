@@ -6,8 +6,11 @@
 #include "tools/assay/author/plan.h"
 #include "tools/assay/cli/project.h"
 #include "tools/assay/cli/run_report.h"
+#include "tools/assay/cli/show_coverage.h"
 #include "tools/assay/cli/show_verdicts.h"
+#include "tools/assay/coverage/compare.h"
 #include "tools/assay/mutation/curated/run.h"
+#include "tools/assay/policy/collect.h"
 #include "tools/assay/process/interrupt.h"
 #include "tools/assay/run/run_gates.h"
 
@@ -35,6 +38,21 @@ class Runs {
     RunReport report(console_, no_junit, {.name_width = width});
     const RunOptions options{.jobs = jobs_, .reuse = reuse, .wants_tests = console_.json()};
     RunGates(context_, ran_, options, [&](const GateRun& run) { report.Add(run); });
+  }
+
+  // The machine code of gates that are built on other hosts cannot be read here.
+  void CompareKernelsIfDue(const Assessment& now, const std::string& base, bool builds_here) {
+    const std::optional<records::KernelCheck>& check = now.found.gates.kernels;
+    // Another machine's comparison says nothing of what the gates launched here.
+    if (!check || (check->compared && !CollectEvidence(workspace_, context_.snapshot, gates_).comparisons.empty())) {
+      return;
+    }
+    console_.Say("comparing kernels");
+    const KernelComparison request{base, TreeBeforeRuns(workspace_, context_.snapshot),
+                                   builds_here ? "" : "the gates are built on another host"};
+    const KernelChanges changes = CompareSince(workspace_, context_, request);
+    const GateLaunches launches = CollectLaunches(workspace_, context_.snapshot, gates_, Counting::kPasses);
+    ShowCoverage(CoverageOfChanges(changes, launches), true, console_);
   }
 
   void TryLackingMutants(const Assessment& now) {
@@ -169,6 +187,9 @@ class PrCommand : public Subcommand {
     Attempt("run every gate", console, [&] { runs.RunLackingGates(before, changed_); });
     StopIfInterrupted();
     const Assessment after = draft.Assess(destination);
+    const bool builds_here = hosts_.on.empty() || Has(hosts_.on, "local");
+    Attempt("compare the kernels", console, [&] { runs.CompareKernelsIfDue(after, base, builds_here); });
+    StopIfInterrupted();
     Attempt("try the mutants", console, [&] { runs.TryLackingMutants(after); });
     StopIfInterrupted();
     if (!no_prove_) {

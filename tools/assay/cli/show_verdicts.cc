@@ -20,6 +20,9 @@ void EmitVerification(const TrustedVerification& found, bool has_base, Console& 
   for (const records::SignatureStatus& status : found.signatures) {
     console.Emit(status);
   }
+  if (found.gates.kernels) {
+    console.Emit(*found.gates.kernels);
+  }
   if (found.review) {
     console.Emit(*found.review);
   }

@@ -76,7 +76,7 @@ std::string Subject(const Results& rows, const Places& places) {
 
 void AddLines(const Results& rows, const std::string& verb, const Facts& facts_of, Strings& lines) {
   for (const Group& group : Grouped(rows, facts_of)) {
-    lines.push_back(fmt::format("{} {} {}", Subject(rows, group.rows), verb, Whole(Join(group.facts))));
+    lines.emplace_back(Trim(fmt::format("{} {} {}", Subject(rows, group.rows), verb, Whole(Join(group.facts)))));
   }
 }
 
@@ -104,7 +104,17 @@ Strings ConditionNotes(const Results& rows) {
   const auto in_place = [](const GateResult& row) { return IfSet(row.in_place, "in_place"); };
   const auto shared_card = [](const GateResult& row) { return IfSet(row.shared_card, "--share-card"); };
   const auto unobserved = [](const GateResult& row) { return IfSet(!row.unobserved.empty(), row.unobserved); };
+  const auto strict = [](const GateResult& row) { return IfSet(row.strict, ""); };
+  const auto seed = [](const GateResult& row) {
+    return IfSet(row.strict && row.verdict == Verdict::kFail, fmt::format("--strict-seed {}", row.strict_seed));
+  };
+  const auto not_strict = [](const GateResult& row) { return IfSet(!row.not_strict.empty(), row.not_strict); };
+  const auto unwatched = [](const GateResult& row) { return IfSet(!row.unwatched.empty(), row.unwatched); };
   Strings notes;
+  AddLines(rows, "ran strictly", strict, notes);
+  AddLines(rows, "failed with", seed, notes);
+  AddLines(rows, "not wholly strict:", not_strict, notes);
+  AddLines(rows, "not watched on the card:", unwatched, notes);
   AddLines(rows, "ran in the author's own tree, with", in_place, notes);
   AddLines(rows, "ran beside other programs on the card, with", shared_card, notes);
   AddLines(rows, "not observed:", unobserved, notes);

@@ -45,6 +45,8 @@ std::string Evidence::Payload() const {
   WriteEach(proofs, text);
   WriteEach(lapses, text);
   WriteEach(trees, text);
+  WriteEach(comparisons, text);
+  WriteEach(changed_kernels, text);
   for (const std::string& line : measurements) {
     text += line + "\n";
   }
@@ -55,7 +57,8 @@ void Evidence::AddPayload(std::string_view payload) {
   for (const std::string_view line : Split(payload, '\n')) {
     const std::string kind = records::KindOfLine(line);
     const bool ours = ReadInto(results, kind, line) || ReadInto(mutants, kind, line) || ReadInto(proofs, kind, line) ||
-                      ReadInto(lapses, kind, line) || ReadInto(trees, kind, line);
+                      ReadInto(lapses, kind, line) || ReadInto(trees, kind, line) ||
+                      ReadInto(comparisons, kind, line) || ReadInto(changed_kernels, kind, line);
     if (!ours) {
       measurements.emplace_back(line);
     }
@@ -78,7 +81,8 @@ std::size_t Evidence::BlockOf(const GateResult* result) const {
 
 bool IsBlockKind(std::string_view kind) {
   return Has({GateResult::kKind.name, MutantResult::kKind.name, records::FailFirst::kKind.name,
-              EvidenceStatus::kKind.name, records::EvidenceTree::kKind.name, records::PayloadSignature::kKind.name},
+              EvidenceStatus::kKind.name, records::EvidenceTree::kKind.name, records::PayloadSignature::kKind.name,
+              records::KernelCoverage::kKind.name, records::KernelUse::kKind.name},
              kind);
 }
 

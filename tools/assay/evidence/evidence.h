@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "records/kernel_coverage.h"
 #include "tools/assay/evidence/decision.h"
 #include "tools/assay/evidence/seal.h"
 
@@ -17,6 +18,8 @@ struct Evidence {
   std::vector<records::FailFirst> proofs;
   std::vector<EvidenceStatus> lapses;  // Gates that were stale or had no result when the block was made.
   std::vector<records::EvidenceTree> trees;
+  std::vector<records::KernelCoverage> comparisons;  // Of a change's kernels with its base's.
+  std::vector<records::KernelUse> changed_kernels;
   Strings measurements;  // Records of any other kind.
 
   // Who vouches for parts of the above, and the receipts that came with it. Neither is in the payload.

@@ -96,14 +96,19 @@ std::string Kills(const Row& row, std::string_view after) {
   return row.mutants == 0 ? "" : fmt::format("{} of {}{}", row.killed, row.mutants, after);
 }
 
+std::string OwnKernels(const GateResult& result) {
+  return result.own_kernels < 0 ? "" : std::to_string(result.own_kernels);
+}
+
 Strings FullCells(const Row& row) {
   if (row.result == nullptr) {
-    return {Whole(row.gate), row.verdict, "", "", "", "", "", "", Kills(row, " killed"), ""};
+    return {Whole(row.gate), row.verdict, "", "", "", "", "", "", "", Kills(row, " killed"), ""};
   }
   const GateResult& result = *row.result;
   return {Whole(row.gate) + (result.narrowed ? " (narrowed)" : ""),
           row.verdict,
           TestCounts(result),
+          OwnKernels(result),
           Whole(result.card),
           Whole(result.driver),
           std::string(Name(result.build)),
@@ -115,8 +120,12 @@ Strings FullCells(const Row& row) {
 
 Strings BriefCells(const Row& row) {
   const auto unless_zero = [](std::int64_t count) { return count == 0 ? "" : std::to_string(count); };
-  return {Whole(row.gate), std::to_string(row.result->passed), unless_zero(row.result->failed),
-          unless_zero(row.result->skipped), Kills(row, "")};
+  return {Whole(row.gate),
+          std::to_string(row.result->passed),
+          unless_zero(row.result->failed),
+          unless_zero(row.result->skipped),
+          OwnKernels(*row.result),
+          Kills(row, "")};
 }
 
 // The cells that brief rows have in common are the caption of their table.
@@ -133,9 +142,16 @@ std::string BriefCaption(const Row& row) {
   return Join(parts, "; ") + "\n\n";
 }
 
+void DropKernelsIfUnwatched(std::vector<Strings>& table) {
+  constexpr std::ptrdiff_t kColumn = 3;
+  if (std::all_of(table.begin() + 1, table.end(), [](const Strings& row) { return row[kColumn].empty(); })) {
+    std::ranges::for_each(table, [](Strings& row) { row.erase(row.begin() + kColumn); });
+  }
+}
+
 std::string Tables(const std::vector<Row>& rows) {
-  std::vector<Strings> full = {
-      {"Gate", "Verdict", "Tests", "Card", "Driver", "Build", "Date (UTC)", "Duration", "Mutants", "Command"}};
+  std::vector<Strings> full = {{"Gate", "Verdict", "Tests", "Own kernels", "Card", "Driver", "Build", "Date (UTC)",
+                                "Duration", "Mutants", "Command"}};
   std::map<std::pair<Rank, std::string>, std::vector<Strings>> brief;
   for (const Row& row : rows) {
     if (row.result != nullptr && IsBrief(*row.result)) {
@@ -144,9 +160,10 @@ std::string Tables(const std::vector<Row>& rows) {
       full.push_back(FullCells(row));
     }
   }
+  DropKernelsIfUnwatched(full);
   std::string text = full.size() > 1 ? MarkdownTable(full) : "";
   for (auto& [group, table] : brief) {
-    table.insert(table.begin(), Strings{"Gate", "Passed", "Failed", "Skipped", "Mutants killed"});
+    table.insert(table.begin(), Strings{"Gate", "Passed", "Failed", "Skipped", "Own kernels", "Mutants killed"});
     DropEmptyColumns(table, 2);
     text += group.second + MarkdownTable(table);
   }

@@ -47,7 +47,11 @@ GateResult WithoutText(const GateResult& result) {
           .started = result.started,
           .lost = result.lost,
           .in_place = result.in_place,
-          .shared_card = result.shared_card};
+          .shared_card = result.shared_card,
+          .launches = result.launches,
+          .own_kernels = result.own_kernels,
+          .strict = result.strict,
+          .strict_seed = result.strict_seed};
 }
 
 // The tools that decide most about a kernel's results, which are the last to lose their place.
@@ -74,7 +78,8 @@ MutantResult WithoutText(const MutantResult& mutant) {
           .compute = Compute(mutant.compute),
           .finished_us = mutant.finished_us,
           .reused = mutant.reused,
-          .lost = mutant.lost};
+          .lost = mutant.lost,
+          .strict = mutant.strict};
 }
 
 // An assertion of several indented lines is shown on one.
@@ -133,6 +138,41 @@ class Publisher {
 
   EvidenceStatus Lapse(const EvidenceStatus& lapse) const {
     return {.gate = lapse.gate, .status = lapse.status, .reason = Text(lapse.reason)};
+  }
+
+  // `verify` decides by the ids, so all of them stay. Gaps are shown only beside kernels that lack a launch.
+  records::KernelCoverage Comparison(records::KernelCoverage whole) const {
+    std::ranges::transform(whole.lacking_ids, whole.lacking_ids.begin(), Hash);
+    std::ranges::transform(whole.launched_ids, whole.launched_ids.begin(), Hash);
+    return {.verdict = whole.verdict,
+            .reason = Text(whole.reason),
+            .kernels = whole.kernels,
+            .gaps = whole.lacking_ids.empty() ? Strings() : Shortened(whole.gaps, detail_.names),
+            .base = Hash(whole.base),
+            .digest = Hash(whole.digest),
+            .base_digest = Hash(whole.base_digest),
+            .by_source = Text(whole.by_source),
+            .lacking_ids = whole.lacking_ids,
+            .launched_ids = whole.launched_ids,
+            .finished_us = whole.finished_us};
+  }
+
+  // Those that lack a launch come first, and so are the last to lose their rows.
+  std::vector<records::KernelUse> ChangedKernels(std::vector<records::KernelUse> kernels) const {
+    kernels.resize(std::min(kernels.size(), detail_.mutant_rows));
+    for (records::KernelUse& kernel : kernels) {
+      kernel = {.kernel = Text(kernel.kernel, kKernelNameBytes),
+                .file = Text(kernel.file, 2 * kNameBytes),
+                .line = kernel.line,
+                .status = kernel.status,
+                .reason = Text(kernel.reason, 2 * kNameBytes),
+                .excuse = Text(kernel.excuse, 2 * kNameBytes),
+                .change = Text(kernel.change, kWordBytes),
+                .launches = kernel.launches,
+                .gates = Shortened(kernel.gates, std::min(detail_.names, kMostTestsInALine)),
+                .tests = Shortened(kernel.tests, std::min(detail_.names, kMostTestsInALine))};
+    }
+    return kernels;
   }
 
   // The last record says how many had no room.
@@ -208,6 +248,8 @@ class Publisher {
     row.files = Names(result.files, detail_.names);
     row.untracked = Untracked(result.untracked);
     row.unobserved = Text(result.unobserved, 2 * kNameBytes);
+    row.unwatched = Text(result.unwatched, 2 * kNameBytes);
+    row.not_strict = Text(result.not_strict, 2 * kNameBytes);
     row.toolchain = Shortened(MostTellingFirst(result.toolchain), 2 * detail_.names);
     row.fetched = Shortened(result.fetched, 2 * detail_.names);
     row.ignored = Shortened(result.ignored, std::min(detail_.names, kMostTestsInALine));
@@ -330,6 +372,7 @@ Evidence Publishable(const Evidence& evidence, const Detail& detail, const Redac
   Publisher publisher(detail, redactor);
   Evidence published{.mutants = publisher.Mutants(evidence.mutants),
                      .trees = evidence.trees,
+                     .changed_kernels = publisher.ChangedKernels(evidence.changed_kernels),
                      .measurements = publisher.Measurements(evidence.measurements)};
   for (const auto& item : evidence.ResultsByGate()) {
     publisher.AddResults(Decide(item.second), published.results);
@@ -339,6 +382,9 @@ Evidence Publishable(const Evidence& evidence, const Detail& detail, const Redac
   }
   for (const EvidenceStatus& lapse : evidence.lapses) {
     published.lapses.push_back(publisher.Lapse(lapse));
+  }
+  for (const records::KernelCoverage& comparison : evidence.comparisons) {
+    published.comparisons.push_back(publisher.Comparison(comparison));
   }
   return published;
 }

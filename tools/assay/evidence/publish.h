@@ -17,7 +17,7 @@ struct Detail {
   std::size_t names = 10;    // In a list of tests or files. A list of tools has twice as many.
   std::size_t text_bytes = 600;
   std::size_t measurements = 200;
-  std::size_t mutant_rows = 40;
+  std::size_t mutant_rows = 40;  // And as many of changed kernels.
   Brief brief = Brief::kNone;
   std::size_t skipped_ids = SIZE_MAX;  // A result that has more keeps none.
 };

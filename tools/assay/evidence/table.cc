@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tools/assay/evidence/changed_kernels.h"
 #include "tools/assay/evidence/conditions.h"
 #include "tools/assay/evidence/gate_rows.h"
 #include "tools/assay/evidence/markdown.h"
@@ -57,8 +58,8 @@ std::string MutantTable(const MutantResults& mutants, const NameSet& gates_with_
   for (const MutantResult* mutant : mutants) {
     if (!mutant->mutant.empty()) {
       rows.push_back({Whole(mutant->mutant), Whole(mutant->gate), Whole(mutant->baseline),
-                      std::string(Name(mutant->outcome)), Whole(Join(mutant->killed_by)),
-                      Whole(mutant->old_tests_outcome), Whole(mutant->card)});
+                      std::string(Name(mutant->outcome)) + (mutant->strict ? ", strict" : ""),
+                      Whole(Join(mutant->killed_by)), Whole(mutant->old_tests_outcome), Whole(mutant->card)});
     }
   }
   DropEmptyColumns(rows, kFixedColumns);
@@ -119,8 +120,9 @@ std::string RenderTable(Evidence evidence, const std::string& key) {
   Strings notes = gates.Notes();
   std::ranges::copy(ConditionNotes(gates.results()), std::back_inserter(notes));
   std::ranges::copy(ProofAndInputNotes(evidence), std::back_inserter(notes));
-  return Join({gates.Heading(), gates.OpenRows(), Bullets(notes), OpenMutantSection(evidence, gates.names()),
-               gates.FoldedRows(), KilledMutantSection(evidence, gates.names()),
+  return Join({gates.Heading(), UnlaunchedKernelSection(evidence), gates.OpenRows(), Bullets(notes),
+               OpenMutantSection(evidence, gates.names()), gates.FoldedRows(),
+               KilledMutantSection(evidence, gates.names()), ChangedKernelSection(evidence),
                Folded("Toolchain", Bullets(ToolchainItems(gates.results()))), MeasurementSection(evidence.measurements),
                generated, kernels, FileSection(evidence, gates.results()), SignedLine(key)},
               "");

@@ -71,14 +71,16 @@ class ElfFile {
 };
 
 void ReadSymbols(const ElfFile& elf, std::size_t table, Cubin& cubin) {
+  constexpr unsigned kCudaEntry = 0x10;  // STO_CUDA_ENTRY
   const Elf64_Shdr& header = elf.headers[table];
   for (std::size_t at = 0; at < header.sh_size; at += sizeof(Elf64_Sym)) {
     const auto symbol = At<Elf64_Sym>(cubin.sections[table].bytes, at);
     const std::string_view name = StringAt(elf.Content(header.sh_link), symbol.st_name);
     const std::size_t section = symbol.st_shndx < cubin.sections.size() ? symbol.st_shndx : 0;
     const bool whole_section = ELF64_ST_TYPE(symbol.st_info) == STT_SECTION;
-    cubin.symbols.push_back(
-        {name, section, symbol.st_value, whole_section ? cubin.sections[section].size : symbol.st_size});
+    cubin.symbols.push_back({name, section, symbol.st_value,
+                             whole_section ? cubin.sections[section].size : symbol.st_size,
+                             (symbol.st_other & kCudaEntry) != 0});
   }
 }
 

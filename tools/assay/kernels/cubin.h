@@ -23,6 +23,7 @@ struct Cubin {
     std::string_view name;
     std::size_t section = 0;  // 0 when it is defined elsewhere.
     std::uint64_t offset = 0, size = 0;
+    bool entry = false;  // It is a kernel, and not a device function.
   };
   struct Attribute {
     std::uint8_t id;

@@ -3,37 +3,61 @@
 #include <algorithm>
 #include <mutex>
 
+#include "tools/assay/base/regex.h"
+#include "tools/assay/kernels/c_tokens.h"
 #include "tools/assay/kernels/python_module.h"
 #include "tools/assay/tree/hash_cache.h"
 
 namespace assay {
 namespace {
 
-constexpr std::size_t kMaxSource = 64 * kMiB;
 constexpr std::size_t kMaxHeadTokens = 2000;  // Outside brackets, between `__global__` and the body.
 
-// The lines of tokens that are asked for in the order of the text.
-class LineCounter {
- public:
-  explicit LineCounter(std::string_view text) : counted_(text.data()) {}
+constexpr std::string_view kExcuseMark = "assay-unlaunched";
 
-  std::int64_t LineOf(const Token& token) {
-    line_ += std::count(std::exchange(counted_, token.text.data()), token.text.data(), '\n');
-    return line_;
-  }
-
- private:
-  const char* counted_;
-  std::int64_t line_ = 1;
+struct Excuse {
+  std::string name, reason;  // The name is empty for one that stands at its kernel.
+  std::size_t offset = 0;
 };
 
-bool StartsDirective(const Tokens& tokens, std::size_t at) { return tokens[at].starts_line && tokens.Is(at, "#"); }
-
-std::size_t NextLine(const Tokens& tokens, std::size_t at) {
-  for (++at; at < tokens.size() && !tokens[at].starts_line;) {
-    ++at;
+// Each starts a comment. One with no reason excuses nothing.
+std::vector<Excuse> ExcusesOf(std::string_view text) {
+  thread_local Regex form(
+      R"((?m)(?://|#|/\*|^[ \t]*\*)[ \t]*assay-unlaunched(?:\(([\w:]+)\))?:((?:(?!\*/)[^\r\n])*+))");
+  std::vector<Excuse> excuses;
+  for (std::size_t at = 0; Contains(text.substr(at), kExcuseMark) && form.Search(text, at); at = form.End()) {
+    if (const std::string reason(Trim(Printable(form.Group(2)))); !reason.empty()) {
+      excuses.push_back({std::string(form.Group(1)), reason, form.End()});
+    }
   }
-  return at;
+  return excuses;
+}
+
+// From the line after the token before the declaration, to the end of the line that has the kernel's name.
+std::string ExcuseAt(std::string_view text, const Token& before, const Token& name) {
+  const auto line_end = [&](const Token& token) {
+    return std::min(text.find('\n', token.text.data() + token.text.size() - text.data()), text.size());
+  };
+  const std::size_t start = before.text.empty() ? 0 : line_end(before);
+  const std::vector<Excuse> excuses = ExcusesOf(text.substr(start, line_end(name) - start));
+  const auto unnamed = std::ranges::find(excuses, "", &Excuse::name);
+  return unnamed == excuses.end() ? "" : unnamed->reason;
+}
+
+// The comment also declares a kernel that is not seen otherwise, such as one that a macro defines.
+void AddNamedExcuses(const std::string& path, std::string_view text, std::vector<DeclaredKernel>& kernels) {
+  for (const Excuse& excuse : ExcusesOf(text)) {
+    if (excuse.name.empty()) {
+      continue;
+    }
+    if (std::ranges::count(kernels, excuse.name, &DeclaredKernel::name) == 0) {
+      const std::int64_t line = std::count(text.begin(), text.begin() + excuse.offset, '\n') + 1;
+      kernels.push_back({.name = excuse.name, .file = path, .line = line});
+    }
+    for (DeclaredKernel& kernel : kernels) {
+      kernel.excuse = kernel.name == excuse.name ? excuse.reason : kernel.excuse;
+    }
+  }
 }
 
 // The place before the template arguments that end at `at`, or else `at`.
@@ -42,11 +66,6 @@ std::size_t BeforeTemplateArguments(const Tokens& tokens, std::size_t at, std::s
     depth += static_cast<int>(tokens.Is(at, ">")) - static_cast<int>(tokens.Is(at, "<"));
   }
   return at;
-}
-
-bool IsAttribute(std::string_view word) {
-  return (word.starts_with("__") && word.ends_with("__")) ||
-         IsAmong(word, {"alignas", "decltype", "noexcept", "throw", "__declspec", "_Pragma", "void"});
 }
 
 // The name of the function whose `__global__` is here, if it has a body. Macros may take arguments before the name, so
@@ -120,10 +139,14 @@ std::vector<DeclaredKernel> CudaKernels(const std::string& path, std::string_vie
   for (std::size_t at = 0; at < tokens.size(); at = StartsDirective(tokens, at) ? NextLine(tokens, at) : at + 1) {
     const std::size_t name = tokens.Is(at, "__global__") ? DefinedName(tokens, at) : kNoToken;
     if (name != kNoToken) {
-      kernels.push_back({.name = QualifiedName(tokens, name), .file = path, .line = lines.LineOf(tokens[name])});
+      kernels.push_back({.name = QualifiedName(tokens, name),
+                         .file = path,
+                         .line = lines.LineOf(tokens[name]),
+                         .excuse = ExcuseAt(text, tokens[DeclarationStart(tokens, at) - 1], tokens[name])});
       at = name;
     }
   }
+  AddNamedExcuses(path, text, kernels);
   return kernels;
 }
 
@@ -182,6 +205,7 @@ std::vector<DeclaredKernel> TritonKernels(const std::string& path, std::string_v
     kernels.push_back({.name = std::string(name.text),
                        .file = path,
                        .line = lines.LineOf(name),
+                       .excuse = ExcuseAt(text, tokens[function.whole.first - 1], name),
                        .triton = true,
                        .helper = !launched && (called.contains(name.text) || ReturnsValue(tokens, function.body)),
                        .launched_in_file = launched,
@@ -190,23 +214,25 @@ std::vector<DeclaredKernel> TritonKernels(const std::string& path, std::string_v
   return kernels;
 }
 
-// A line for each kernel: LINE HELPER LAUNCHED NAME IMPORTED...
+// A line for each kernel: LINE HELPER LAUNCHED NAME IMPORTED..., a tab, and the excuse.
 std::string CacheText(const std::vector<DeclaredKernel>& kernels) {
   std::string text;
   for (const DeclaredKernel& kernel : kernels) {
-    text += fmt::format("{} {:d} {:d} {} {}\n", kernel.line, kernel.helper, kernel.launched_in_file, kernel.name,
-                        Join(kernel.imported, " "));
+    text += fmt::format("{} {:d} {:d} {} {}\t{}\n", kernel.line, kernel.helper, kernel.launched_in_file, kernel.name,
+                        Join(kernel.imported, " "), kernel.excuse);
   }
   return text;
 }
 
 void AddFromCache(const std::string& path, std::string_view text, std::vector<DeclaredKernel>& kernels) {
   for (const std::string_view line : Split(text, '\n')) {
-    std::vector<std::string_view> words = Split(line, ' ');
+    const std::size_t tab = line.find('\t');
+    std::vector<std::string_view> words = Split(line.substr(0, tab), ' ');
     if (words.size() >= 4) {
       kernels.push_back({.name = std::string(words[3]),
                          .file = path,
                          .line = ConsumeNumber(words[0]).value_or(0),
+                         .excuse = std::string(line.substr(tab + 1)),
                          .triton = path.ends_with(".py"),
                          .helper = words[1] == "1",
                          .launched_in_file = words[2] == "1",
@@ -229,11 +255,20 @@ std::vector<DeclaredKernel> DeclaredKernels(const std::string& path, std::string
       const bool may_have_jit = (Contains(text, "triton") || Contains(text, "gluon")) && Contains(text, "jit");
       return may_have_jit ? TritonKernels(path, text) : std::vector<DeclaredKernel>();
     }
-    const bool may_have_global = MayDeclareKernels(path) && Contains(text, "__global__");
+    const bool may_have_global =
+        MayDeclareKernels(path) && (Contains(text, "__global__") || Contains(text, kExcuseMark));
     return may_have_global ? CudaKernels(path, text) : std::vector<DeclaredKernel>();
   } catch (const Refused&) {
     return {};  // Its brackets nest deeper than a compiler allows.
   }
+}
+
+std::string_view Unqualified(std::string_view name) { return name.substr(name.rfind(':') + 1); }
+
+bool IsKernelNamed(std::string_view declared, std::string_view name) {
+  const std::string_view outermost = declared.substr(0, declared.find("::"));
+  const bool may_be_macro = outermost != declared && std::ranges::none_of(outermost, [](char c) { return c >= 'a'; });
+  return declared == name || (may_be_macro && Unqualified(declared) == Unqualified(name));
 }
 
 void MarkImportedHelpers(std::vector<DeclaredKernel>& kernels) {
@@ -249,11 +284,11 @@ void MarkImportedHelpers(std::vector<DeclaredKernel>& kernels) {
 std::vector<DeclaredKernel> KernelsOfTree(const fs::path& root, const Snapshot& snapshot, const fs::path& state) {
   static std::mutex cache_mutex;
   const std::lock_guard lock(cache_mutex);
-  HashCache cache(state / "declared-kernels", "1");
+  HashCache cache(state / "declared-kernels", "2");
   std::vector<DeclaredKernel> kernels;
   for (const auto& [path, file] : snapshot.files) {
     const std::optional<FileStat> stat = MayDeclareKernels(path) ? Lstat(root.native() + '/' + path) : std::nullopt;
-    if (!stat || !stat->regular() || static_cast<std::size_t>(stat->size) > kMaxSource) {
+    if (!stat || !stat->regular() || static_cast<std::size_t>(stat->size) > kMaxKernelSourceBytes) {
       continue;
     }
     if (const std::optional<std::string_view> known = cache.Find(path, *stat)) {

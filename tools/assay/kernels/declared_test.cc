@@ -91,6 +91,23 @@ TEST(DeclaredKernels, FindsJitFunctionsAndTellsHelpers) {
   }
 }
 
+TEST(DeclaredKernels, AnExcuseIsForTheKernelBelowItOrTheOneThatItNames) {
+  Strings excuses;
+  for (const DeclaredKernel& kernel : DeclaredKernels("k.cu", R"cu(
+/* assay-unlaunched: needs two cards */
+template <int N>
+__global__ void A() {}  // assay-unlaunched(ns::OfMacro): only for HIP
+__global__ void B() {
+  // assay-unlaunched: inside a body
+}  // assay-unlaunched: after a body
+// assay-unlaunched:
+__global__ void C() {}
+)cu")) {
+    excuses.push_back(kernel.name + ": " + kernel.excuse);
+  }
+  EXPECT_THAT(excuses, ElementsAre("A: needs two cards", "B: ", "C: ", "ns::OfMacro: only for HIP"));
+}
+
 TEST(DeclaredKernels, ReadsDamagedText) {
   std::mt19937 random(1);
   for (int round = 0; round < 200; ++round) {
@@ -115,7 +132,7 @@ TEST(DeclaredKernels, OfATreeAreTheSameFromTheCacheAndFollowEdits) {
   };
   write("k.py", kTriton);
   write("util.py", "import triton\n@triton.jit\ndef silu(x): pass\n");
-  write("z.cu", "__global__ void One() {}");
+  write("z.cu", "__global__ void One() {}  // assay-unlaunched: no\tcard");
   AwaitNextTick(folder.path());
   const std::vector<DeclaredKernel> first = KernelsOfTree(folder.path(), snapshot, folder.path());
   EXPECT_THAT(Described(first), testing::IsSupersetOf({"tuned:12", "silu:3 helper", "One:1"}));

@@ -257,6 +257,11 @@ std::vector<Kernel> KernelsOf(const Cubin& cubin, const std::function<std::strin
     }
   }
   AddRegistersAndStack(cubin, by_section);
+  for (const Cubin::Symbol& symbol : cubin.symbols) {
+    if (const auto kernel = by_section.find(symbol.section); symbol.entry && kernel != by_section.end()) {
+      kernel->second.entry = true;
+    }
+  }
 
   const bool needs_sass = !by_section.empty() && HasSharedBank(cubin);
   Graph graph(cubin, needs_sass ? std::optional(FindBankReads(cubin, sass())) : std::nullopt);

@@ -11,6 +11,7 @@ namespace assay {
 struct Kernel {
   std::string symbol, arch, sha256;
   std::int64_t registers = 0, spills = 0, stack_bytes = 0;
+  bool entry = false;  // It can be launched, which a device function cannot.
 };
 
 // Each function that has a section of its own, with no `arch`. `sass` gives the output of `cuobjdump -sass`, and is

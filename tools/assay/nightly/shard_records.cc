@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "records/kernel_launches.h"
 #include "tools/assay/nightly/partition.h"
 #include "tools/assay/sandbox/execute.h"
 
@@ -92,7 +93,8 @@ class Reader {
     }
   }
   void operator()(const OtherRecord& record) {
-    if (latest_ != nullptr && MayBeHanded(record.line)) {
+    const bool is_of_the_card = records::KindOfLine(record.line) == records::KernelLaunches::kKind.name;
+    if (latest_ != nullptr && (is_of_the_card || MayBeHanded(record.line))) {
       latest_->handed.push_back(record.line);
     }
   }

@@ -167,7 +167,7 @@ std::vector<AuditFinding> Audit(const Git& git, const std::string& base, const s
   }
   AuditConfig(change, concerns);
   AddGuards(sides.base->config.audit, change.before.audit);
-  for (const auto rule : {AuditTests, AuditWiring, AuditMutants, AuditFigures, AuditTrust, AuditCi}) {
+  for (const auto rule : {AuditTests, AuditWiring, AuditMutants, AuditKernels, AuditFigures, AuditTrust, AuditCi}) {
     rule(change, concerns);
   }
   if (concerns.empty()) {

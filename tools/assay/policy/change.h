@@ -37,6 +37,7 @@ void AuditConfig(const AuditedChange& change, Concerns& concerns);
 void AuditTests(const AuditedChange& change, Concerns& concerns);
 void AuditWiring(const AuditedChange& change, Concerns& concerns);
 void AuditMutants(const AuditedChange& change, Concerns& concerns);
+void AuditKernels(const AuditedChange& change, Concerns& concerns);
 void AuditFigures(const AuditedChange& change, Concerns& concerns);
 void AuditTrust(const AuditedChange& change, Concerns& concerns);
 void AuditCi(const AuditedChange& change, Concerns& concerns);

@@ -4,6 +4,7 @@
 
 #include "records/gate_summary.h"
 #include "records/trust_kinds.h"
+#include "tools/assay/coverage/changes.h"
 #include "tools/assay/evidence/skips.h"
 #include "tools/assay/mutation/curated/patch.h"
 #include "tools/assay/store/campaigns.h"
@@ -15,9 +16,9 @@ namespace {
 
 constexpr std::size_t kMostSurvivors = 10, kMostChangeBytes = 600, kMostChangedFiles = 10;
 
-void AddMeasurements(const Strings& lines, std::string_view except_kind, Evidence& evidence) {
+void AddMeasurements(const Strings& lines, const Strings& except_kinds, Evidence& evidence) {
   std::ranges::copy_if(lines, std::back_inserter(evidence.measurements),
-                       [&](const std::string& line) { return records::KindOfLine(line) != except_kind; });
+                       [&](const std::string& line) { return !Has(except_kinds, records::KindOfLine(line)); });
 }
 
 // As measurements, where `verify` never takes them for the results of curated mutants.
@@ -50,11 +51,11 @@ class Collector {
   }
 
   void AddProbes(Evidence& evidence) const {
-    AddMeasurements(store_.Probes(TreeId(tree_)), records::Witness::kKind.name, evidence);
+    AddMeasurements(store_.Probes(TreeId(tree_)), {records::Witness::kKind.name}, evidence);
   }
 
   void AddGate(const Gate& gate, Evidence& evidence) {
-    const Strings digests = {now_.Of(gate), before_runs_.Of(gate)};
+    const Strings digests = DigestsOf(gate);
     if (const std::optional<std::string> current = store_.LatestDigest(gate.name, digests)) {
       AddRuns(gate, *current, evidence);
     } else if (const std::optional<std::string> stale = store_.LatestDigest(gate.name)) {
@@ -69,7 +70,29 @@ class Collector {
     }
   }
 
+  GateLaunches Launches(const Gates& gates, Counting counting) {
+    return ReadLaunches(store_, gates, [this](const Gate& gate) { return DigestsOf(gate); }, counting);
+  }
+
+  // A block with no watched result has nothing to say of launches.
+  void AddChangedKernels(const Gates& gates, Evidence& evidence) {
+    const std::optional<KernelChanges> changes =
+        FindChanges(store_, GpuGatesDigest(config_, [this](const Gate& gate) { return before_runs_.Of(gate); }));
+    if (!changes) {
+      return;
+    }
+    const GateLaunches launches = Launches(gates, Counting::kPasses);
+    const auto is_watched = [](const GateResult& result) { return result.launches >= 0; };
+    if (std::ranges::any_of(evidence.results, is_watched)) {
+      Coverage coverage = CoverageOfChanges(*changes, launches);
+      evidence.comparisons.push_back(std::move(coverage.summary));
+      evidence.changed_kernels = std::move(coverage.kernels);
+    }
+  }
+
  private:
+  Strings DigestsOf(const Gate& gate) { return {now_.Of(gate), before_runs_.Of(gate)}; }
+
   void AddRuns(const Gate& gate, const std::string& digest, Evidence& evidence) const {
     std::vector<GateRun> runs = store_.Runs(gate.name, digest);
     Results results;
@@ -85,7 +108,7 @@ class Collector {
         evidence.results.push_back(run.result);
       }
       if (decides) {
-        AddMeasurements(run.handed, records::GateSummary::kKind.name, evidence);
+        AddMeasurements(run.handed, {records::GateSummary::kKind.name, records::KernelLaunches::kKind.name}, evidence);
       }
     }
   }
@@ -188,7 +211,13 @@ Evidence CollectEvidence(const Workspace& workspace, const Snapshot& snapshot, c
   for (const Gate* gate : gates) {
     collector.AddGate(*gate, evidence);
   }
+  collector.AddChangedKernels(gates, evidence);
   return evidence;
+}
+
+GateLaunches CollectLaunches(const Workspace& workspace, const Snapshot& snapshot, const Gates& gates,
+                             Counting counting) {
+  return Collector(workspace, snapshot).Launches(gates, counting);
 }
 
 bool HasResults(const Evidence& evidence) {

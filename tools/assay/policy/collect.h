@@ -1,6 +1,7 @@
 // `assay evidence`, first step: the stored results that speak for the working tree.
 #pragma once
 
+#include "tools/assay/coverage/launches.h"
 #include "tools/assay/evidence/evidence.h"
 #include "tools/assay/tree/workspace.h"
 
@@ -15,6 +16,10 @@ Tree TreeBeforeRuns(const Workspace& workspace, const Snapshot& snapshot);
 
 // Without its trees. A gate with no result on these inputs brings its latest, marked stale.
 Evidence CollectEvidence(const Workspace& workspace, const Snapshot& snapshot, const std::vector<const Gate*>& gates);
+
+// What the GPU gates among these launched in their results on the working tree.
+GateLaunches CollectLaunches(const Workspace& workspace, const Snapshot& snapshot, const Gates& gates,
+                             Counting counting);
 
 // Whether anything in it has run.
 bool HasResults(const Evidence& evidence);

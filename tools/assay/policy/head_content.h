@@ -19,6 +19,9 @@ class HeadContent {
   const InputIndex& inputs() const { return whole_->digests.inputs(); }
   std::string DigestOf(const Gate& gate) { return whole_->digests.Of(gate); }
 
+  // Without the files that the result's block says assay wrote.
+  std::string DigestAsOf(const GateResult& result, const Gate& gate) { return ViewOf(result).digests.Of(gate); }
+
   bool IsTreeOf(const GateResult& result);
   bool HasInputsOf(const GateResult& result, const Gate& gate);
 

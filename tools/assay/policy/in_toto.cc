@@ -22,6 +22,9 @@ std::string InTotoStatement(const Git& git, const Verification& verification) {
     (!ran ? failed : gate.earlier_failures > 0 ? warned : passed).push_back(gate.gate);
     statuses[gate.gate] = Name(gate.status);
   }
+  if (verification.kernels && verification.kernels->verdict != Verdict::kPass) {
+    failed.emplace_back("(kernels)");
+  }
   const char* result = !failed.empty() || statuses.empty() ? "FAILED" : warned.empty() ? "PASSED" : "WARNED";
   const Json subject = {{"digest", {{"gitCommit", verification.head}, {"gitTree", object("^{tree}")}}}};
   const Json config = {{"name", kConfigName},

@@ -91,8 +91,9 @@ Strings OtherChangedKeys(const Gate& before, const Gate& after) {
   for (const auto& item : on_one_side) {
     keys.insert(item.first);
   }
-  return Without({keys.begin(), keys.end()}, {"allow_skip", "min_tests", "require_on", "inputs", "outputs", "in_place",
-                                              "observe", "observe_build", "require_tests"});
+  return Without({keys.begin(), keys.end()},
+                 {"allow_skip", "min_tests", "require_on", "inputs", "outputs", "in_place", "observe", "observe_build",
+                  "require_tests", "watch", "own_kernels", "strict"});
 }
 
 // The words of a key's value, without the lengths that its written form has before each text.
@@ -213,6 +214,15 @@ void CompareSafeguards(const Gate* before, const Gate& after, Concerns& concerns
   }
   if (!after.observe_build && old.observe_build) {
     add("observation_dropped", "observe_build", "`observe_build = false` leaves unchecked what its build reads");
+  }
+  if (!after.watch && old.watch) {
+    add("watching_dropped", "watch", "`watch = false` lets it pass without using its card");
+  }
+  if (!after.own_kernels && old.own_kernels) {
+    add("watching_dropped", "own_kernels", "`own_kernels = false` lets it pass without launching a kernel of the tree");
+  }
+  if (!after.strict && old.strict) {
+    add("strict_dropped", "strict", "it no longer runs strictly");
   }
 }
 

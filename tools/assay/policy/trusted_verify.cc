@@ -24,6 +24,14 @@ void Demand(const EvidenceStatus& vouched, EvidenceStatus& shown) {
   }
 }
 
+// Likewise, an unsigned block can show that a kernel lacks a launch, and cannot show a launch.
+void Demand(const std::optional<records::KernelCheck>& vouched, std::optional<records::KernelCheck>& shown) {
+  const bool passes = !shown || shown->verdict == Verdict::kPass;
+  if (passes && vouched && vouched->verdict != Verdict::kPass) {
+    shown = {.reason = "in the signed blocks, " + vouched->reason, .compared = shown && shown->compared};
+  }
+}
+
 // A failure that only an unsigned block shows stays among the lacks. Otherwise the signed part lacks no less than all.
 void AddLacks(const std::vector<Lack>& vouched, std::vector<Lack>& shown) {
   for (const Lack& lack : vouched) {
@@ -61,6 +69,7 @@ TrustedVerification VerifyWithTrust(const Git& git, const Evidence& evidence, co
     for (std::size_t i = 0; i < trusted.statuses.size(); ++i) {
       Demand(trusted.statuses[i], result.gates.statuses.at(i));
     }
+    Demand(trusted.kernels, result.gates.kernels);
     if (!to_be_signed.empty()) {
       vouched.AddPayload(to_be_signed);
       trusted = Verify(git, vouched, sides);

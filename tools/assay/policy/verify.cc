@@ -7,6 +7,7 @@
 #include "tools/assay/policy/head_content.h"
 #include "tools/assay/policy/pins.h"
 #include "tools/assay/policy/required_mutants.h"
+#include "tools/assay/policy/verify_kernels.h"
 
 namespace assay {
 namespace {
@@ -72,6 +73,8 @@ class Verifier {
   }
 
   Strings Required() const { return RequiredGates(config_, base_); }
+
+  std::optional<records::KernelCheck> Kernels() { return VerifyKernels(git_, evidence_, sides_, tree_, content_); }
 
   // Of the gates whose status was asked for.
   const std::vector<Lack>& lacks() const { return lacks_; }
@@ -327,6 +330,8 @@ Verification Verify(const Git& git, const Evidence& evidence, const Sides& sides
     verification.statuses.push_back(verifier.StatusOf(name));
   }
   verification.lacks = verifier.lacks();
+  verification.kernels = verifier.Kernels();
+  verification.base = sides.base ? sides.Start().commit : "";
   return verification;
 }
 

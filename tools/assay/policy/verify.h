@@ -20,9 +20,11 @@ struct Lack {
 
 struct Verification {
   std::string head;
-  std::vector<EvidenceStatus> statuses;  // One for each required gate.
-  bool diff_known = false;               // There is a base, and its merge base with the head is here.
-  std::vector<Lack> lacks;               // For each gate of the head that does not pass.
+  std::vector<EvidenceStatus> statuses;         // One for each required gate.
+  bool diff_known = false;                      // There is a base, and its merge base with the head is here.
+  std::vector<Lack> lacks;                      // For each gate of the head that does not pass.
+  std::optional<records::KernelCheck> kernels;  // When a comparison of kernels is due, or is shown.
+  std::string base;                             // What the head's content was compared with, if anything.
 };
 
 // Refuses a head whose config `assay run` would refuse, or whose required mutants `assay mutate` would.

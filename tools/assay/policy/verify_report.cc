@@ -4,6 +4,7 @@
 #include <map>
 
 #include "tools/assay/base/redact.h"
+#include "tools/assay/coverage/changes.h"
 
 namespace assay {
 namespace {
@@ -55,6 +56,9 @@ Strings CommandsToRun(const std::vector<Lack>& lacks) {
 // Empty when no command would help.
 std::string CommandToMend(const TrustedVerification& found, const std::string& publish) {
   Strings commands = CommandsToRun(found.gates.lacks);
+  if (found.gates.kernels && !found.gates.kernels->compared) {
+    commands.push_back("assay kernels --since " + found.gates.base.substr(0, 12));
+  }
   const bool lacks_signature = found.signature_required &&
                                std::ranges::count(found.gates.statuses, Status::kMissing, &EvidenceStatus::status) > 0;
   if (!publish.empty() && (lacks_signature || !commands.empty())) {
@@ -82,6 +86,16 @@ VerifyReport OnGates(const std::vector<EvidenceStatus>& statuses, bool approved)
   }
   report.total = Join(totals);
   return report;
+}
+
+void AddKernels(const records::KernelCheck& check, VerifyReport& report) {
+  const std::string why = Redactor(CurrentEnv()).All(check.reason);
+  report.lines.push_back({std::string(Name(check.verdict)), "(kernels)", why, check.verdict});
+  report.verdict = Worst(report.verdict, check.verdict);
+  report.total += fmt::format("; kernels: {}", Name(check.verdict));
+  if (check.compared && check.verdict != Verdict::kPass) {
+    report.next.emplace_back(kHowToLaunch);
+  }
 }
 
 // A key that is not trusted fails nothing by itself. An invalid signature does.
@@ -114,6 +128,9 @@ VerifyReport ReportOn(const TrustedVerification& found, bool approved, const std
   VerifyReport report = OnGates(found.gates.statuses, approved);
   if (const std::string commands = CommandToMend(found, publish); !commands.empty()) {
     report.next.push_back(commands);
+  }
+  if (found.gates.kernels) {
+    AddKernels(*found.gates.kernels, report);
   }
   for (const records::SignatureStatus& status : found.signatures) {
     AddSignature(status, report);

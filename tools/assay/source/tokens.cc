@@ -233,7 +233,7 @@ class Lexer {
         return;
       }
       at_ += At("\\\r\n") ? 1 : 0;
-      at_ += Peek() == '\\' || At("\r\n") ? 2 : 1;
+      at_ += Peek() == '\\' ? 2 : 1;
     }
   }
 

@@ -10,13 +10,26 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from assay_report import charts, failing, failures, formats, grid, mutants, placement, probes, slow, survivors, verdicts
+from assay_report import (
+    charts,
+    failing,
+    failures,
+    formats,
+    grid,
+    kernels,
+    mutants,
+    placement,
+    probes,
+    slow,
+    survivors,
+    verdicts,
+)
 from assay_report.redact import Redactor
 from assay_report.runs import FAIL, Run, current, full_name
 from assay_report.schema import Record, known_kinds
 
 MAX_OTHER_ROWS = 50
-_WITH_A_SECTION = ("placement", failing.KIND)
+_WITH_A_SECTION = ("placement", failing.KIND, *kernels.KINDS)
 
 
 @dataclass(frozen=True)
@@ -88,6 +101,7 @@ def render(runs: list[Run], title: str, source: Path) -> str:
         cut=shown.cut,
         words=lambda name: name.replace("_", " "),
         full_name=full_name,
+        kernel_badge=kernels.badge,
         size=formats.size,
         count_of=formats.counted,
         figure=formats.number,
@@ -105,6 +119,7 @@ def render(runs: list[Run], title: str, source: Path) -> str:
         grid=grid.build(runs),
         mutants=campaigns,
         survivors=survivors.build(campaigns.in_source, source),
+        kernels=kernels.build(runs, now),
         probes=probes.build(runs),
         plans=placement.build(now),
         parts=placement.PARTS.values(),

@@ -69,6 +69,8 @@ class Gate:
     assertions: tuple[tuple[str, str], ...]  # Each with the name of its test.
     finished_us: int
     commit: str  # Abbreviated, and with a word on uncommitted work.
+    strict: bool
+    not_strict: str
 
     @classmethod
     def of(cls, record: Record) -> Self:
@@ -76,7 +78,8 @@ class Gate:
         rest = (record.get("seconds"), record.get("card", ""), record.get("log", ""), record.get("digest", ""))
         assertions = tuple(zip(record.get("failed_tests", ()), record.get("assertions", ()), strict=False))
         when = (_time(record, "finished_us"), _commit(record))
-        return cls(record["gate"], record["verdict"], record["reason"], tests, *rest, assertions, *when)
+        strictness = (record.get("strict", False), sys.intern(record.get("not_strict", "")))
+        return cls(record["gate"], record["verdict"], record["reason"], tests, *rest, assertions, *when, *strictness)
 
 
 @dataclass(slots=True, eq=False)
@@ -86,6 +89,7 @@ class Run:
     gates: dict[str, Gate] = field(default_factory=dict)
     mutants: dict[str, Record] = field(default_factory=dict)
     others: list[Record] = field(default_factory=list)
+    launches: list[tuple[str, str, int]] = field(default_factory=list)  # A kernel of the tree, a gate, and how often.
     slowest: Slowest = field(default_factory=Slowest)
     unfinished: Record = field(default_factory=dict)  # Its unfinished_run.
     last_us: int = 0
@@ -127,8 +131,10 @@ class Run:
             self.gates[record["gate"]] = Gate.of(record)
         elif record["kind"] == "mutant_result":
             self.mutants[record["mutant"]] = _mutant(record)
-        else:
+        elif record["kind"] != "kernel_launches":
             self.others.append(record)
+        elif record["own"]:
+            self.launches.append((sys.intern(record["kernel"]), sys.intern(record["gate"]), record["launches"]))
         self.last_us = max(self.last_us, _time(record, "finished_us"))
 
     def has_ended_before(self, record: Record) -> bool:

@@ -54,6 +54,9 @@ def every_section(text):
         mutant("other", killed_by=[text]),
         *[probe, probe],
         record("placement", device=text, gate=text, **sizes),
+        record("kernel_use", kernel=text, file=text, status="not_launched", excuse=text, reason=text, tests=[text]),
+        record("kernel_coverage", verdict="pass", gaps=[text], by_source=text),
+        record("kernel_sensitivity", kernel=text, outcome="measured", summary=text, gate=text, caught_by=[text]),
         record("flaky_gate", gate=text, reason=text),
         *[
             failing_since(text, test=test, lane=text, card=text, summary=text, bisect=text, reason=text)
@@ -67,7 +70,7 @@ def every_section(text):
 def test_verdicts_come_first_and_nothing_is_loaded_from_outside(browser):
     every_section("name")
     find = show(browser)
-    sections = ["verdicts", "gates", "mutants", "probes", "placement", "records"]
+    sections = ["verdicts", "gates", "mutants", "kernels", "probes", "placement", "records"]
     assert [section.get_attribute("id") for section in find("section")] == sections
     assert find(".banner h2")[0].text == "Fail"
     assert find(".banner")[0].rect["y"] < 100
@@ -88,6 +91,8 @@ def test_names_and_logs_stay_text(browser):
     for selector in (".mutants .name", ".diff .removed", ".probes .name", ".plan th", ".flaky .name", ".fields td"):
         assert find(selector)[0].get_property("textContent").endswith(text), selector
     for selector in (".trouble .name", ".slow .name", ".source .quoted", ".source h4 .name", ".source .code"):
+        assert find(selector)[0].get_property("textContent") == text, selector
+    for selector in (".kernels .name", ".kernels .reason", ".sensitivity .name", ".sensitivity .reason"):
         assert find(selector)[0].get_property("textContent") == text, selector
     assert find(".grid .cell")[0].get_attribute("title") == f"2025-01-01: fail: {text}"
 
