@@ -22,6 +22,7 @@ include(cmake/targets.cmake)
 
 add_subdirectory(records)
 add_subdirectory(probes/measure)
+add_subdirectory(tools/card)
 add_subdirectory(tools/assay)
 add_subdirectory(tools/mutgen)
 if(ASSAY_ENGINE)

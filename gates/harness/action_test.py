@@ -52,6 +52,7 @@ command = "./gate"
 runner = "plain"
 pass_line = "^ok"
 gpus = 1
+watch = false
 min_tests = 1
 inputs = ["/kernel.cu", "/gate"]
 """

@@ -187,7 +187,7 @@ TEST_F(Bisect, SaysWhatIsWrongWithTheEnds) {
               Exits(3, "git fetch --refetch --no-filter"));
   EXPECT_THAT(Run("cd $OUTSIDE/part; git fetch -q --refetch --no-filter; assay bisect g --good good"),
               Exits(0, "first bad commit: " + Id("cause")));
-  Gate("gpus = 1\n" + Plain("echo ok"));
+  Gate("gpus = 1\nwatch = false\n" + Plain("echo ok"));
   EXPECT_THAT(Blamed(Ask()), Is("not_measured", "neither end"));
 }
 
@@ -232,7 +232,7 @@ TEST_F(BisectSlower, BlamesNoCommitForAStepWithinTheThreshold) {
 
 TEST_F(Bisect, OnAnotherHostItsCardIsUsedAndEqualCommitsTakeNone) {
   History("echo good >v; c good; echo 1 >notes; c n1; echo bad >v; c cause; echo 2 >notes; c n2");
-  Gate("gpus = 1\nbuild = 'cp v built'\n" + Plain("grep -q good built; echo ok"));
+  Gate("gpus = 1\nwatch = false\nbuild = 'cp v built'\n" + Plain("grep -q good built; echo ok"));
   const BisectResult result = Ask("--on a");
   EXPECT_EQ(Blamed(result), "cause");
   EXPECT_GT(result.reused, 0);

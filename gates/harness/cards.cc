@@ -7,6 +7,9 @@ namespace {
 class Cards : public InProject {
  public:
   Cards() { SetCards(kH100); }
+
+  // These gates only hold their cards. watch.cc has those that use them.
+  void Gate(const std::string& keys) const { Project::Gate(keys + "\n[defaults]\nwatch = false"); }
 };
 
 // Fails when another holder is inside.
@@ -78,7 +81,7 @@ TEST_F(Cards, ASharedCardIsTheLastChoiceAndTheResultSaysSo) {
   EXPECT_THAT(Said(RunGate("--wait 0")), Is("not_measured", "in use by pid 4242 (python3); --share-card"));
   EXPECT_THAT(Run("assay run --share-card --wait 0"), Exits(0, "ran beside other programs on the card"));
   EXPECT_THAT(Run("assay evidence"), Exits(0, "ran beside other programs on the card, with `--share-card`"));
-  EXPECT_THAT(Run("assay run --share-card --wait 0 --gpus 2 --runner plain --pass-line ^ok -- echo ok"),
+  EXPECT_THAT(Run("assay run --share-card --wait 0 --gpus 2 --unwatched --runner plain --pass-line ^ok -- echo ok"),
               Exits(0, "ran beside"));
 }
 
@@ -106,7 +109,7 @@ TEST_F(Cards, AMigInstanceIsACardWhateverItsNeighboursDo) {
 
 TEST_F(Cards, TheLeaseHoldsEveryCardAndANestedAssayUsesItsAncestors) {
   SetCards(std::string(kH100) + kA100);
-  const std::string inner = "assay run --wait 0 --gpus 1 --runner plain --pass-line ^in -- echo in";
+  const std::string inner = "assay run --wait 0 --gpus 1 --unwatched --runner plain --pass-line ^in -- echo in";
   Gate("exclusive = true\ngpus = 1\n" +
        Plain(inner + "; ! CUDA_VISIBLE_DEVICES=GPU-bbbb ASSAY_HELD_LOCKS= " + inner + " >$OUTSIDE/stranger; echo ok"));
   const GateResult result = RunGate();

@@ -41,7 +41,7 @@ class Evidence : public InProject {
 
 TEST_F(Evidence, FollowsAPullRequestThroughItsLife) {
   SetCards(kH100);
-  AddKeys("gpus = 1\ninputs = ['kernels/**']");
+  AddKeys("gpus = 1\nwatch = false\ninputs = ['kernels/**']");
   Commit();
   Must("git checkout -qb change; echo 3 >kernels/new.cu; echo 4 >>kernels/a.cu");
   MakeEvidence();
@@ -143,7 +143,7 @@ TEST_F(Evidence, EarlierFailuresShowAndNotMeasuredReplacesNothing) {
 }
 
 TEST_F(Evidence, BlocksOfSeveralMachinesMergeAndEachRequiredArchitectureCounts) {
-  AddKeys("gpus = 1\nrequire_on = ['8.0', '9.0']");
+  AddKeys("gpus = 1\nwatch = false\nrequire_on = ['8.0', '9.0']");
   Commit();
   SetCards(kA100);
   MakeEvidenceInACopy();
@@ -161,7 +161,8 @@ TEST_F(Evidence, BlocksOfSeveralMachinesMergeAndEachRequiredArchitectureCounts) 
 
 TEST_F(Evidence, ATestThatSkipsOnEveryRequiredCardIsNotMeasured) {
   Gate(
-      "runner = 'junit'\ncommand = 'cp $OUTSIDE/report $ASSAY_REPORT'\ngpus = 1\nrequire_on = ['8.0', '9.0']\n"
+      "runner = 'junit'\ncommand = 'cp $OUTSIDE/report $ASSAY_REPORT'\ngpus = 1\nwatch = false\nrequire_on = ['8.0', "
+      "'9.0']\n"
       "allow_skip = { '*' = 'needs another card' }");
   Commit();
   const auto run_skipping = [&](const char* card, int first, int last) {
@@ -218,7 +219,7 @@ TEST_F(Evidence, UpdateKeepsAFailureThoughAFileHasAppearedHere) {
 }
 
 TEST_F(Evidence, AFailureOnOneModelOfCardStandsBesideAPassOnAnother) {
-  AddKeys("gpus = 1");
+  AddKeys("gpus = 1\nwatch = false");
   Commit();
   SetCards(kH100);
   Must("! FAIL=1 assay run; assay evidence >$OUTSIDE/first");
@@ -237,7 +238,7 @@ TEST_F(Evidence, AFailureOnOneModelOfCardStandsBesideAPassOnAnother) {
 }
 
 TEST_F(Evidence, ASurvivorOnOneModelOfCardStandsBesideAKillOnAnother) {
-  Gate("gpus = 1\n" + Plain("grep -q H100 $OUTSIDE/cards || grep -q 1 kernels/a.cu; echo ok") +
+  Gate("gpus = 1\nwatch = false\n" + Plain("grep -q H100 $OUTSIDE/cards || grep -q 1 kernels/a.cu; echo ok") +
        "[evidence]\nrequire_mutants = true");
   WriteMutant(*this, "m", "echo 2 >kernels/a.cu");
   Commit();

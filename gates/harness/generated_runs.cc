@@ -232,7 +232,7 @@ template <class T> cudaError_t cudaMemcpyFromSymbol(void* to, T& from, unsigned 
             "int Kernel(int);\nint main() { started = true; " + main_ends + "; return Kernel(1) != 2; }\n",
             check + "build/t; echo ok");
     Replace("build.ninja", "-fPIC", "-fPIC -include cuda.h");
-    Write("assay.toml", Read("assay.toml") + "gpus = 1\n");
+    Write("assay.toml", Read("assay.toml") + "gpus = 1\nwatch = false\n");
     SetCards(kH100);
     WriteDevicePlan("src/a.cc", {{"a + 1", "a - 1", Form::kValue},
                                  {"(a + 1) * 1", "(a + 1) / 1", Form::kValue},

@@ -60,7 +60,7 @@ class Pr : public WithHosts {
   }
   void Configure(const std::string& lines) const { MergeAndEdit("echo " + ShellQuote(lines) + " >>assay.toml"); }
   void GiveACard(const std::string& keys = "") const {
-    MergeAndEdit("sed -i \"s/^.gate.a.$/&\\ngpus = 1\\n" + keys + "/\" assay.toml");
+    MergeAndEdit("sed -i \"s/^.gate.a.$/&\\ngpus = 1\\nwatch = false\\n" + keys + "/\" assay.toml");
   }
   void Push(const std::string& script) const {
     Must(script + "\ngit add -A; git commit -q --allow-empty -m work; git push -q origin change");

@@ -36,7 +36,7 @@ TEST_F(Probing, OnlyARunUnderAssayHasTheLeaseAndItsRecordsReachTheEvidence) {
 
 TEST_F(Probing, ItWaitsForAGateThatHoldsACard) {
   SetCards(kH100);
-  Gate("gpus = 1\n" + Plain("touch $OUTSIDE/in; await test -e $OUTSIDE/out; echo ok"));
+  Gate("gpus = 1\nwatch = false\n" + Plain("touch $OUTSIDE/in; await test -e $OUTSIDE/out; echo ok"));
   EXPECT_THAT(Run("assay run & await test -e $OUTSIDE/in; assay probe nvread --wait 0" + flags +
                   "; code=$?; touch $OUTSIDE/out; wait; exit $code"),
               Exits(3, "card 0 (NVIDIA H100) is held"));

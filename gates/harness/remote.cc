@@ -25,7 +25,7 @@ TEST_F(Remote, ABuildIsKeptThereAndItsResultAndLogLandHere) {
 
 TEST_F(Remote, ACardIsSharedThereOnlyWhenAskedFor) {
   Script(Home("a") / "bin/nvidia-smi", "case $1 in --query-gpu=*) cat \"$HOME/cards\" ;; *) echo GPU-aaaa, 42 ;; esac");
-  Gate("gpus = 1\n" + Plain("echo ok"));
+  Gate("gpus = 1\nwatch = false\n" + Plain("echo ok"));
   EXPECT_THAT(Said(RunGate("--on a --wait 0")), Is("not_measured", "in use by pid 42"));
   EXPECT_TRUE(RunGate("--on a --wait 0 --share-card").shared_card);
 }
@@ -209,14 +209,15 @@ class SeveralHosts : public Remote {
 };
 
 TEST_F(SeveralHosts, EachGateGoesToTheFirstThatSuitsIt) {
-  Gate("gpus = 1\nmin_compute = '9.0'\n" + Noting() + "[gate.any]\ngpus = 1\n" + Noting() + "[gate.cpu]\n" + Noting());
+  Gate("gpus = 1\nwatch = false\nmin_compute = '9.0'\n" + Noting() + "[gate.any]\ngpus = 1\nwatch = false\n" +
+       Noting() + "[gate.cpu]\n" + Noting());
   EXPECT_EQ(Where("assay run --on local --on absent --on b --on a"), "a b here ");
   EXPECT_THAT(Said(RunGate("g --on b --on absent")),
               AllOf(Is("not_measured", "this machine has NVIDIA A100"), HasSubstr("no route to absent")));
 }
 
 TEST_F(SeveralHosts, RequireOnIsMetInOneCommand) {
-  Gate("gpus = 1\nrequire_on = ['8.0', '9.0']\n" +
+  Gate("gpus = 1\nwatch = false\nrequire_on = ['8.0', '9.0']\n" +
        Noting("touch $OUTSIDE/in$HOST; await test -e $OUTSIDE/ina -a -e $OUTSIDE/inb"));
   Commit();
   AddHost("c", kH100);
@@ -229,7 +230,8 @@ TEST_F(SeveralHosts, RequireOnIsMetInOneCommand) {
 }
 
 TEST_F(SeveralHosts, APassOnOneHidesNoFailureOnAnother) {
-  Gate("gpus = 1\nrequire_on = ['8.0', '9.0']\n" + Plain("test $HOST = a; await grep -q ^fail $OUTSIDE/said; echo ok"));
+  Gate("gpus = 1\nwatch = false\nrequire_on = ['8.0', '9.0']\n" +
+       Plain("test $HOST = a; await grep -q ^fail $OUTSIDE/said; echo ok"));
   EXPECT_EQ(Run("assay run --on a --on b --junit $OUTSIDE/j.xml >$OUTSIDE/said").code, 1);
   EXPECT_THAT(ReadFile(outside() / "said"),
               AllOf(testing::ContainsRegex("pass .* NVIDIA H100 on a"), HasSubstr("1 gate: 1 fail")));
@@ -256,7 +258,7 @@ TEST_F(SeveralHosts, ANightRunsItsGatesMutantsAndProbesThere) {
                                         "\n"));
   Script(outside() / "bin/assay-probe-own", "echo \"$HOST:$1\" >>$OUTSIDE/ran; cat $OUTSIDE/said >>$ASSAY_RECORDS");
   Write("two", "2\n");
-  Gate("gpus = 1\nrequire_on = ['8.0', '9.0']\n" + Plain("grep -q 2 two; echo ok") +
+  Gate("gpus = 1\nwatch = false\nrequire_on = ['8.0', '9.0']\n" + Plain("grep -q 2 two; echo ok") +
        "[lane.l]\ngates = ['g']\nprobes = ['own $HOST']\nhosts = ['b', 'a']");
   WriteMutant(*this, "three", "echo 3 >two");
   EXPECT_EQ(Where("assay nightly l --run-id 1 --out $OUTSIDE/1.jsonl"), "b:b ");
@@ -273,7 +275,9 @@ TEST_F(Remote, AProbeTravelsWithItsLibraries) {
 
 class BuildOnly : public Remote {
  public:
-  BuildOnly() { WriteSample(*this, Builder::kMake, "gpus = 1\nlanes = ['gpu']\n[lane.gpu]\nhosts = ['absent']\n"); }
+  BuildOnly() {
+    WriteSample(*this, Builder::kMake, "gpus = 1\nwatch = false\nlanes = ['gpu']\n[lane.gpu]\nhosts = ['absent']\n");
+  }
 };
 
 TEST_F(BuildOnly, ItNeedsNoCardAndIsNoEvidence) {

@@ -78,7 +78,7 @@ TEST_F(Inputs, ChangedReusesOnlyAPassUnderTheSameConditions) {
   SetCards(kH100);
   Script("build/t", "echo ok");
   Write(outside() / "model", "1");
-  Gate("gpus = 1\nfiles = ['$OUTSIDE/model']\n" + Plain("build/t; test -z \"${FAIL-}\""));
+  Gate("gpus = 1\nwatch = false\nfiles = ['$OUTSIDE/model']\n" + Plain("build/t; test -z \"${FAIL-}\""));
   EXPECT_FALSE(RunGate("--changed").reused);
   for (const char* change :
        {"echo 2 >$OUTSIDE/model", "echo >>build/t", "sed -i s/580/590/ $OUTSIDE/cards", "! FAIL=1 assay run"}) {

@@ -182,8 +182,10 @@ TEST_F(Scratch, APatchThatReachesOutsideIsRefused) {
 TEST_F(Scratch, WorkersBuildTogetherAndTakeTurnsOnTheCard) {
   SetCards(kH100);
   Write("v", "1\n");
-  Gate("gpus = 1\nbuild = 'touch $OUTSIDE/w$(basename $PWD); await test -e $OUTSIDE/w0 -a -e $OUTSIDE/w1'\n" +
-       Plain("mkdir $OUTSIDE/inside || exit 0; sleep 0.1; rmdir $OUTSIDE/inside; grep -q 1 v; echo ok"));
+  Gate(
+      "gpus = 1\nwatch = false\nbuild = 'touch $OUTSIDE/w$(basename $PWD); await test -e $OUTSIDE/w0 -a -e "
+      "$OUTSIDE/w1'\n" +
+      Plain("mkdir $OUTSIDE/inside || exit 0; sleep 0.1; rmdir $OUTSIDE/inside; grep -q 1 v; echo ok"));
   for (const char* name : {"a", "b"}) WriteMutant(*this, name, "echo 2 >v");
   EXPECT_EQ(Outcomes(Run("assay mutate --json -j2")), "a=killed b=killed");
 }

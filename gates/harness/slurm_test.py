@@ -64,6 +64,7 @@ command = ["./gate"]
 runner = "plain"
 pass_line = "^ok"
 gpus = 1
+watch = false
 [lane.gpu]
 gates = ["kernel"]
 max_age = "1d"

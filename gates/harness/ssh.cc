@@ -20,7 +20,7 @@ class Ssh : public WithCode {
 
   // Starts a run of two gates in a process group of its own, and does this to it while the second holds the card.
   void ExpectATidyEnd(const std::string& blow, const std::string& verdict) const {
-    Gate(Plain("echo ok") + "[gate.slow]\ngpus = 1\n" +
+    Gate(Plain("echo ok") + "[gate.slow]\ngpus = 1\nwatch = false\n" +
          Plain("test -e $TOLD/pid || { setsid sleep 200 & echo $! >$TOLD/pid; wait; }; echo ok"));
     Commit();
     const Ran ran = Run("set -m; assay run -j1 --on alice@gpu & await test -s $OUTSIDE/told/pid; " + blow +
@@ -38,7 +38,7 @@ class Ssh : public WithCode {
 TEST_F(Ssh, UncommittedWorkWithASubmoduleVerifiesWithNoManifest) {
   Must("git init -q $OUTSIDE/lib; cd $OUTSIDE/lib; echo '#define ONE 1' >one.h; git add .; git commit -qm one");
   Must("git submodule -q add $OUTSIDE/lib lib; git config core.autocrlf true");
-  WriteSample(*this, Builder::kNinja, "gpus = 1\nrequire_on = ['8.0', '9.0']\n");
+  WriteSample(*this, Builder::kNinja, "gpus = 1\nwatch = false\nrequire_on = ['8.0', '9.0']\n");
   Commit();
   Write("src/new.h", "#include \"../lib/one.h\"\r\n");
   Replace("src/add.h", "#define BIAS 0", "#include \"new.h\"\n#define BIAS (ONE - 1)");

@@ -69,6 +69,7 @@ CONFIG = """
 command = "./gate"
 runner = "cargo"
 gpus = 1
+watch = false
 files = ["$MODEL"]
 wait_timeout = 0.01
 """ + "".join(f'[lane.{lane}]\ngates = ["kernel"]\nprobes = ["link"]\nmax_age = "36h"\n' for lane in CARDS)

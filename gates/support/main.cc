@@ -26,11 +26,20 @@ std::filesystem::path DataFolder() {
 
 namespace {
 
+// assay's card library reads the variable, to say which test launched a kernel.
+class TestNamer : public testing::EmptyTestEventListener {
+  void OnTestStart(const testing::TestInfo& test) override {
+    setenv("ASSAY_TEST", (std::string(test.test_suite_name()) + "." + test.name()).c_str(), 1);
+  }
+  void OnTestEnd(const testing::TestInfo& /*test*/) override { unsetenv("ASSAY_TEST"); }
+};
+
 int RunTests(int argc, char** argv) {
   testing::InitGoogleTest(&argc, argv);
   if (argc > 1 && std::string_view(argv[1]) != "--help") {
     throw records::Refused(std::string("unknown argument ") + argv[1]);
   }
+  testing::UnitTest::GetInstance()->listeners().Append(new TestNamer);
   const bool listing = argc > 1 || GTEST_FLAG_GET(list_tests);
   const bool failed = RUN_ALL_TESTS() != 0;
   if (argc > 1) std::printf("\nExample:\n  %s --gtest_list_tests\n", program_invocation_short_name);

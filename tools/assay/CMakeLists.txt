@@ -9,6 +9,12 @@ add_custom_command(OUTPUT scripts.cc DEPENDS ${scripts} "${embed}" VERBATIM
                    COMMAND "${CMAKE_COMMAND}" "-DSCRIPTS=${scripts}" -DOUTPUT=scripts.cc -P "${embed}")
 list(APPEND sources "${CMAKE_CURRENT_BINARY_DIR}/scripts.cc")
 
+set(embed "${CMAKE_CURRENT_SOURCE_DIR}/watch/embed.cmake")
+add_custom_command(OUTPUT card_library_bytes.cc DEPENDS card_library "${embed}" VERBATIM
+                   COMMAND "${CMAKE_COMMAND}" "-DLIBRARY=$<TARGET_FILE:card_library>" -DOUTPUT=card_library_bytes.cc
+                           -P "${embed}")
+list(APPEND sources "${CMAKE_CURRENT_BINARY_DIR}/card_library_bytes.cc")
+
 assay_library(assay_core SOURCES ${sources} LIBS records measure Threads::Threads)
 target_link_libraries(assay_core PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus
                                          OpenSSL::Crypto "${PCRE2_LIBRARY}" "${PUGIXML_LIBRARY}" "${ZLIB_LIBRARY}")

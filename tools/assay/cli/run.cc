@@ -32,6 +32,7 @@ class RunCommand : public Subcommand {
     rules_.Declare(options);
     options.Optional("--report", "FILE", report_, "With a command after --: the report that it writes");
     options.Integer("--gpus", "N", gpus_, 0, 64, "With a command after --: the cards to hold");
+    options.Flag("--unwatched", unwatched_, "With a command after --: do not watch those cards");
     options.Number("--timeout", "SECONDS", timeout_, 0.001, 1e7, "With a command after --: its time limit");
     options.Trailing(command_);
   }
@@ -52,7 +53,7 @@ class RunCommand : public Subcommand {
 
  private:
   int RunInProject(Console& console) {
-    if (rules_.given() || report_ || gpus_ || timeout_) {
+    if (rules_.given() || report_ || gpus_ || unwatched_ || timeout_) {
       throw Refused("these flags describe a command after `--`; a gate's rules are in assay.toml");
     }
     const Workspace workspace = Workspace::Open();
@@ -117,6 +118,11 @@ class RunCommand : public Subcommand {
     gate.rules =
         rules_.Read();  // Not among the initialisers: g++ 12 destroys nested ones twice when a later one throws.
     gate.report = report_.value_or("");
+    gate.watch = !unwatched_;
+    gate.strict = hosts_.strict || hosts_.strict_seed;
+    if (gate.strict && !IsWatched(gate)) {
+      throw Refused("a strict run watches a card, so it needs --gpus, and goes without --unwatched");
+    }
     gate.wait_timeout_s = hosts_.wait_s.value_or(gate.wait_timeout_s);
     gate.timeout_s = timeout_.value_or(gate.timeout_s);
     if (out_) {
@@ -131,7 +137,7 @@ class RunCommand : public Subcommand {
     const std::shared_ptr<WorkMeter> meter = console.Meter();
     const WorkMeter::Counting counting(*meter, {"run", repeat_.value_or(1)});
     for (int left = repeat_.value_or(1); left > 0; --left) {
-      const GateRun run = RunLoneCommand(gate, hosts_.share_card, console.Remarks());
+      const GateRun run = RunLoneCommand(gate, hosts_.share_card, hosts_.strict_seed, console.Remarks());
       meter->Finish();
       report.Add(run);
       const bool did_not_run = run.result.exit_code == -1;
@@ -148,7 +154,7 @@ class RunCommand : public Subcommand {
   std::optional<int> jobs_, gpus_, repeat_;
   std::optional<double> timeout_;
   HostFlags hosts_;
-  bool changed_ = false, explain_ = false, clean_ = false, build_only_ = false;
+  bool changed_ = false, explain_ = false, clean_ = false, build_only_ = false, unwatched_ = false;
   Shard shard_;
   JunitFile junit_;
   RuleFlags rules_;

@@ -25,6 +25,15 @@ std::vector<int> ExitCodes(const Strings& texts) {
   return codes;
 }
 
+std::string CardWork(const GateResult& result) {
+  std::string text = fmt::format("{} launch{}, {} of the tree", result.launches, result.launches == 1 ? "" : "es",
+                                 Count(result.own_kernels, "kernel"));
+  if (result.strict) {
+    text += result.not_strict.empty() ? "; strict" : "; strict, except where " + result.not_strict;
+  }
+  return text;
+}
+
 }  // namespace
 
 void RuleFlags::Declare(Options& options) {
@@ -140,6 +149,12 @@ void ShowResult(const GateResult& result, std::size_t name_width, Console& conso
               result.verdict);
   if (result.in_place) {
     console.Say("    built in place");
+  }
+  if (result.launches > 0 || result.strict) {
+    console.Say("    " + CardWork(result));
+  }
+  if (!result.unwatched.empty()) {
+    console.Say("    the card was not watched: " + result.unwatched);
   }
   if (result.shared_card) {
     console.Say("    ran beside other programs on the card");

@@ -4,6 +4,7 @@
 #include "tools/assay/observe/observation.h"
 #include "tools/assay/process/cards.h"
 #include "tools/assay/process/supervisor.h"
+#include "tools/assay/watch/card_library.h"
 
 namespace assay {
 namespace {
@@ -60,6 +61,15 @@ std::string TryCards() {
   return Join(visible);
 }
 
+std::string TryWatching() {
+  const std::optional<fs::path> driver = FindDriver(CurrentEnv());
+  if (!driver) {
+    throw NotMeasured("the loader finds no libcuda.so.1");
+  }
+  InstallCardLibrary(TempFolder().path(), *driver);
+  return "assay's card library loads in front of " + driver->native();
+}
+
 std::string TryObservation() {
   const TempFolder folder;
   const Finished finished = Supervise({.argv = {"/bin/sh", "-c", ":"},
@@ -101,6 +111,8 @@ constexpr CapabilityTrial kCapabilityTrials[] = {
      "Use Linux 5.5 or later, outside any sandbox that forbids seccomp listeners."},
     {"cards", TryCards, "gates that set `gpus`, and probes",
      "Install NVIDIA's driver, or run those gates on another machine with `--on HOST`."},
+    {"watching", TryWatching, "showing that a gate with `gpus` used its card, kernel coverage, and strict runs",
+     "Install NVIDIA's driver with its CUDA library. A container needs the driver capability `compute`."},
     {"libclang", TryLibclang, "`mutate --generate` on C, C++ and CUDA",
      "Install libclang-19-dev, or conda-forge's libclang13=19 and clang-19. If they are not found, set ASSAY_LLVM to "
      "their prefix. An assay that was built without libclang's headers must be built again."},

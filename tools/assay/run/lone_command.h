@@ -7,6 +7,6 @@
 namespace assay {
 
 // Leaves nothing behind but the log of a run that did not pass.
-GateRun RunLoneCommand(Gate gate, bool share_card, const Progress& waiting);
+GateRun RunLoneCommand(Gate gate, bool share_card, std::optional<int> strict_seed, const Progress& waiting);
 
 }  // namespace assay

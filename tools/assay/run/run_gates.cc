@@ -97,7 +97,10 @@ class GateRunner {
   }
 
   Planned PlanOn(Host& machine, const Gate& gate, const GateResult& result) const {
-    Planned planned{.request = {.gate = &gate, .limits = {gate.timeout_s}, .any_inputs = options_.any_inputs},
+    Planned planned{.request = {.gate = &gate,
+                                .limits = {gate.timeout_s},
+                                .any_inputs = options_.any_inputs,
+                                .explain_strict = options_.repeat == 1},
                     .result = result,
                     .host = machine.name()};
     planned.request.logs = NextLogFolder(context_.store.state(), gate.name);

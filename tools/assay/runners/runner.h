@@ -58,9 +58,8 @@ struct Runner {
   // For a runner that builds: whether this `build` leaves its command nothing to compile.
   bool (*builds_ahead)(const Command& build) = nullptr;
   std::vector<int> not_measured_exits;
-  // The variable in which a test's process finds the test's name, and how that becomes the name in our results.
-  const char* test_variable = "";
-  std::string (*test_named_by)(std::string_view value) = nullptr;
+  // Where a process finds the name of the test that it is running. Where the framework sets none, a test's program may.
+  const char* test_variable = "ASSAY_TEST";
   bool has_report = true;
   bool reads_pass_line = false;    // It has no tests of its own, and announces none.
   bool builds = false;             // Its command compiles what it runs.

@@ -255,6 +255,7 @@ Runner NextestRunner() {
       .confine = ConfineCargo,
       .builds_ahead = CargoBuildsAhead,
       .not_measured_exits = {kNoTestsRun},
+      .test_variable = "NEXTEST_TEST_NAME",
       .has_report = false,
       .builds = true};
 }

@@ -274,6 +274,7 @@ Runner PytestRunner() {
       .select = Select,
       .confine = Confine,
       .not_measured_exits = {5},
+      .test_variable = "ASSAY_PYTEST_TEST",
       .stops_itself = true};
 }
 

@@ -23,6 +23,7 @@ namespace {
 constexpr const char* kReportsName = "reports";
 constexpr const char* kHandedName = "records.jsonl";
 constexpr const char* kSharedName = "shared";
+constexpr const char* kJournalsName = "card";
 
 std::string Literal(const fs::path& path) { return LiteralPattern(path.native()).substr(1); }
 
@@ -279,14 +280,17 @@ Env GateEnv(const Gate& gate, const Place& place) {
   return env;
 }
 
-void ExecuteGate(const RunRequest& request, const Place& place, const CardSource& take_cards,
-                 const Supervision& supervise, RunResult& result) {
+CardJournal ExecuteGate(const RunRequest& request, const Place& place, const Watching& watching,
+                        const CardSource& take_cards, const Supervision& supervise, RunResult& result) {
   const Gate& gate = *request.gate;
   const fs::path folder = request.logs / "run";
   const fs::path reports = folder / kReportsName;
   fs::remove_all(folder);
   fs::create_directories(reports);
   Job job = JobOf(request, place, folder);
+  if (IsWatched(gate)) {
+    StartWatching(gate, watching, folder / kJournalsName, job.env);
+  }
   const std::vector<FileLock> turns = TakeTurns(gate, place);
   for (const FileLock& turn : turns) {
     job.locks.push_back(turn.fd());
@@ -316,6 +320,7 @@ void ExecuteGate(const RunRequest& request, const Place& place, const CardSource
   const std::int64_t start_ns = FileTimeNow(folder);
   result.finished = supervise(job);
   hold.reset();
+  CardJournal journal = IsWatched(gate) ? FinishWatching(folder / kJournalsName, job.env) : CardJournal();
 
   feed.ReadRest();
   result.log = job.log;
@@ -326,10 +331,14 @@ void ExecuteGate(const RunRequest& request, const Place& place, const CardSource
   } else {
     judge.EndLog();
     ReadFiles(gate, job, start_ns, counter.Starts(), judge, result);
+    for (const CardJournal::Defect& defect : journal.defects) {
+      judge.Failure("a guard shows " + DescribeDefect(defect));
+    }
     result.judgement = judge.Finish(result.finished->ending);
   }
   result.stage = RunResult::Stage::kRan;
   RemoveSecrets(job.env, result);
+  return journal;
 }
 
 }  // namespace assay

@@ -4,6 +4,7 @@
 #include "tools/assay/process/card_hold.h"
 #include "tools/assay/sandbox/place.h"
 #include "tools/assay/sandbox/sandbox.h"
+#include "tools/assay/watch/watch.h"
 
 namespace assay {
 
@@ -16,9 +17,9 @@ using CardSource = std::function<std::shared_ptr<const CardHold>(const Gate& gat
 // Supervise, or something that calls it.
 using Supervision = std::function<Finished(const Job& job)>;
 
-// Runs the request's command and fills in what it showed.
-void ExecuteGate(const RunRequest& request, const Place& place, const CardSource& take_cards,
-                 const Supervision& supervise, RunResult& result);
+// Runs the request's command and fills in what it showed. Returns what a watched gate did on its cards.
+CardJournal ExecuteGate(const RunRequest& request, const Place& place, const Watching& watching,
+                        const CardSource& take_cards, const Supervision& supervise, RunResult& result);
 
 // A gate or a probe does not get to speak for the harness. Throws Refused for a line that is no record.
 bool MayBeHanded(std::string_view record);

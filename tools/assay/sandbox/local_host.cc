@@ -28,6 +28,7 @@ std::string LocalHost::DigestOf(const Gate& gate) {
 RunKey LocalHost::KeyOf(const Gate& gate) {
   RunKey key{.digest = DigestOf(gate), .host = settings_.name};
   key.cards = ExpectedCards(gate);
+  key.strict = IsWatched(gate) && (gate.strict || settings_.strict);
   RequireHashableInputs(workspace_.config(), snapshot_, gate);
   key.files = HashOutsideFiles(workspace_, gate);
   key.variables = DeclaredVariables(gate, GateEnv(gate, {workspace_.root()}));

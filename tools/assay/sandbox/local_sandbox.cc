@@ -33,7 +33,7 @@ void AdviseOnRun(const Failure& failure, Judgement& judgement) {
 RunResult LocalSandbox::Run(const RunRequest& request) {
   RunResult result;
   try {
-    const RunKey key = host_.KeyOf(*request.gate);
+    const RunKey key = KeyOf(request);
     do {
       result = {.key = key, .build_seconds = result.build_seconds};
     } while (!Attempt(request, result));
@@ -52,7 +52,7 @@ RunResult LocalSandbox::Build(const RunRequest& request) {
     const std::scoped_lock entry(entry_);
     EnsureBuilt(request, result);
     if (request.earlier_pass && result.stage == Stage::kBuilt) {
-      result.key = host_.KeyOf(*request.gate);
+      result.key = KeyOf(request);
       Reuse(request, result);
     }
   } catch (const NotMeasured& error) {
@@ -199,9 +199,13 @@ void LocalSandbox::Execute(const RunRequest& request, const Place& place, RunRes
     host_.settings().activity("running " + gate.name);
     return cards;
   };
-  WarmPython* warm = request.warm_python ? &WarmPythonOf(gate) : nullptr;
-  const auto supervise = [&](const Job& job) { return warm != nullptr ? warm->Run(job, place) : Supervise(job); };
-  host_.InTurn(request.alone, [&] { ExecuteGate(request, place, take_cards, supervise, result); });
+  const auto execute = [&](const RunRequest& asked, const Watching& watching, RunResult& into) {
+    WarmPython* warm = asked.warm_python ? &WarmPythonOf(gate, watching.strict.has_value()) : nullptr;
+    const auto supervise = [&](const Job& job) { return warm != nullptr ? warm->Run(job, place) : Supervise(job); };
+    return ExecuteGate(asked, place, watching, take_cards, supervise, into);
+  };
+  const WatchedRun watched = PlanWatching(request, result.key);
+  host_.InTurn(request.alone, [&] { ExecuteWatched(request, watched, execute, result); });
   std::shared_ptr<Observation>& observed = result.finished.value().observed;
   if (observed == nullptr || observed->files.empty()) {
     const char* unasked = gate.observe ? "the command did not start" : "the gate has `observe = false`";
@@ -210,12 +214,41 @@ void LocalSandbox::Execute(const RunRequest& request, const Place& place, RunRes
   CountBytecodeAsSource(place, *observed);
 }
 
-WarmPython& LocalSandbox::WarmPythonOf(const Gate& gate) {
+RunKey LocalSandbox::KeyOf(const RunRequest& request) const {
+  RunKey key = host_.KeyOf(*request.gate);
+  key.strict = key.strict || (request.strict && IsWatched(*request.gate));
+  return key;
+}
+
+WatchedRun LocalSandbox::PlanWatching(const RunRequest& request, const RunKey& key) {
+  WatchedRun run{{host_.workspace().state() / "card"}, [this] { return KernelsInPlace(); }};
+  if (key.strict) {
+    run.watching.strict = StrictnessWith(host_.settings().strict_seed);
+  }
   const Checkout::Locked locked = checkout_->Lock();
-  return warm_[&gate];
+  run.must_use_card = request.filter.tests.empty() && NeedsReview(*request.gate);
+  return run;
+}
+
+TreeKernels LocalSandbox::KernelsInPlace() {
+  const Checkout::Locked locked = checkout_->Lock();
+  if (!declared_) {
+    declared_ = KernelsOfTree(host_.workspace().root(), host_.snapshot(), host_.workspace().state());
+  }
+  return {*declared_, [this](const std::string& file) { return IsOwnProgram(checkout_->Lock().memory, file); }};
+}
+
+// A strict run has other variables, which PyTorch reads as it is imported.
+WarmPython& LocalSandbox::WarmPythonOf(const Gate& gate, bool is_strict) {
+  const Checkout::Locked locked = checkout_->Lock();
+  return warm_[{&gate, is_strict}];
 }
 
 // What a gate uses is checked in each run of `assay run`, and in the first of a campaign.
+bool LocalSandbox::NeedsReview(const Gate& gate) const {
+  return !reviewed_.contains(&gate) || options_.kind != SandboxOptions::Kind::kKeptCopy;
+}
+
 void LocalSandbox::Review(const RunRequest& request, RunResult& result) {
   const Gate& gate = *request.gate;
   const Checkout::Locked locked = checkout_->Lock();
@@ -235,7 +268,7 @@ void LocalSandbox::Review(const RunRequest& request, RunResult& result) {
     AdviseOnRun({host_.workspace(), gate, versions, *observed, result.log, false, result.finished->ending.code},
                 result.judgement);
   }
-  if (!reviewed_.contains(&gate) || options_.kind != SandboxOptions::Kind::kKeptCopy) {
+  if (NeedsReview(gate)) {
     check.Describe(*observed, result);
     check.TraceSources(result);
     reviewed_.insert(&gate);

@@ -6,6 +6,7 @@
 #include "tools/assay/sandbox/checkout.h"
 #include "tools/assay/sandbox/local_host.h"
 #include "tools/assay/sandbox/warm_python.h"
+#include "tools/assay/sandbox/watched_run.h"
 
 namespace assay {
 
@@ -42,7 +43,11 @@ class LocalSandbox : public Sandbox {
   bool Measure(const RunRequest& request, RunResult& result);
   bool Reuse(const RunRequest& request, RunResult& result);
   void Execute(const RunRequest& request, const Place& place, RunResult& result);
-  WarmPython& WarmPythonOf(const Gate& gate);
+  RunKey KeyOf(const RunRequest& request) const;
+  WatchedRun PlanWatching(const RunRequest& request, const RunKey& key);
+  TreeKernels KernelsInPlace();
+  WarmPython& WarmPythonOf(const Gate& gate, bool is_strict);
+  bool NeedsReview(const Gate& gate) const;
   void Review(const RunRequest& request, RunResult& result);
   void Explain(const RunRequest& request, std::string why, RunResult& result);
 
@@ -50,11 +55,12 @@ class LocalSandbox : public Sandbox {
   const std::unique_ptr<Checkout> checkout_;
   const SandboxOptions options_;
 
-  std::mutex entry_;                             // Held by a request until its run has the files.
-  std::shared_mutex files_;                      // Shared by runs, and held alone by a build.
-  std::map<std::string, FinishedBuild> builds_;  // The latest of each BuildIdentity.
-  std::set<const Gate*> reviewed_;               // Under the checkout's lock.
-  std::map<const Gate*, WarmPython> warm_;       // Likewise.
+  std::mutex entry_;                                         // Held by a request until its run has the files.
+  std::shared_mutex files_;                                  // Shared by runs, and held alone by a build.
+  std::map<std::string, FinishedBuild> builds_;              // The latest of each BuildIdentity.
+  std::set<const Gate*> reviewed_;                           // Under the checkout's lock.
+  std::map<std::pair<const Gate*, bool>, WarmPython> warm_;  // Likewise.
+  std::optional<std::vector<DeclaredKernel>> declared_;      // Likewise.
 };
 
 }  // namespace assay

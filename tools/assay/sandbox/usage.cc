@@ -58,6 +58,12 @@ Strings Absolute(const Sources& sources, Strings paths) {
 
 }  // namespace
 
+// Triton loads every kernel, whoever wrote it, through a module that it compiles during the run.
+bool IsOwnProgram(const BuildMemory& memory, const std::string& file) {
+  return !file.empty() && !BaseName(file).starts_with("cuda_utils") &&
+         IsBuilt(memory, memory.versions().sources().Shorten(file));
+}
+
 RunKey UsageCheck::KeyNow(RunKey key) const {
   const RunKey& earlier = request_.earlier_pass.value();
   key.reads_are_whole = earlier.reads_are_whole;

@@ -33,4 +33,7 @@ class UsageCheck {
   const Sources& sources_ = versions_.sources();
 };
 
+// Whether the kernels that come from this program or library are the tree's.
+bool IsOwnProgram(const BuildMemory& memory, const std::string& file);
+
 }  // namespace assay

@@ -20,6 +20,8 @@ case $1 in
 esac
 )";
 
+fs::path BuildFolder() { return fs::read_symlink("/proc/self/exe").parent_path().parent_path(); }
+
 template <class R>
 R Checked(const Ran& ran, const R& record, Verdict verdict) {
   if (ran.code != ExitCode(verdict)) {
@@ -47,7 +49,7 @@ std::ostream& operator<<(std::ostream& stream, const Ran& ran) {
 }
 
 Project::Project(const std::string& folder) : env(CurrentEnv()), root_(temp_.path() / folder) {
-  const fs::path build = fs::read_symlink("/proc/self/exe").parent_path().parent_path();
+  const fs::path build = BuildFolder();
   ClearSelectors(env);
   ClearGitLocation(env);
   for (const char* name : {"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "ASSAY_HELD_LOCKS", "ASSAY_LEASE",
@@ -58,6 +60,8 @@ Project::Project(const std::string& folder) : env(CurrentEnv()), root_(temp_.pat
   env["TMPDIR"] = outside();
   env["ASSAY_LOCK_DIR"] = outside() / "locks";
   env["PATH"] = Join({outside() / "bin", build / "bin", build / "samples", Lookup(env, "PATH")}, ":");
+  const std::string libraries = Lookup(env, "LD_LIBRARY_PATH");
+  env["LD_LIBRARY_PATH"] = (outside() / "driver").native() + (libraries.empty() ? "" : ":" + libraries);
   env["GIT_CONFIG_NOSYSTEM"] = "1";
   env["GIT_CONFIG_GLOBAL"] = outside() / "gitconfig";
   Write(outside() / "gitconfig",
@@ -100,7 +104,11 @@ void Project::Commit(const std::string& message) const {
   Must("git add -A; git commit -q --allow-empty -m " + ShellQuote(message));
 }
 
-void Project::SetCards(const std::string& cards) const { Write(outside() / "cards", cards); }
+void Project::SetCards(const std::string& cards) const {
+  Write(outside() / "cards", cards);
+  Must(fmt::format("mkdir -p $OUTSIDE/driver; ln -sf {} $OUTSIDE/driver/libcuda.so.1",
+                   ShellQuote((BuildFolder() / "samples/libstand_in_driver.so").native())));
+}
 
 records::GateResult Project::RunGate(const std::string& flags, const std::string& before) const {
   const Ran ran = Run(before + " assay run --json " + flags);

@@ -1,8 +1,8 @@
 // A user's project in a temporary folder, in which tests run the real `assay` from a shell.
 //
-// Scripts run under bash. Their PATH has `assay`, `sample_gtest` and a stand-in for nvidia-smi, and they have locks and
-// a git configuration of their own. $OUTSIDE is a folder outside the project. `await COMMAND...` waits for it to
-// succeed.
+// Scripts run under bash. Their PATH has `assay`, `sample_gtest`, `sample_cuda` and a stand-in for nvidia-smi, and they
+// have locks and a git configuration of their own. $OUTSIDE is a folder outside the project. `await COMMAND...` waits
+// for it to succeed.
 #pragma once
 
 #include <ostream>
@@ -53,7 +53,8 @@ class Project {
   std::string Must(const std::string& script) const;  // Under errexit; throws on failure. Returns standard output.
   void Commit(const std::string& message = "change") const;
 
-  // Each line is a card as nvidia-smi lists it. Processes are lines of $OUTSIDE/processes.
+  // Each line is a card as nvidia-smi lists it. Processes are lines of $OUTSIDE/processes. The cards come with
+  // the stand-in driver, in $OUTSIDE/driver.
   void SetCards(const std::string& cards) const;
 
   // Writes a config with the one gate `g`.

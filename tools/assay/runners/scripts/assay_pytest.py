@@ -28,6 +28,7 @@ REPORTS = "ASSAY_PYTEST_REPORTS"  # The folder for the events.
 FALLBACK = "ASSAY_PYTEST_FALLBACK"  # The part of PYTEST_ADDOPTS that serves a pytest without this plugin.
 SELECTED = "ASSAY_PYTEST_SELECTED"  # The names of the only tests to run, one on a line.
 MARKS = "ASSAY_PYTHON_MARKS"  # Set in a campaign of generated mutants, whose probes read the next.
+WATCHED = "ASSAY_CARD_FOLDER"  # The card library asks which test launches each kernel.
 TEST = "ASSAY_PYTEST_TEST"  # The name of the test whose body runs.
 
 STRAY_WARNINGS = {
@@ -283,7 +284,7 @@ class Recorder:
 
 
 class TestNamer:
-    """Tells python_reach.py, in this process and in those that a test starts, which test is running."""
+    """Tells python_reach.py and the card library, here and in the processes of a test, which test is running."""
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, Any, None]:
@@ -315,7 +316,7 @@ def pytest_load_initial_conftests(
             recorder.keep_standard_output()
         early_config.known_args_namespace.capture = capture
         early_config.pluginmanager.register(recorder)
-        if MARKS in os.environ:
+        if MARKS in os.environ or WATCHED in os.environ:
             early_config.pluginmanager.register(TestNamer())
         recorder.tell("began", text=capture)
     yield

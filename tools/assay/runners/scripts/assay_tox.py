@@ -12,8 +12,8 @@ hook = pluggy.HookimplMarker("tox")
 
 @hook
 def tox_before_run_commands(tox_env: Any) -> None:
-    ours = {name: value for name, value in os.environ.items() if name.startswith("ASSAY_PYTEST_")}
-    if not ours:
+    ours = {name: value for name, value in os.environ.items() if name.startswith(("ASSAY_PYTEST_", "ASSAY_CARD_"))}
+    if "ASSAY_PYTEST_FALLBACK" not in ours:
         return
     theirs = tox_env.environment_variables
     fallback = ours["ASSAY_PYTEST_FALLBACK"]

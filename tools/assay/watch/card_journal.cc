@@ -1,0 +1,78 @@
+#include "tools/assay/watch/card_journal.h"
+
+#include <unistd.h>
+
+#include "tools/assay/base/fields.h"
+
+namespace assay {
+namespace {
+
+using card::Entry;
+
+void AddEntry(FieldReader& fields, CardJournal& journal) {
+  Entry kind{};
+  std::uint64_t number = 0;
+  std::string first, second, third;
+  fields.Read(kind, number, first, second, third);
+  const std::vector<std::string_view> symbols = Split(second, ' ');
+  switch (kind) {
+    case Entry::kCopied:
+      journal.has_copied = true;
+      break;
+    case Entry::kLaunches:
+      journal.launches.push_back({first, second, third, static_cast<std::int64_t>(number)});
+      break;
+    case Entry::kPeakBytes:
+      journal.peak_bytes += static_cast<std::int64_t>(number);
+      break;
+    case Entry::kSite:
+      journal.sites[number].what = first;
+      journal.sites[number].symbols.insert(journal.sites[number].symbols.end(), symbols.begin(), symbols.end());
+      break;
+    case Entry::kDefect:
+      journal.defects.push_back({first, {symbols.begin(), symbols.end()}, third});
+      break;
+    case Entry::kNotStrict:
+      journal.not_strict.insert(first);
+      break;
+  }
+}
+
+void AddFile(const fs::path& file, CardJournal& journal) {
+  const std::string bytes = ReadFile(file);
+  FieldReader fields(bytes);
+  try {
+    while (!fields.rest().empty()) {
+      AddEntry(fields, journal);
+    }
+  } catch (const Refused&) {
+    return;  // The last entry is cut short.
+  }
+}
+
+}  // namespace
+
+CardJournal ReadCardJournal(const fs::path& folder) {
+  CardJournal journal;
+  for (const std::string& name : ListFolder(folder)) {
+    if (name.starts_with(card::kJournalPrefix)) {
+      AddFile(folder / name, journal);
+    }
+  }
+  return journal;
+}
+
+void PassOnUse(const CardJournal& journal, const fs::path& outer_folder) {
+  FieldWriter fields;
+  if (journal.has_copied) {
+    fields.Add(Entry::kCopied, 0, "", "", "");
+  }
+  for (const CardJournal::Launches& launches : journal.launches) {
+    fields.Add(Entry::kLaunches, launches.count, launches.symbol, launches.home, "");
+  }
+  if (Stat(outer_folder)) {
+    Append(outer_folder / fmt::format("{}inner-{}", card::kJournalPrefix, getpid()), fields.text());
+  }
+}
+
+}  // namespace assay

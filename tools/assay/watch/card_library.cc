@@ -1,0 +1,67 @@
+#include "tools/assay/watch/card_library.h"
+
+#include "tools/assay/base/hash.h"
+#include "tools/card/protocol.h"
+
+namespace assay {
+namespace {
+
+constexpr const char* kDriverName = "libcuda.so.1";
+
+// With this variable the loader lists what it would load, and runs none of it.
+Captured TraceLoading(const std::string& library, Env env) {
+  env["LD_TRACE_LOADED_OBJECTS"] = "1";
+  env["LD_PRELOAD"] = library;
+  return Capture({.argv = {"/bin/sh"}, .env = env});
+}
+
+void RequireLoadable(const fs::path& folder) {
+  const Captured traced = TraceLoading(kDriverName, {{"LD_LIBRARY_PATH", folder}});
+  if (Contains(traced.out, (folder / card::kDriverLink).native()) && !Contains(traced.err, folder.native())) {
+    return;
+  }
+  throw NotMeasured(
+      fmt::format("the library that watches the card cannot be loaded from {}: {}; install an assay that "
+                  "was built for this machine, or give the gate `watch = false`",
+                  folder.parent_path().native(), Cut(Trim(traced.err), 300)));
+}
+
+}  // namespace
+
+std::optional<fs::path> FindDriver(const Env& env) {
+  const std::string listed = TraceLoading(kDriverName, env).out;
+  for (std::string_view line : Split(listed, '\n')) {
+    line = Trim(line.substr(0, line.rfind(" (0x")));
+    if (Consume(line, kDriverName) && Consume(line, " => ") && Stat(line)) {
+      const fs::path behind = fs::path(line).parent_path() / card::kDriverLink;  // An assay above this one is watching.
+      return Stat(behind) ? fs::read_symlink(behind) : fs::absolute(line);
+    }
+  }
+  return std::nullopt;
+}
+
+fs::path InstallCardLibrary(const fs::path& parent, const fs::path& driver) {
+  if (parent.native().find_first_of(":;$") != std::string::npos) {
+    throw NotMeasured(
+        fmt::format("the card cannot be watched from {}, since LD_LIBRARY_PATH cannot hold a path with "
+                    "`:`, `;` or `$`; move the project, or give the gate `watch = false`",
+                    parent.native()));
+  }
+  static const std::string kVersion = Sha256(CardLibraryBytes());
+  const fs::path folder = parent / Sha256(kVersion + driver.native()).substr(0, 16);
+  if (Stat(folder)) {
+    return folder;
+  }
+  fs::create_directories(parent);
+  const TempFolder draft(parent);
+  const fs::path files = draft.path() / "files";
+  WriteAtomic(files / kDriverName, CardLibraryBytes());
+  fs::create_symlink(kDriverName, files / "libcuda.so");
+  fs::create_symlink(driver, files / card::kDriverLink);
+  RequireLoadable(files);
+  std::error_code another_run_was_first;
+  fs::rename(files, folder, another_run_was_first);
+  return folder;
+}
+
+}  // namespace assay

@@ -1,0 +1,92 @@
+#include "tools/assay/watch/card_use.h"
+
+#include <algorithm>
+
+#include "records/kernel_launches.h"
+#include "tools/assay/kernels/symbols.h"
+
+namespace assay {
+namespace {
+
+constexpr std::size_t kMostTests = 100;
+
+struct Tally {
+  std::int64_t launches = 0;
+  NameSet tests, symbols;
+};
+
+// By name, and then by whether they are the tree's.
+using Tallies = std::map<std::pair<std::string, bool>, Tally>;
+
+Tallies TallyLaunches(const CardJournal& journal, const TreeKernels& tree) {
+  NameSet in_cuda, in_triton;
+  for (const DeclaredKernel& kernel : tree.declared) {
+    (kernel.triton ? in_triton : in_cuda).insert(kernel.name);
+  }
+  Tallies tallies;
+  std::map<std::pair<std::string, std::string>, Tallies::iterator> known;  // By symbol and home.
+  for (const auto& [symbol, home, test, count] : journal.launches) {
+    const auto [entry, is_new] = known.try_emplace({symbol, home});
+    if (is_new) {
+      const std::string name = KernelName(symbol);
+      const bool is_own = in_cuda.contains(name) || in_triton.contains(symbol) || tree.is_own_program(home);
+      entry->second = tallies.try_emplace({name, is_own}).first;
+    }
+    Tally& tally = entry->second->second;
+    tally.launches += count;
+    if (entry->second->first.second) {
+      tally.symbols.insert(symbol);
+      tally.tests.insert(test);
+    }
+  }
+  return tallies;
+}
+
+std::string WhyNotCredited(const Gate& gate, const CardJournal& journal, const TreeKernels& tree, const CardUse& use) {
+  if (!journal.used_card()) {
+    return "it never used its card: none of its processes launched a kernel or made a copy through CUDA";
+  }
+  if (!gate.own_kernels || use.own_kernels > 0) {
+    return "";
+  }
+  const auto example = std::ranges::find(tree.declared, false, &DeclaredKernel::helper);
+  if (example == tree.declared.end()) {
+    return "";
+  }
+  return fmt::format(
+      "it launched none of the tree's own kernels, such as {} in {}; if it is not meant to, give it "
+      "`own_kernels = false`",
+      example->name, example->file);
+}
+
+}  // namespace
+
+void DescribeCardUse(const Gate& gate, const CardJournal& journal, const TreeKernels& tree, RunResult& result) {
+  CardUse& use = result.card_use;
+  use.launches = use.own_kernels = 0;
+  use.peak_bytes = journal.peak_bytes;
+  use.not_strict = Join({journal.not_strict.begin(), journal.not_strict.end()}, "; ");
+  for (auto& [kernel, tally] : TallyLaunches(journal, tree)) {
+    const auto& [name, is_own] = kernel;
+    use.launches += tally.launches;
+    use.own_kernels += is_own ? 1 : 0;
+    tally.tests.erase("");
+    result.handed.push_back(
+        records::Write(records::KernelLaunches{.gate = gate.name,
+                                               .kernel = name,
+                                               .launches = tally.launches,
+                                               .own = is_own,
+                                               .tests = First({tally.tests.begin(), tally.tests.end()}, kMostTests),
+                                               .symbols = {tally.symbols.begin(), tally.symbols.end()}}));
+  }
+}
+
+void RequireCardUse(const Gate& gate, const CardJournal& journal, const TreeKernels& tree, RunResult& result) {
+  const std::string why = result.passed() ? WhyNotCredited(gate, journal, tree, result.card_use) : "";
+  if (!why.empty()) {
+    result.judgement.verdict = Verdict::kNotMeasured;
+    result.judgement.reason = Printable(why);
+  }
+}
+
+}  // namespace assay

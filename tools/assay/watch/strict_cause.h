@@ -1,0 +1,27 @@
+// Finds out why a strict run failed, when only a test's assertion has shown the failure.
+//
+// The failed tests run again with fewer and fewer of the sites disturbed: first with one condition at a time, and then
+// with half of that condition's sites at a time. What is left names the allocation or the stream, and a kernel.
+#pragma once
+
+#include "tools/assay/watch/watch.h"
+
+namespace assay {
+
+struct StrictTrial {
+  bool failed = false;
+  CardJournal journal;
+};
+
+// Runs the failed tests again, as an ordinary run if there is no Strictness. Returns nothing when the time for such
+// runs is up, or when one has measured nothing.
+using RunStrictTrial = std::function<std::optional<StrictTrial>(const std::optional<Strictness>& strict)>;
+
+struct StrictCause {
+  std::string text;
+  bool is_the_programs = true;  // False when the program is right, and only cannot run with another allocator.
+};
+
+StrictCause FindStrictCause(const Strictness& failed, const RunStrictTrial& run);
+
+}  // namespace assay

@@ -1,0 +1,87 @@
+#include "tools/assay/watch/watch.h"
+
+#include <algorithm>
+#include <random>
+
+#include "tools/assay/base/redact.h"
+#include "tools/assay/kernels/symbols.h"
+#include "tools/assay/runners/runner.h"
+#include "tools/assay/watch/card_library.h"
+
+namespace assay {
+namespace {
+
+// With this back end PyTorch asks the driver for each tensor, and can still capture graphs. It reads the newer variable
+// only when the older is not set.
+void ReplaceTorchAllocator(Env& env) {
+  const bool has_newer = env.contains("PYTORCH_ALLOC_CONF") && !env.contains("PYTORCH_CUDA_ALLOC_CONF");
+  std::string& options = env[has_newer ? "PYTORCH_ALLOC_CONF" : "PYTORCH_CUDA_ALLOC_CONF"];
+  if (!Contains(options, "backend")) {
+    options = "backend:cudaMallocAsync" + (options.empty() ? "" : "," + options);
+    env[card::kTorchVariable] = "1";
+  }
+}
+
+void MakeStrict(const Strictness& strict, Env& env) {
+  env[card::kSeedVariable] = std::to_string(strict.seed);
+  if (strict.sites) {
+    env[card::kSitesVariable] = fmt::format("{} {}", strict.sites->first, strict.sites->last);
+  }
+  if (strict.replaces_allocator) {
+    ReplaceTorchAllocator(env);
+  }
+}
+
+}  // namespace
+
+Strictness StrictnessWith(std::optional<int> seed) {
+  constexpr unsigned kSeeds = 1'000'000;  // Short enough to type.
+  return {seed ? *seed : static_cast<int>(std::random_device()() % kSeeds)};
+}
+
+void StartWatching(const Gate& gate, const Watching& watching, const fs::path& journals, Env& env) {
+  env.erase(card::kSeedVariable);
+  env.erase(card::kSitesVariable);
+  env.erase(card::kTorchVariable);
+  fs::create_directories(journals);
+  env[card::kFolderVariable] = journals;
+  env[card::kTestVariable] = FindRunner(gate.rules.runner).test_variable;
+  if (watching.strict) {
+    MakeStrict(*watching.strict, env);
+  }
+  if (const std::optional<fs::path> driver = FindDriver(env)) {
+    std::string& search = env["LD_LIBRARY_PATH"];
+    search = InstallCardLibrary(watching.libraries, *driver).native() + (search.empty() ? "" : ":" + search);
+  }
+}
+
+CardJournal FinishWatching(const fs::path& journals, const Env& env) {
+  CardJournal journal = ReadCardJournal(journals);
+  fs::remove_all(journals);
+  const Redactor redactor(env);
+  for (CardJournal::Launches& launches : journal.launches) {
+    launches.test = redactor.Secrets(launches.test);
+  }
+  if (const std::string outer = Lookup(CurrentEnv(), card::kFolderVariable); !outer.empty()) {
+    PassOnUse(journal, outer);
+  }
+  return journal;
+}
+
+// A framework's kernels, which make and compare the data, come after the others.
+std::string NearKernels(const Strings& symbols) {
+  Strings names;
+  for (const std::string& symbol : symbols) {
+    if (const std::string name = KernelName(symbol); !Has(names, name)) {
+      names.push_back(name);
+    }
+  }
+  std::ranges::stable_partition(names, [](const std::string& name) { return !name.starts_with("at::"); });
+  return names.empty() ? "" : fmt::format(", near the kernel{} {}", names.size() > 1 ? "s" : "", Some(names, 2));
+}
+
+std::string DescribeDefect(const CardJournal::Defect& defect) {
+  return defect.what + NearKernels(defect.symbols) + (defect.test.empty() ? "" : ", in the test " + defect.test);
+}
+
+}  // namespace assay
