@@ -44,9 +44,9 @@ class Instances {
     return card == 0 || newest.second;
   }
 
-  std::int64_t CountAlteredOn(const std::vector<WatchedRun>& runs) const {
+  std::int64_t CountAlteredOn(const std::vector<LaunchesOfRun>& runs) const {
     return std::ranges::count_if(by_symbol_, [&](const auto& item) {
-      return std::ranges::any_of(runs, [&](const WatchedRun& run) { return IsAlteredOn(item.first, run.compute); });
+      return std::ranges::any_of(runs, [&](const LaunchesOfRun& run) { return IsAlteredOn(item.first, run.compute); });
     });
   }
 
@@ -57,7 +57,7 @@ class Instances {
 // The launch of an instance that the change left as it was says nothing of the change.
 KernelUse UseOfMachineCode(const SoughtKernel& sought, const Instances& instances, const GateLaunches& launches) {
   NameSet launched_symbols;
-  KernelUse use = FindUse(sought, launches, [&](const WatchedRun& run, const records::KernelLaunches& launched) {
+  KernelUse use = FindUse(sought, launches, [&](const LaunchesOfRun& run, const records::KernelLaunches& launched) {
     bool any = false;
     for (const std::string& symbol : launched.symbols) {
       if (instances.IsAlteredOn(StableSymbol(symbol), run.compute)) {

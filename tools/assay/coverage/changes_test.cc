@@ -10,7 +10,7 @@ namespace {
 constexpr const char* kFloat = "_Z5ScaleIfEvPT_";
 constexpr const char* kInt = "_Z5ScaleIiEvPT_";
 
-WatchedRun RunOn(const std::string& compute, const std::string& symbol, std::optional<NameSet> read = {}) {
+LaunchesOfRun RunOn(const std::string& compute, const std::string& symbol, std::optional<NameSet> read = {}) {
   return {
       "g", compute, {{.kernel = KernelName(symbol), .launches = 1, .own = true, .symbols = {symbol}}}, std::move(read)};
 }

@@ -45,8 +45,8 @@ void AddRun(const Store& store, const GateRun& run, Counting counting, GateLaunc
   if (result.verdict == Verdict::kFail) {
     launches.gaps.push_back(result.gate + " failed, and may have stopped early");
   }
-  WatchedRun& watched =
-      launches.runs.emplace_back(WatchedRun{result.gate, result.compute, {}, FilesReadBy(store, result)});
+  LaunchesOfRun& watched =
+      launches.runs.emplace_back(LaunchesOfRun{result.gate, result.compute, {}, FilesReadBy(store, result)});
   for (const std::string& line : run.handed) {
     if (records::KindOfLine(line) == KernelLaunches::kKind.name) {
       watched.kernels.push_back(records::Read<KernelLaunches>(line));
@@ -63,7 +63,7 @@ void AddOnce(const std::string& item, Strings& items) {
 enum class Whose { kThisKernels, kAnothers, kInDoubt };
 
 // A launch has only a name. For Triton, the files that the run read can tell namesakes apart.
-Whose WhoseLaunch(const SoughtKernel& kernel, const WatchedRun& run) {
+Whose WhoseLaunch(const SoughtKernel& kernel, const LaunchesOfRun& run) {
   if (kernel.namesakes.empty()) {
     return Whose::kThisKernels;
   }
@@ -78,7 +78,7 @@ Whose WhoseLaunch(const SoughtKernel& kernel, const WatchedRun& run) {
   return may_be_anothers ? Whose::kAnothers : Whose::kInDoubt;
 }
 
-void CountLaunch(const WatchedRun& run, const KernelLaunches& launched, KernelUse& use) {
+void CountLaunch(const LaunchesOfRun& run, const KernelLaunches& launched, KernelUse& use) {
   use.launches += launched.launches;
   AddOnce(run.gate, use.gates);
   for (const std::string& test : First(launched.tests, kMostTests - std::min(kMostTests, use.tests.size()))) {
@@ -132,7 +132,7 @@ GateLaunches ReadLaunches(const Store& store, const Gates& gates, const CurrentD
 KernelUse FindUse(const SoughtKernel& kernel, const GateLaunches& launches, const LaunchFilter& counts) {
   KernelUse use = kernel.use;
   bool in_doubt = false;
-  for (const WatchedRun& run : launches.runs) {
+  for (const LaunchesOfRun& run : launches.runs) {
     for (const KernelLaunches& launched : run.kernels) {
       const bool has_its_name = launched.own && IsKernelNamed(use.kernel, launched.kernel);
       if (!has_its_name || (counts && !counts(run, launched))) {
@@ -191,7 +191,7 @@ Coverage CoverageOfTree(const std::vector<DeclaredKernel>& declared, const GateL
     }
   };
   std::ranges::for_each(declared, add);
-  for (const WatchedRun& run : launches.runs) {
+  for (const LaunchesOfRun& run : launches.runs) {
     for (const KernelLaunches& launched : run.kernels) {
       const auto is_it = [&](const DeclaredKernel& kernel) { return IsKernelNamed(kernel.name, launched.kernel); };
       if (launched.own && std::ranges::none_of(declared, is_it)) {

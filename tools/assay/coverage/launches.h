@@ -20,14 +20,14 @@ Gates GpuGates(Gates gates);
 // The digests under which a gate's results are current.
 using CurrentDigests = std::function<Strings(const Gate&)>;
 
-struct WatchedRun {
+struct LaunchesOfRun {
   std::string gate, compute;
   std::vector<records::KernelLaunches> kernels;
   std::optional<NameSet> files_read;  // Unless that is not known.
 };
 
 struct GateLaunches {
-  std::vector<WatchedRun> runs;
+  std::vector<LaunchesOfRun> runs;
   Strings gaps;  // "GATE has no result", and so on.
 };
 
@@ -43,7 +43,7 @@ struct SoughtKernel {
 };
 
 // Whether a launch under the kernel's name counts. By default each does.
-using LaunchFilter = std::function<bool(const WatchedRun& run, const records::KernelLaunches& launched)>;
+using LaunchFilter = std::function<bool(const LaunchesOfRun& run, const records::KernelLaunches& launched)>;
 KernelUse FindUse(const SoughtKernel& kernel, const GateLaunches& launches, const LaunchFilter& counts = {});
 
 // The other files that define a kernel of this name.
