@@ -62,7 +62,7 @@ struct KernelCoverage {
             {"by_source", &by_source, "Why some CUDA kernels were compared by their source, and not as machine code."},
             {"lacking_ids", &lacking_ids, "A short hash of each changed kernel that lacks a launch."},
             {"launched_ids", &launched_ids, "Likewise for those that were launched."},
-            {"finished_us", &finished_us, "When it was made, in microseconds since 1970 UTC."}};
+            {"finished_us", &finished_us, "When it was made, in microseconds since 1970 UTC; 0 in a block."}};
   }
 };
 

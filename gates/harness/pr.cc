@@ -79,6 +79,18 @@ class Pr : public WithHosts {
   Ran Check() const { return Run("assay verify $HUB/body --base origin/main --head origin/change"); }
 };
 
+TEST_F(Pr, ComparesTheKernelsOfAChangeOnce) {
+  SetCards(kH100);
+  Write("a/k.py", "import triton\n@triton.jit\ndef small(p): pass\n@triton.jit\ndef large(p): pass\n");
+  MergeAndEdit("echo 'sample_cuda launch=small' >a/test.sh; sed -i 's/^.gate.a.$/&\\ngpus = 1/' assay.toml");
+  Push("sed -i 's/small(p)/small(p, n)/' a/k.py");
+  EXPECT_THAT(Run("assay pr"), AllOf(Exits(0, "comparing kernels"), Exits(0, "kernels: pass")));
+  EXPECT_THAT(Check(), Exits(0, "1 changed kernel: 1 launched"));
+  EXPECT_THAT(Run("assay pr"), AllOf(Exits(0, "is up to date"), Not(Exits(0, "comparing kernels"))));
+  Push("sed -i 's/large(p)/large(p, n)/' a/k.py");
+  EXPECT_THAT(Run("assay pr"), Exits(3, "no passing gate launched 1 changed kernel: large"));
+}
+
 TEST_F(Pr, RunsWhatIsAffectedOnceAndPostsWhatItShows) {
   const Ran ran = Run("cd a; CLICOLOR_FORCE=1 assay pr");
   EXPECT_THAT(ran, AllOf(Exits(0, "updated pull request #7"), Exits(0, "1 fresh, 1 unaffected")));

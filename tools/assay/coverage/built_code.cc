@@ -30,6 +30,11 @@ bool MayHoldKernels(const fs::path& file) {
   return found;
 }
 
+// CMake's trial programs, and the packages of a Python environment that the build made.
+bool HoldsOthersCode(const fs::path& root, const std::string& folder) {
+  return IsOwnPath(folder) || folder.ends_with("CMakeFiles") || Stat(root / folder / "pyvenv.cfg");
+}
+
 class Builder {
  public:
   explicit Builder(const Context& context)
@@ -50,7 +55,7 @@ class Builder {
       if (stat.regular() && !is_source && MayHoldKernels(built.root / path)) {
         Add(built.root, path, code);
       }
-      return !IsOwnPath(path) && !path.ends_with("CMakeFiles");
+      return stat.folder() && !HoldsOthersCode(built.root, path);
     });
     return built;
   }

@@ -140,7 +140,8 @@ class Publisher {
     return {.gate = lapse.gate, .status = lapse.status, .reason = Text(lapse.reason)};
   }
 
-  // `verify` decides by the ids, so all of them stay. Gaps are shown only beside kernels that lack a launch.
+  // `verify` decides by the ids, so all of them stay. Gaps are shown only beside kernels that lack a launch. The time
+  // is left out, or the same results would give another block each time.
   records::KernelCoverage Comparison(records::KernelCoverage whole) const {
     std::ranges::transform(whole.lacking_ids, whole.lacking_ids.begin(), Hash);
     std::ranges::transform(whole.launched_ids, whole.launched_ids.begin(), Hash);
@@ -153,8 +154,7 @@ class Publisher {
             .base_digest = Hash(whole.base_digest),
             .by_source = Text(whole.by_source),
             .lacking_ids = whole.lacking_ids,
-            .launched_ids = whole.launched_ids,
-            .finished_us = whole.finished_us};
+            .launched_ids = whole.launched_ids};
   }
 
   // Those that lack a launch come first, and so are the last to lose their rows.

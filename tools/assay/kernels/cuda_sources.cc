@@ -12,20 +12,61 @@ namespace {
 // The definitions that one file can see, by the names that they define.
 using Visible = std::multimap<std::string_view, const Definition*>;
 
-std::string IdentityOf(std::string_view name, const Visible& visible) {
-  std::set<std::string_view> seen = {name, kEveryKernelUses};
+using Words = std::set<std::string_view>;
+
+// The definitions that these names lead to, directly or through others.
+std::set<const Definition*> Reached(Words seen, const Visible& visible) {
   std::vector<std::string_view> unread(seen.begin(), seen.end());
-  NameSet hashes;
+  std::set<const Definition*> reached;
   while (!unread.empty()) {
     const auto [first, last] = visible.equal_range(unread.back());
     unread.pop_back();
     for (auto found = first; found != last; ++found) {
-      hashes.insert(found->second->sha256);
+      reached.insert(found->second);
       std::ranges::copy_if(found->second->words, std::back_inserter(unread),
                            [&](std::string_view word) { return seen.insert(word).second; });
     }
   }
+  return reached;
+}
+
+std::string IdentityOf(Words names, const Visible& visible) {
+  names.insert(kEveryKernelUses);
+  NameSet hashes;
+  for (const Definition* definition : Reached(std::move(names), visible)) {
+    hashes.insert(definition->sha256);
+  }
   return Sha256(Join({hashes.begin(), hashes.end()}));
+}
+
+// A device function, or a functor. Host code can only hand it to a kernel.
+bool IsCallback(const Definition& definition) {
+  const Words& words = definition.words;
+  return words.contains("__device__") && !words.contains("__global__") &&
+         (!words.contains("__host__") || words.contains(kEveryKernelUses));
+}
+
+// Host code that names a callback may pass it to any template kernel that it leads to. Such a kernel does not name it.
+void NoteCallbacks(const Definition& host, const Visible& visible, std::map<std::string_view, NameSet>& by_kernel) {
+  if (host.is_macro || host.has_kernel || host.words.contains("__device__")) {
+    return;
+  }
+  Words callbacks;
+  for (const std::string_view word : host.words) {
+    const auto [first, last] = visible.equal_range(word);
+    if (std::any_of(first, last, [](const auto& named) { return IsCallback(*named.second); })) {
+      callbacks.insert(word);
+    }
+  }
+  if (callbacks.empty()) {
+    return;
+  }
+  const std::string identity = IdentityOf(std::move(callbacks), visible);
+  for (const Definition* reached : Reached(host.words, visible)) {
+    if (reached->has_kernel && reached->words.contains("template")) {
+      std::ranges::for_each(reached->names, [&](std::string_view name) { by_kernel[name].insert(identity); });
+    }
+  }
 }
 
 // The macros that define a kernel, or that use one which does.
@@ -49,7 +90,7 @@ void AddMacroUses(const std::string& path, const std::vector<Definition>& own, c
       return !definition.is_macro && std::ranges::count(definition.names, macro) > 0;
     });
     if (use != own.end()) {
-      kernels.push_back({std::string(macro), path, use->line, false, true, IdentityOf(macro, visible)});
+      kernels.push_back({std::string(macro), path, use->line, false, true, IdentityOf({macro}, visible)});
     }
   }
 }
@@ -115,6 +156,7 @@ std::vector<EditedKernel> CudaSources::Kernels() const {
     }
   }
   std::vector<EditedKernel> kernels;
+  std::map<std::string_view, NameSet> callbacks;
   for (const auto& [path, own] : definitions) {
     Visible visible;
     for (const std::string& header : Closure({path})) {
@@ -126,9 +168,16 @@ std::vector<EditedKernel> CudaSources::Kernels() const {
       }
     }
     for (const DeclaredKernel& kernel : DeclaredKernels(path, files_.at(path))) {
-      kernels.push_back({kernel.name, path, kernel.line, false, false, IdentityOf(Unqualified(kernel.name), visible)});
+      kernels.push_back(
+          {kernel.name, path, kernel.line, false, false, IdentityOf({Unqualified(kernel.name)}, visible)});
     }
     AddMacroUses(path, own, visible, kernels);
+    std::ranges::for_each(own, [&](const Definition& definition) { NoteCallbacks(definition, visible, callbacks); });
+  }
+  for (EditedKernel& kernel : kernels) {
+    if (const auto passed = callbacks.find(Unqualified(kernel.name)); passed != callbacks.end()) {
+      kernel.sha256 = Sha256(kernel.sha256 + Join({passed->second.begin(), passed->second.end()}));
+    }
   }
   return kernels;
 }

@@ -148,6 +148,18 @@ TEST(SourceChange, ACudaKernelChangesWithTheDefinitionsThatItNames) {
   EXPECT_EQ(Edit(kCuda, "include/lib/math.h", "return 1", "return 2").kernels, "");
 }
 
+TEST(SourceChange, ATemplateKernelChangesWithTheFunctionsThatHostCodeHandsIt) {
+  const Files files = {{"map.cuh",
+                        "template <auto Op> __global__ void Map(float* p) { *p = Op(*p); }\n"
+                        "template <auto Op> void LaunchMap(float* p) { Map<Op><<<1, 1>>>(p); }\n"
+                        "template <class T> __global__ void Other(T* p) {}\n"},
+                       {"relu.cu",
+                        "#include \"map.cuh\"\n__device__ float Relu(float x) { return fmaxf(x, 0); }\n"
+                        "void RunRelu(float* p) { LaunchMap<Relu>(p); }\n"}};
+  EXPECT_EQ(Edit(files, "relu.cu", "fmaxf", "fminf").kernels, "Map");
+  EXPECT_EQ(Edit(files, "relu.cu", "(p);", "(p + 1);").kernels, "");
+}
+
 TEST(SourceChange, TouchesWhatKernelsCanInclude) {
   EXPECT_EQ(Edit(kCuda, "tile.h", "\n", "\n// A comment.\n").touched, "tile.h");
   EXPECT_EQ(Edit(kCuda, "include/lib/sizes.def", "1", "2").touched, "include/lib/sizes.def");

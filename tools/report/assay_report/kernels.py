@@ -39,7 +39,7 @@ class Kernels:
 def badge(kernel: Record) -> str:
     """The verdict whose look a kernel's badge has. It is empty for one that needs no launch."""
     if "outcome" in kernel:
-        return {"passes_with_zeros": FAIL, "measured": ""}.get(kernel["outcome"], NOT_MEASURED)
+        return {"not_measured": NOT_MEASURED, "measured": ""}.get(kernel["outcome"], FAIL)
     if kernel["status"] == "launched":
         return PASS
     return "" if kernel.get("excuse") or kernel["status"] == "other_architecture" else NOT_MEASURED

@@ -16,10 +16,11 @@ _WORDED = {
     "shard_status": ("state", set(), {"whole"}),
     "evidence_status": ("status", {"failed"}, {"fresh", "carried", "unaffected"}),
     "comparison": ("change", {"slower"}, {"faster", "same"}),
+    "kernel_sensitivity": ("outcome", {"passes_with_zeros", "not_launched"}, {"measured"}),
     "audit_finding": ("standing", {"loosened"}, set()),
 }
 _COUNTABLE = ("gate", "mutant", "probe", "probe arm", "shard", "lane", "file", "run", "build", "comparison")
-_NAMING_FIELDS = ("probe", "mutant", "gate", "lane", "arm", "subject", "run", "shard")
+_NAMING_FIELDS = ("probe", "mutant", "kernel", "gate", "lane", "arm", "subject", "run", "shard")
 
 
 @dataclass(frozen=True)

@@ -54,5 +54,7 @@ def test_sensitivity_shows_the_latest_of_each_kernel_and_the_worst_first():
             sensitivity("unchecked", "passes_with_zeros"),
         ]
     )
+    assert words.startswith("Fail")
+    words = words.partition("Sensitivity")[2]
     assert words.index("passes with zeros unchecked") < words.index("loose misses 10%") < words.index("tight misses")
     assert words.count("tight") == 1
