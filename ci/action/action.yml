@@ -32,7 +32,7 @@ runs:
         TASK: ${{ inputs.task }}
         SHADOW: ${{ inputs.shadow }}
         DIRECTORY: ${{ inputs.directory }}
-      run: '"$GITHUB_ACTION_PATH/withdraw"'
+      run: '"$GITHUB_ACTION_PATH/each-head" withdraw'
 
     - name: Choose the cache entry
       id: entry
@@ -87,4 +87,4 @@ runs:
         TASK: ${{ inputs.task }}
         SHADOW: ${{ inputs.shadow }}
         DIRECTORY: ${{ inputs.directory }}
-      run: '"$GITHUB_ACTION_PATH/check"'
+      run: '"$GITHUB_ACTION_PATH/each-head" check'

@@ -11,8 +11,7 @@ on:
   merge_group:
     types: [checks_requested]
   push:
-    branches: [main]
-    paths: [.github/workflows/**]
+    branches: [main] # And every other branch that requires the status.
   schedule:
     - cron: "43 4 * * 1,4"
 
@@ -21,7 +20,7 @@ permissions: {}
 jobs:
   post:
     if: >-
-      github.event_name == 'workflow_run' || github.event_name == 'merge_group' ||
+      github.event_name == 'workflow_run' || github.event_name == 'merge_group' || github.event_name == 'push' ||
       (github.event.issue.pull_request &&
       (contains(github.event.comment.body, 'assay-receipt') || contains(github.event.changes.body.from, 'assay-receipt')))
     runs-on: ubuntu-24.04
@@ -35,10 +34,10 @@ jobs:
         with:
           task: status
 
-  # A run that a fork or a comment starts can read the default branch's cache, but not fill it. An entry that is not
-  # read for a week is dropped.
+  # A run that a fork or a comment starts can read the default branch's cache, but only a push or this job can
+  # fill it. An entry that is not read for a week is dropped.
   cache:
-    if: github.event_name == 'push' || github.event_name == 'schedule'
+    if: github.event_name == 'schedule'
     runs-on: ubuntu-24.04
     steps:
       - uses: OWNER/assay/ci/action@COMMIT

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # What the action reads from GitHub and posts to it. An event only says which commit to judge: a run may start late or
-# run again, so all else comes from the API. Sourcing this file sets `head` and, in a merge queue, `queue_branch`.
+# run again, so all else comes from the API.
 shopt -s inherit_errexit
 api=repos/$GITHUB_REPOSITORY
 
@@ -10,6 +10,8 @@ refuse() {
 }
 
 event() { jq -r "$1 // empty" "$GITHUB_EVENT_PATH"; }
+
+remote_git() { git -c credential.helper= -c 'credential.helper=!gh auth git-credential' "$@"; }
 
 # GITHUB_SHA will not do: it is a trial merge, or the default branch.
 event_head() {
@@ -70,6 +72,7 @@ read_pull() {
   mkdir "$2"
   echo "$commit" >"$2/head"
   jq -r .base.ref <<<"$pull" >"$2/base"
+  remote_git ls-remote "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" "refs/heads/$(<"$2/base")" >"$2/tip"
   jq -r '.body // ""' <<<"$pull" >"$2/body"
   jq -r '.[].body // ""' <<<"$reviews$comments" >"$2/comments"
   if approved "$commit" "$reviews"; then touch "$2/approved"; fi
@@ -93,7 +96,10 @@ post_status() {
     --raw-field "description=$2" --raw-field "target_url=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID"
 }
 
-head=$(event_head)
-[[ $head =~ ^[0-9a-f]{40,64}$ ]] || refuse "this event has no pull request"
-queue_branch=$(event .merge_group.base_ref)
-queue_branch=${queue_branch#refs/heads/}
+# Sets `head` and, in a merge queue, `queue_branch`.
+choose_commit() {
+  head=${HEAD_TO_JUDGE:-$(event_head)}
+  [[ $head =~ ^[0-9a-f]{40,64}$ ]] || refuse "this event has no pull request"
+  queue_branch=$(event .merge_group.base_ref)
+  queue_branch=${queue_branch#refs/heads/}
+}

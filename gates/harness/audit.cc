@@ -63,7 +63,7 @@ TEST_F(Audit, FindsASafeguardThatIsTurnedOff) {
   EXPECT_EQ(Of(with("in_place = true")), "1 loosened built_in_place other");
   EXPECT_EQ(Of(with("observe = false")), "1 loosened observation_dropped other");
   EXPECT_EQ(Of(with("observe_build = false")), "1 loosened observation_dropped other");
-  EXPECT_EQ(Of(with("observe = false"), "PIN(2026-01-05): sudo needs observe off"),
+  EXPECT_EQ(Of(with("observe = false"), "PIN(2026-01-05): sudo needs `observe` off"),
             "3 pinned observation_dropped other");
   EXPECT_EQ(Of(with("in_place = false")), "0");
   EXPECT_EQ(Of("printf '[gate.new]\\nrunner = \"gtest\"\\ncommand = \"v\"\\nin_place = true' >>assay.toml"),
@@ -190,7 +190,7 @@ TEST_F(Audit, OnlyANewPinThatNamesTheChangeCounts) {
   const std::string remove = "sed -i '/gate.other/,+2d' assay.toml";
   for (const char* message : {"PIN(2026-01-05): another gate is obsolete", "PIN(2026-01-05): other-gate is obsolete",
                               "PIN(2026-13-05): other is obsolete", "PIN: other is obsolete", "PIN(2026-01-05): other",
-                              "PIN(2025-01-01): other is old"}) {
+                              "PIN(2025-01-01): other is old", "PIN(2026-01-05): g needs some other limit"}) {
     EXPECT_EQ(Of(remove, message, "--approved"), "1 loosened gate_removed other") << message;
   }
   EXPECT_EQ(Of(remove, "PIN(2026-01-05): g covers `other`."), "3 pinned gate_removed other");

@@ -154,6 +154,18 @@ TEST_F(Cargo, WhatADocTestPrintsIsSeen) {
   EXPECT_THAT(Said(RunGate("--runner cargo -- cargo test --doc")), Is("not_measured", "no card"));
 }
 
+TEST_F(Cargo, AFailedDocTestShowsWhy) {
+  Replace("Cargo.toml", "doctest = false", "");
+  Source(
+      "/// ```\n/// assert_eq!(1, 2);\n/// ```\npub fn a() {}\n/// ```\n/// let x: u8 = \"\";\n/// ```\npub fn b() "
+      "{}\n");
+  for (const std::string flags : {"", "-- --test-threads 1"}) {
+    EXPECT_THAT(Tests("--runner cargo -- cargo test --doc " + flags),
+                ElementsAre(HasSubstr("right: 2"), HasSubstr("mismatched types")))
+        << flags;
+  }
+}
+
 TEST_F(Cargo, OnlyAnOverlookedPanicOfAnotherThreadIsNoPass) {
   Source(kPanics);
   EXPECT_THAT(Tests("--runner cargo -- cargo test"), AreThoseOfPanics());

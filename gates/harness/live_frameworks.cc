@@ -194,6 +194,23 @@ TEST_P(Catch2, AnExitInsideATestIsSeenOnTheConsole) {
   EXPECT_THAT(UnderMeson(""), stopped);
 }
 
+TEST_P(Catch2, AnExitIsSeenBehindAScript) {
+  const auto stopped = Is("not_measured", "stopped before its summary");
+  Script("check", "t=$(dirname $0)/build/t; $t adds >/dev/null; $t adds; if true; then $t $1; fi; echo ok");
+  EXPECT_EQ(Judged("plain", "./check adds", "pass_line = '^ok'"), "pass 1/0/0 ");
+  EXPECT_THAT(Judged("plain", "./check exits", "pass_line = '^ok'"), stopped);
+  EXPECT_THAT(Judged("catch2", "./check exits"), stopped);
+  Write("build/CTestTestfile.cmake", "add_test(good ../check adds)\nadd_test(early ../check exits)\n");
+  EXPECT_EQ(Judged("ctest", "ctest --test-dir build -R good"), "pass 2/0/0 ");
+  EXPECT_THAT(Judged("ctest", "ctest --test-dir build -V"), stopped);
+  EXPECT_EQ(Judged("plain", "ctest --test-dir build -R good; echo ok", "pass_line = '^ok'"), "pass 1/0/0 ");
+  if (GetParam() == 2) {  // Version 3 is never silent.
+    REQUIRE_PROGRAM("meson");
+    SetUpMeson("test('early', find_program('check'), args: 'exits')");
+    EXPECT_THAT(UnderMeson(""), stopped);
+  }
+}
+
 class Doctest : public Frameworks {
  public:
   void SetUp() override {
@@ -273,6 +290,18 @@ TEST_F(Doctest, DiscoveredTestsLeaveEachOtherOutAndASkippedOneIsMissed) {
   EXPECT_EQ(Judged("ctest", "ctest --test-dir build -R adds", With("NO_CARD")), "pass 1/0/0 ");
 }
 
+TEST_F(Doctest, AProgramOfWhichNothingIsDiscoveredIsASkip) {
+  Must(
+      "mkdir build/sub; NO_CARD=1 cmake -DTEST_EXECUTABLE=$PWD/build/t -DTEST_WORKING_DIR=$PWD -DTEST_LIST=card_TESTS "
+      "-DTEST_SPEC=-tc=skips -DTEST_ADD_LABELS=OFF -DCTEST_FILE=build/sub/card.cmake "
+      "-P /usr/lib/cmake/doctest/doctestAddTests.cmake");
+  Write("build/sub/CTestTestfile.cmake", fmt::format("include(\"{}/build/sub/card.cmake\")\n", root().native()));
+  Write("build/CTestTestfile.cmake", "add_test(host ./t)\nsubdirs(\"sub\")\n");
+  EXPECT_EQ(Judged("ctest", "ctest --test-dir build"),
+            "not_measured 5/0/1 skipped: card (no test of this program was discovered)");
+  EXPECT_EQ(Judged("ctest", "ctest --test-dir build -R host"), "pass 5/0/0 ");
+}
+
 TEST_F(Doctest, IsJudgedUnderMeson) {
   REQUIRE_PROGRAM("meson");
   SetUpMeson(R"(
@@ -331,6 +360,9 @@ TEST_F(Frameworks, ValgrindsReportDoesToo) {
   EXPECT_THAT(Judged("plain", "valgrind -q build/t write", "pass_line = '^ok'"), Is("fail", "Invalid write"));
   EXPECT_THAT(Judged("plain", "valgrind --log-file=build/v.log build/t write", "pass_line = '^ok'"),
               Is("fail", "valgrind reports in v.log"));
+  const std::string in_xml = "valgrind --xml=yes --xml-file=build/v.xml build/t ";
+  EXPECT_EQ(Judged("plain", in_xml, "pass_line = '^ok'"), "pass 1/0/0 ");
+  EXPECT_THAT(Judged("plain", in_xml + "write", "pass_line = '^ok'"), Is("fail", "v.xml: InvalidWrite"));
   EXPECT_EQ(Judged("plain", "valgrind build/t 2>>build/v.log", "pass_line = '^ok'"), "pass 1/0/0 ");
 }
 

@@ -58,6 +58,17 @@ TEST_F(Pytest, ATestThatIsNeverAwaitedDidNotRun) {
   EXPECT_EQ(RunGate().skipped, 1);
 }
 
+TEST_F(Pytest, AnExceptionInAChildOrAtExitIsNoPass) {
+  const std::string check = "import atexit, multiprocessing\ndef check(n): assert two.TWO == n\n";
+  const std::string in_child = check +
+                               "def test_t():\n  child = multiprocessing.Process(target=check, args=[N])\n"
+                               "  child.start()\n  child.join()\n";
+  EXPECT_EQ(With(in_child + "N = 2"), "pass");
+  EXPECT_THAT(With(in_child + "N = 3"), Is("not_measured", "(an exception ended a child process)"));
+  EXPECT_THAT(Of("pytest -s"), Is("not_measured", "a child process"));
+  EXPECT_THAT(With(check + "def test_t(): atexit.register(check, 3)"), Is("not_measured", "atexit"));
+}
+
 TEST_F(Pytest, ATestThatReturnsFalseHasFailed) {
   EXPECT_THAT(With("def test_t(tmp_path): return two.TWO == 3"), Is("fail", "test_a.test_t"));
   EXPECT_EQ(With("def test_t(): return two.TWO == 2"), "pass");

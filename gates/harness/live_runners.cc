@@ -44,6 +44,24 @@ TEST_F(Gtest, OneBinaryDoesNotHideAnotherThatMeasuredNothing) {
   EXPECT_THAT(Said(RunGate()), Is("not_measured", "printed its help"));
 }
 
+TEST_F(Gtest, AnEarlyExitBehindAScriptIsSeenByAnyRunner) {
+  Script("check",
+         "GTEST_BRIEF=1 sample_gtest --gtest_filter=$1 | tee /dev/null\n"
+         "sample_gtest --gtest_filter=Good.Two; env -u GTEST_OUTPUT sample_gtest --gtest_brief --gtest_list_tests >&2; "
+         "echo ok");
+  const auto of = [&](const std::string& runner, const std::string& test) {
+    Write("build/CTestTestfile.cmake", fmt::format("add_test(t ../check {})", test));
+    const std::string command = runner == "ctest" ? "ctest --test-dir build" : "./check " + test;
+    Gate(runner == "plain" ? Plain(command)
+                           : fmt::format("runner = '{}'\nin_place = true\ncommand = '{}'", runner, command));
+    return Said(RunGate());
+  };
+  for (const std::string runner : {"gtest", "ctest", "plain"}) {
+    EXPECT_EQ(of(runner, "Good.One"), "pass") << runner;
+    EXPECT_THAT(of(runner, "Bad.ExitsWithZero"), Is("not_measured", "stopped before its summary")) << runner;
+  }
+}
+
 TEST_F(Gtest, AnUnknownFlagIsNotAPass) {
   EXPECT_THAT(Said(RunGate("--runner gtest -- sample_gtest --gtest_no_such_flag")), Is("not_measured"));
 }

@@ -73,10 +73,17 @@ TEST_F(Python, AModuleThatOnlyTheInstalledPackageHasIsNotMeasured) {
   EXPECT_THAT(Said(RunGate("", "PYTHONPATH=$OUTSIDE")), Is("not_measured", "gone.py, which the tree's src/ops lacks"));
 }
 
+// pytest renames the temporary folders of its earlier runs to delete them.
 TEST_F(Python, ACopyThatPytestClearsAwayWasNotLoaded) {
-  Must("mkdir -p $OUTSIDE/pytest-of-me/pytest-1; cp -r src/ops $OUTSIDE/pytest-of-me/pytest-1");
-  Gate(Plain("(cd $OUTSIDE/pytest-of-me; mv pytest-1 garbage; rm -r garbage); python3 check.py"));
+  Must("mkdir -p $OUTSIDE/old; cp -r src/ops $OUTSIDE/old");
+  Gate(Plain("(cd $OUTSIDE; mv old garbage; rm -r garbage); python3 check.py"));
   EXPECT_EQ(Said(RunGate("", "PYTHONPATH=src")), "pass");
+}
+
+TEST_F(Python, ACopyThatIsMovedAndThenImportedWasLoaded) {
+  Must("mkdir -p $OUTSIDE/old; cp -r src/ops $OUTSIDE/old; echo >>$OUTSIDE/old/ops/__init__.py");
+  Gate(Plain("mv $OUTSIDE/old $OUTSIDE/new; PYTHONPATH=$OUTSIDE/new python3 check.py"));
+  EXPECT_THAT(Said(RunGate()), Is("not_measured", "old/ops/__init__.py"));
 }
 
 TEST_F(Python, AFolderWithThePackagesNameHoldsOtherModulesToo) {
@@ -136,6 +143,13 @@ TEST_F(JitCache, AnUnknownCacheThatHasGoneStaleIsNotMeasured) {
   CacheIn("$OUTSIDE/cache");
   EXPECT_EQ(Said(RunGate()), "pass");
   EXPECT_THAT(Said(RunGate("--changed", "sed -i s/ok/FAIL/ gain.h;")), Is("not_measured", "is out of date"));
+}
+
+TEST_F(JitCache, AnEntryThatAssayDidNotSeeBeingMadeIsNotMeasured) {
+  CacheIn("$OUTSIDE/cache");
+  Must("./jit; sed -i s/ok/FAIL/ gain.h");
+  EXPECT_THAT(Said(RunGate()), Is("not_measured", "another version of k.c"));
+  EXPECT_THAT(Said(RunGate("", "rm -r $OUTSIDE/cache;")), Is("fail"));
 }
 
 }  // namespace

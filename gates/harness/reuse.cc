@@ -64,11 +64,19 @@ TEST_F(Reuse, AVariableThatTheGateNamesCountsForMutantsToo) {
   Gate("env = { A = '$FIRST' }\n" + Plain("echo $SECOND; grep -q 1 v; echo ok"));
   WriteMutant(*this, "m", "echo 2 >v");
   Must("assay run; assay mutate");
-  EXPECT_EQ(After("OTHER=1"), "reused");
-  EXPECT_EQ(After("FIRST=1"), "the variable A changed");
+  EXPECT_EQ(After("SSH_TTY=/dev/pts/9 TMUX_PANE=%3 GITHUB_RUN_ID=8"), "reused");
+  EXPECT_EQ(After("FIRST=1"), "the variable A, FIRST changed");
   EXPECT_EQ(After("FIRST=1 SECOND=1"), "the variable SECOND changed");
   EXPECT_TRUE(Run("assay mutate --json").Only<MutantResult>().reused);
   EXPECT_FALSE(Run("FIRST=1 assay mutate --json").Only<MutantResult>().reused);
+}
+
+TEST_F(Reuse, AVariableThatOnlyItsProgramReadsCounts) {
+  Script("check", "test \"$DTYPE\" != fp8 && echo ok");
+  Gate(Plain("./check; echo $GITHUB_SHA"));
+  Must("assay run");
+  EXPECT_EQ(After("GITHUB_SHA=1"), "the variable GITHUB_SHA changed");
+  EXPECT_THAT(Said(RunGate("--changed", "GITHUB_SHA=1 DTYPE=fp8")), Is("fail"));
 }
 
 TEST_F(Reuse, AFailureOnOtherContentIsNotSteppedOver) {

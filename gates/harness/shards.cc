@@ -202,6 +202,17 @@ TEST_F(Shards, ASecondRunReplacesTheRecordsOfTheFirst) {
   EXPECT_EQ(Read("o.jsonl"), second.out);
 }
 
+TEST_F(Shards, LastNightsShardPassesOnlyAsANamedRun) {
+  constexpr std::int64_t kDayUs = 86'400'000'000;
+  Make("shard 1/2 run --run-id 7; shard 2/2 run --run-id 7");
+  ShardPlan plan = Run("cat $OUTSIDE/s/2.jsonl").Only<ShardPlan>();
+  plan.started_us -= kDayUs;
+  Write(outside() / "s/2.jsonl", records::Write(plan) + "\n" + Must("tail -n +2 $OUTSIDE/s/2.jsonl"));
+  EXPECT_THAT(Run("assay merge $OUTSIDE/s"), Exits(3, "started 24 hours ago"));
+  EXPECT_THAT(Merging("--run-id 7"), Is("pass"));
+  EXPECT_THAT(Merging("--any-age"), Is("pass"));
+}
+
 TEST_F(Shards, FilesLeftFromOtherContentPassOnlyAsANamedRun) {
   Gate(Plain("grep -q 1 v; touch made; echo ok"));
   Make("shard 1/1 run --run-id 7");

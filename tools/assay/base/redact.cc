@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <array>
 
 #include "tools/assay/base/regex.h"
 
@@ -58,6 +59,74 @@ Strings SecretsOf(const std::string& name, const std::string& value) {
   return secrets;
 }
 
+// The characters of base64 that the secret alone decides, when it starts this many bytes into a group of three.
+std::string InBase64(std::string_view secret, std::size_t offset, std::string_view last_two) {
+  const std::string alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789" + std::string(last_two);
+  const auto byte = [&](std::size_t at) { return at < secret.size() ? static_cast<unsigned char>(secret[at]) : 0U; };
+  std::string encoded;
+  for (std::size_t bit = offset * 4 % 6; bit + 6 <= secret.size() * 8; bit += 6) {
+    const unsigned pair = (byte(bit / 8) << 8U) | byte(bit / 8 + 1);
+    encoded += alphabet[(pair >> (10 - bit % 8)) & 63U];
+  }
+  return encoded;
+}
+
+NameSet FormsOf(const std::string& secret) {
+  NameSet forms = {secret};
+  for (const std::size_t offset : {0, 1, 2}) {
+    forms.insert({InBase64(secret, offset, "+/"), InBase64(secret, offset, "-_")});
+  }
+  std::string lower, upper;
+  for (const unsigned char c : secret) {
+    lower += fmt::format("{:02x}", c);
+    upper += fmt::format("{:02X}", c);
+  }
+  forms.insert({lower, upper});
+  return forms;
+}
+
+// Moves the text past one character of a secret, as it is or as a URL or a quoted string spells it.
+bool ConsumeSpelling(std::string_view& text, char c) {
+  const auto code = static_cast<unsigned char>(c);
+  if (text.starts_with('%') &&
+      (Consume(text, fmt::format("%{:02X}", code)) || Consume(text, fmt::format("%{:02x}", code)))) {
+    return true;
+  }
+  const std::array<char, 2> escaped = {'\\', c};
+  return Consume(text, {escaped.data(), escaped.size()}) || Consume(text, {&c, 1}) || (c == ' ' && Consume(text, "+"));
+}
+
+// Moves the text past the secret, if it starts with it. Encoders break long lines.
+bool ConsumeSecret(std::string_view& text, std::string_view secret) {
+  std::string_view rest = text;
+  for (const char c : secret) {
+    if (rest.size() < text.size()) {
+      Consume(rest, "\n");
+    }
+    if (!ConsumeSpelling(rest, c)) {
+      return false;
+    }
+  }
+  text = rest;
+  return true;
+}
+
+std::string WithoutSpellings(std::string_view text, std::string_view secret) {
+  const std::string starts = {secret.front(), '%'};
+  std::string out;
+  for (std::size_t at = text.find_first_of(starts); at != std::string_view::npos; at = text.find_first_of(starts)) {
+    out.append(text.substr(0, at));
+    text.remove_prefix(at);
+    if (ConsumeSecret(text, secret)) {
+      out.append(kHidden);
+    } else {
+      out += text.front();
+      text.remove_prefix(1);
+    }
+  }
+  return out.append(text);
+}
+
 // How many bytes at the end of the text are the start of the secret.
 std::size_t StartLeftIn(std::string_view text, std::string_view secret) {
   for (std::size_t size = std::min(text.size(), secret.size()); size >= kShortestPiece; --size) {
@@ -97,6 +166,9 @@ std::string WithoutCredentials(std::string_view text) {
       R"(://\K[^\s/"'<>]+(?=@)|)"                                 // user:password@ or token@
       R"(://\K[^\s/:@"'<>]*:(?!\d+[/?])[^\s@"'<>]{1,200}(?=@)|)"  // A password that holds a slash.
       R"(://\K[^\s/@"'<>]+(?=\.\.\.(?!\.))|)"                     // Cut before the @ could follow.
+      R"(\b(?:hf_[A-Za-z]{30,}|gh[pousr]_[A-Za-z\d]{30,}|github_pat_\w{30,}|glpat-[\w-]{20,})|)"  // Known by their
+                                                                                                  // form.
+      R"(\b(?:sk-[\w-]{40,}|nvapi-[\w-]{40,}|xox[abp]-[\w-]{20,}|A[KS]IA[A-Z\d]{16}\b|eyJ[\w-]+\.eyJ[\w.-]+)|)"
       R"(\b(?:Bearer|[Aa]uthorization: (?:Basic|[Tt]oken)) \K[\w.~+/=-]{12,})");
   return ReplaceMatches(text, credentials, [] { return std::string(kHidden); });
 }
@@ -152,7 +224,9 @@ std::string InStrings(std::string_view json, const std::function<std::string(con
 
 Redactor::Redactor(const Env& env) {
   for (const auto& [name, value] : env) {
-    std::ranges::move(SecretsOf(name, value), std::back_inserter(values_));
+    for (const std::string& secret : SecretsOf(name, value)) {
+      std::ranges::copy(FormsOf(secret), std::back_inserter(values_));
+    }
   }
   std::ranges::stable_sort(values_, std::greater(), &std::string::size);
 
@@ -170,7 +244,7 @@ Redactor::Redactor(const Env& env) {
 std::string Redactor::Secrets(std::string_view text) const {
   std::string out(text);
   for (const std::string& value : values_) {
-    out = WithoutPieces(ReplaceAll(std::move(out), value, kHidden), value);
+    out = WithoutPieces(WithoutSpellings(ReplaceAll(std::move(out), value, kHidden), value), value);
   }
   return WithoutAssignments(WithoutCredentials(out));
 }

@@ -12,7 +12,8 @@ class Redactor {
  public:
   explicit Redactor(const Env& env);
 
-  // Credentials in URLs and the values of secret-looking variables become "***". So does the part of one that is left
+  // Credentials in URLs and the values of secret-looking variables become "***", also in base64, in hex or
+  // escaped. So does the part of one that is left
   // beside the "..." of a text that was cut.
   std::string Secrets(std::string_view text) const;
 

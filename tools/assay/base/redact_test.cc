@@ -46,6 +46,26 @@ TEST(Redactor, RemovesWhatIsLeftOfASecretThatWasCut) {
                                                    {"waiting... done", "waiting... done"}});
 }
 
+TEST(Redactor, RemovesASecretThatIsEncoded) {
+  ExpectRedacted({{"DB_PASSWORD", "p@ss w/rd>>?"}}, {{"cEBzcyB3L3JkPj4/", "***"},
+                                                     {"cEBzcyB3L3JkPj4_", "***"},
+                                                     {"YW5uOnBAc3Mgdy9yZD4+Pw==", "YW5uOn***w=="},  // After "ann:".
+                                                     {"YWxleDpwQHNzIHcvcmQ+Pj8=", "YWxleDp***8="},  // After "alex:".
+                                                     {"cEBzcyB3\nL3JkPj4/\nnext", "***\nnext"},
+                                                     {"7040737320772f72643e3e3f", "***"},
+                                                     {"pw=p%40ss+w%2Frd%3e%3e%3f&n=1", "pw=***&n=1"},
+                                                     {"p%40ss%20w/rd%3E%3E%3F", "***"},
+                                                     {R"("p@ss w\/rd>>?")", R"("***")"},
+                                                     {"100% of p@ss words", "100% of p@ss words"}});
+}
+
+TEST(Redactor, RemovesATokenOfAKnownFormThatNoVariableHolds) {
+  ExpectRedacted({},
+                 {{"401 for hf_" + std::string(34, 'x'), "401 for ***"},
+                  {"ghp_" + std::string(36, '1') + ".", "***."},
+                  {"hf_hub_download_with_a_very_long_name failed", "hf_hub_download_with_a_very_long_name failed"}});
+}
+
 TEST(Redactor, LeavesSettingsAlone) {
   const Env env = {{"TOKENIZERS_PARALLELISM", "false"},
                    {"TOKENIZER", "llama-bpe"},

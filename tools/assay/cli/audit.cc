@@ -29,7 +29,8 @@ std::string NextStep(Verdict verdict, const std::vector<records::AuditFinding>& 
     return "next: merge each source, and `assay attest` with every --ticket";
   }
   if (verdict == Verdict::kFail) {
-    return "next: undo each loosening, or add a line `PIN(YYYY-MM-DD): reason` whose reason names what was loosened";
+    return "next: undo each loosening, or add a line `PIN(YYYY-MM-DD): reason` whose reason names what was loosened, "
+           "in backticks";
   }
   return verdict == Verdict::kPass ? "" : "next: a maintainer reviews these, and the audit runs again with --approved";
 }

@@ -17,6 +17,7 @@ class MergeCommand : public Subcommand {
   void Declare(Options& options) override {
     options.Repeated("shards", "PATH", paths_, "The shards' records: files, or folders of *.jsonl");
     options.Optional("--run-id", "ID", expected_.run, "Shards of any other run are foreign");
+    options.Flag("--any-age", expected_.any_age, "Without --run-id, accept shards that are 12 hours old or more");
     options.Optional("--lane", "LANE", expected_.lane, "Shards of any other lane are foreign");
     options.Optional("--out", "FILE", out_, "Write the merged records to a file too");
     options.Optional("--keep", "DIR", keep_, "Add them to a folder of past runs, for `assay history`");

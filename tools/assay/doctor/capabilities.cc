@@ -1,6 +1,7 @@
 #include "tools/assay/doctor/capabilities.h"
 
 #include "tools/assay/base/companions.h"
+#include "tools/assay/base/last_line.h"
 #include "tools/assay/observe/observation.h"
 #include "tools/assay/process/cards.h"
 #include "tools/assay/process/supervisor.h"
@@ -10,12 +11,6 @@ namespace assay {
 namespace {
 
 constexpr int kSecondsForATrial = 120;
-
-// The message of a program that failed. A traceback has it last.
-std::string LastLineOf(std::string_view text) {
-  text = Trim(text);
-  return std::string(text.substr(text.rfind('\n') + 1));
-}
 
 // Returns the first line that the program printed.
 std::string MustRun(const Strings& argv) {

@@ -10,6 +10,7 @@
 #include "tools/assay/evidence/sections.h"
 #include "tools/assay/evidence/skips.h"
 #include "tools/assay/evidence/table.h"
+#include "tools/assay/runners/skip_tree.h"
 
 namespace assay {
 namespace {
@@ -266,7 +267,8 @@ class Publisher {
       row.skipped_tests = Names(result.skipped_tests, kMostTestsInALine);
     }
     if (CountSkippedIds(result) <= detail_.skipped_ids) {
-      row.skipped_ids = Hash(result.skipped_ids);
+      const bool has_room = detail_.brief == Brief::kNone;
+      row.skipped_ids = Hash(has_room ? result.skipped_ids : SkipTree::WithoutPasses(result.skipped_ids));
     }
   }
 

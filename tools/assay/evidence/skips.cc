@@ -24,7 +24,10 @@ NameSet InAll(const std::vector<Skips>& lists) {
   NameSet common;
   for (const Skips& list : lists) {
     for (const Strings& path : list.tree.Skips()) {
-      if (std::ranges::all_of(lists, [&](const Skips& other) { return other.tree.MayNotHaveRun(path); })) {
+      const auto lacks_it = [&](const Skips& other) {
+        return other.tree.MayNotHaveRun(path) || list.tree.IsUnknownTo(other.tree, path);
+      };
+      if (std::ranges::all_of(lists, lacks_it)) {
         common.insert(path.back());
       }
     }

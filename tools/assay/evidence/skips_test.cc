@@ -87,6 +87,23 @@ TEST(SkippedTests, NeighboursAreNotTakenForEachOther) {
   EXPECT_EQ(Why({OnACard({"-a.x"}, 1), OnACard({"-a.y"}, 1)}), "");
 }
 
+TEST(SkippedTests, ACardThatLacksATestHasNotRunIt) {
+  for (const auto& [first, second] : TwoCards{{{"a.x", "-a.y"}, {"a.x"}},
+                                              {{"a.x", "-b"}, {"a.x", "a.z"}},
+                                              {{"a.x[1]", "-a.y[1]"}, {"a.x[1]"}},
+                                              {{"t > x", "-t > y"}, {"t > x", "u > y"}}}) {
+    EXPECT_THAT(Why({OnACard(first), OnACard(second)}), HasSubstr("1 test ran on none")) << Join(first);
+  }
+  for (const auto& [first, second] : TwoCards{{{"a.x", "-a.y"}, {"a.y"}},
+                                              {{"a.x", "-b"}, {"b.c.x[1]"}},
+                                              {{"a.x", "-a.y[A100]"}, {"a.y[H100]"}},
+                                              {{"a.x", "-I/S.y/A100"}, {"I/S.y/H100"}},
+                                              {{"a.x", "-a.y > a.y (i=1)"}, {"a.y"}}}) {
+    EXPECT_EQ(Why({OnACard(first), OnACard(second)}), "") << Join(first);
+  }
+  EXPECT_EQ(Why({OnACard({"a.x", "-a.y"}), OnACard({"a.x"}, 1)}), "");
+}
+
 TEST(SkippedTests, AnyIdsCanBeRead) {
   std::string deep;
   for (int i = 0; i < 100'000; ++i) {

@@ -1,5 +1,7 @@
 #include "tools/assay/nightly/lane_probe.h"
 
+#include "tools/assay/base/last_line.h"
+
 namespace assay {
 namespace {
 
@@ -10,7 +12,7 @@ std::string Cause(const FinishedProbe& finished) {
   if (std::string reason = WorstClaim(finished.run.records).reason; !reason.empty()) {
     return reason;
   }
-  return has_said_why && !log.empty() ? std::string(log.substr(log.rfind('\n') + 1)) : finished.run.claim.reason;
+  return has_said_why && !log.empty() ? LastLineOf(log) : finished.run.claim.reason;
 }
 
 ItemResult ResultOf(const FinishedProbe& finished) {

@@ -271,6 +271,16 @@ void Conclude(Merged& merged, const std::vector<ShardRecords>& shards) {
   }
 }
 
+// If tonight's shards never started, last night's files are still there, and are whole.
+void DoubtIfOld(Merged& merged, std::int64_t now_us) {
+  constexpr std::int64_t kHourUs = 3'600'000'000, kMostHours = 12;
+  if (const std::int64_t hours = (now_us - merged.run.started_us) / kHourUs; hours >= kMostHours) {
+    merged.Doubt(fmt::format(
+        "a shard started {} hours ago, and may be of an earlier run; name the run with --run-id, or add --any-age",
+        hours));
+  }
+}
+
 void AddCampaign(Merged& merged, const records::GeneratedSummary& campaign) {
   std::vector<records::MutantResult> mutants;
   for (const ItemResult& finding : merged.findings) {
@@ -308,6 +318,9 @@ Merged Merge(const std::vector<RecordFile>& files, const Expected& expected, std
   merged.findings = Findings(plan, copies, FailedGates(shards, plan), now_us);
   merged.unproven = UnprovenByAll(shards);
   Conclude(merged, shards);
+  if (!expected.run && !expected.any_age) {
+    DoubtIfOld(merged, now_us);
+  }
   if (campaign) {
     AddCampaign(merged, *campaign);
   }

@@ -10,6 +10,7 @@ namespace assay {
 // What the caller knows of the run. Without it, the run is that of most shards.
 struct Expected {
   std::optional<std::string> lane, run;
+  bool any_age = false;  // Otherwise only a named run may be old.
 };
 
 struct Merged {

@@ -27,6 +27,12 @@ std::string Serialize(const Observation& observation) {
       out.Add(file, uses);
     }
   }
+  out.Add(observation.started.size());
+  for (const StartedProgram& program : observation.started) {
+    out.Add(program.path, program.is_logged, program.collector);
+    out.AddList(program.arguments);
+    out.AddList(program.variables);
+  }
   return out.text();
 }
 
@@ -52,6 +58,12 @@ Observation ParseObservation(std::string_view text) {
       const auto file = static_cast<int>(in.Below(observation.files.size()));
       in.Read(step.uses[file]);
     }
+  }
+  observation.started.resize(in.Length());
+  for (StartedProgram& program : observation.started) {
+    in.Read(program.path, program.is_logged, program.collector);
+    program.arguments = in.NextList<Strings>();
+    program.variables = in.NextList<Strings>();
   }
   return observation;
 }

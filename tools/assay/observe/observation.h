@@ -6,6 +6,7 @@
 #include <map>
 
 #include "tools/assay/base/files.h"
+#include "tools/assay/base/started_program.h"
 
 namespace assay {
 
@@ -19,6 +20,7 @@ struct Use {
   static constexpr unsigned kFollowed = 32;  // It is a link on the way to another file.
   static constexpr unsigned kWritten = 64;   // Or removed.
   static constexpr unsigned kAppended = 128;
+  static constexpr unsigned kOnlyMoved = 256;  // It counts as read because it was renamed, and nothing opened it.
 
   static constexpr unsigned kContent = kRead | kExecuted;
 };
@@ -58,6 +60,7 @@ struct Step {
 struct Observation {
   std::vector<SeenFile> files;
   std::vector<Step> steps = {Step()};
+  std::vector<StartedProgram> started;
   // Why files may have been used unseen. An observation with a gap never shows that something was not read.
   std::string gap;
   bool reached_network = false;  // Another machine may have had a say in the result.

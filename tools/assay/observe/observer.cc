@@ -16,7 +16,7 @@ namespace assay {
 namespace {
 
 // A request is a faccessat with this for its folder. Change it whenever the form of an Observation changes.
-constexpr int kRequestFolder = -0x0a55a701;
+constexpr int kRequestFolder = -0x0a55a702;
 constexpr int kBegin = 0;  // In place of a tag. The answer is a new one.
 constexpr rlim_t kFirstTag = rlim_t{0xa55a} << 32;
 

@@ -34,13 +34,6 @@ ProcStat ReadProcStat(pid_t thread) {
           fields[kExitSignal] != "-1"};
 }
 
-// Without the program's own name.
-Strings ArgumentsOf(pid_t thread) {
-  const std::string line = ReadStart(fmt::format("/proc/{}/cmdline", thread), 128 * 1024);
-  const std::vector<std::string_view> words = Split(line, '\0');
-  return words.empty() ? Strings() : Strings(words.begin() + 1, words.end());
-}
-
 // Empty when CMake is being used for anything but configuring.
 std::string ConfigureArguments(pid_t thread) {
   Strings words = {"cmake"};
@@ -106,7 +99,7 @@ Processes::Process Processes::ChildOf(pid_t parent) {
     return {};
   }
   const Process& above = Find(parent);
-  Process child{.step = above.step, .program = above.program};
+  Process child{.parent = parent, .step = above.step, .program = above.program};
   if (above.heads_step && IsScheduler(steps_[above.step].role)) {
     StartStep(child, Role::kRecipe);
   }
@@ -121,6 +114,7 @@ void Processes::NoteProgram(pid_t thread, Process& process) {
   if (BaseName(program) == "git" && BaseName(process.program) != "assay") {  // An assay in a gate knows of copies.
     NoteGit(thread);
   }
+  starts_.Add(thread, process.parent, program, process.program);
   process.program = std::move(program);
   process.program_is_new = true;
   const std::string_view name = BaseName(process.program);

@@ -10,13 +10,14 @@
 #include <chrono>
 #include <unordered_map>
 
-#include "tools/assay/observe/observation.h"
+#include "tools/assay/observe/program_starts.h"
 
 namespace assay {
 
 class Processes {
  public:
   struct Process {
+    pid_t parent = 0;
     int step = 0;
     bool heads_step = false;
     std::string program;
@@ -30,6 +31,8 @@ class Processes {
 
   // The thread must be held in a call.
   Process& Of(pid_t thread);
+
+  std::vector<StartedProgram> Started() { return starts_.Finish(); }
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -50,6 +53,7 @@ class Processes {
   std::vector<Step>& steps_;
   std::map<std::string, std::string>& git_inquiries_;
   std::unordered_map<pid_t, Known> known_;
+  ProgramStarts starts_;
 };
 
 // The process that a thread belongs to.

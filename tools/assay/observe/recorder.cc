@@ -67,6 +67,9 @@ Recorder::Resolved Recorder::ResolveName(Resolved folder, std::string_view name,
 
 void Recorder::Note(int index, unsigned uses, int step) {
   SeenFile& file = observation_.files[index];
+  if (const auto origin = origins_.find(index); origin != origins_.end() && (uses & Use::kContent) != 0) {
+    observation_.files[origin->second].uses &= ~Use::kOnlyMoved;
+  }
   if (!file.written()) {
     if ((uses & ~file.uses & Use::kListed) != 0) {
       file.names = NamesVersion(file.path);
@@ -130,8 +133,15 @@ void Recorder::AddPath(const Event& event, const Process& process) {
 // A file that is renamed or linked is still the work of the step that wrote it.
 void Recorder::Carry(int from, int to, bool moves, int step) {
   const int writer = observation_.files[from].writer;
+  const bool was_opened = (observation_.files[from].uses & Use::kContent) != 0;
   if (writer < 0) {
     Note(from, Use::kRead, step);
+  }
+  if (moves && writer < 0 && !was_opened) {
+    observation_.files[from].uses |= Use::kOnlyMoved;
+    origins_[to] = from;
+  } else if (origins_.contains(from)) {
+    origins_[to] = origins_.at(from);
   }
   Note(to, Use::kWritten, writer < 0 ? step : writer);
   if (moves && writer < 0) {
@@ -217,6 +227,7 @@ Observation Recorder::Finish() {
   if (!servers_.empty()) {
     NoteGap(fmt::format("it called a server that it had not started, at {}", Printable(*servers_.begin())));
   }
+  observation_.started = processes_.Started();
   return std::move(observation_);
 }
 

@@ -43,6 +43,7 @@ class Recorder {
   std::unordered_map<std::string, int> indices_;
   std::unordered_map<std::string, Resolved> followed_;  // By the path as it was spelled.
   std::unordered_map<pid_t, std::string> probed_;  // By thread: the path that it has just tested for an environment.
+  std::unordered_map<int, int> origins_;           // For a file that was moved unread: from its new index to its first.
   bool listens_ = false;
   NameSet servers_;
   std::int64_t started_us_ = NowMicroseconds();

@@ -1,6 +1,7 @@
 #include "tools/assay/policy/pins.h"
 
 #include <algorithm>
+#include <cctype>
 #include <chrono>
 
 #include "tools/assay/base/regex.h"
@@ -20,10 +21,25 @@ bool Joins(std::string_view text, std::size_t at, int direction) {
                                        (IsWordCharacter(text[next]) || text[next] == '*'));
 }
 
+// A name of letters alone may be in any sentence by chance, as "a", "test" and "slow" are. It counts where it is
+// quoted, or is the sentence's subject.
+bool IsMeantAsName(std::string_view reason, std::size_t at, std::string_view name) {
+  const bool is_plain_word = std::ranges::all_of(name, [](unsigned char c) { return std::isalpha(c) != 0; });
+  const bool has_inner_capital =
+      std::ranges::any_of(name.substr(1), [](unsigned char c) { return std::isupper(c) != 0; });
+  if (!is_plain_word || has_inner_capital) {
+    return true;
+  }
+  const std::string_view before = reason.substr(0, at), after = reason.substr(at + name.size());
+  const bool is_quoted = !after.empty() && Contains("`'\"", after.substr(0, 1)) && before.ends_with(after.front());
+  Regex opens_any_sentence("(?i)^(?:an?|the|this|that|these|all|no|some|one|it|we|i|tests?|gates?)$");
+  return is_quoted || (Trim(before).empty() && !opens_any_sentence.Search(name));
+}
+
 bool NamesWord(std::string_view reason, std::string_view name) {
   for (std::size_t at = reason.find(name); !name.empty() && at != std::string_view::npos;
        at = reason.find(name, at + 1)) {
-    if (!Joins(reason, at - 1, -1) && !Joins(reason, at + name.size(), 1)) {
+    if (!Joins(reason, at - 1, -1) && !Joins(reason, at + name.size(), 1) && IsMeantAsName(reason, at, name)) {
       return true;
     }
   }

@@ -13,7 +13,7 @@ class Pins {
   // A PIN that was only moved or copied is not added.
   Pins(const Git& git, const std::string& base, const std::string& head, const Git::Change& change);
 
-  // The first that holds one of the names as a whole word.
+  // The first that holds one of the names as a whole word, and not by chance.
   std::optional<std::string> Naming(const Strings& names) const;
 
  private:

@@ -35,6 +35,18 @@ struct Report {
 constexpr double kSampleSeconds = 0.05;
 constexpr double kGraceSeconds = 0.5;  // Between SIGTERM and SIGKILL, for a build tool to remove a half-written file.
 
+// By error number. strerror may take a lock, so a forked process cannot call it.
+const Strings& ErrorTexts() {
+  static const Strings kTexts = [] {
+    Strings texts;
+    for (int number = 0; number <= EHWPOISON; ++number) {
+      texts.emplace_back(std::strerror(number));
+    }
+    return texts;
+  }();
+  return kTexts;
+}
+
 // Made before the fork; Run is the forked supervisor. Other threads of the harness may have held locks at the fork, the
 // allocator's among them, so Run keeps to system calls, allocates nothing, and is left by _exit.
 class Supervisor {
@@ -140,7 +152,7 @@ class Supervisor {
         execvpe(program, arguments.argv(), arguments.envp());
       }
       const int cause = errno;
-      const char* const why = std::strerror(cause);
+      const char* const why = cause < std::ssize(error_texts_) ? error_texts_[cause].c_str() : "unknown error";
       for (const char* part : {"assay: cannot run ", job_.argv.front().c_str(), ": ", why, "\n"}) {
         WriteAll(STDERR_FILENO, part);
       }
@@ -218,6 +230,7 @@ class Supervisor {
   }
 
   const Job& job_;
+  const Strings& error_texts_ = ErrorTexts();
   const Observer* observer_;
   const int harness_, log_;
   std::vector<int> keep_;  // The descriptors that stay open, in order.

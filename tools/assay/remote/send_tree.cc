@@ -6,6 +6,7 @@
 
 #include "tools/assay/process/interrupt.h"
 #include "tools/assay/sandbox/lent_paths.h"
+#include "tools/assay/tree/users_root.h"
 
 namespace assay {
 namespace {
@@ -135,7 +136,7 @@ class TreeSender {
 // others.
 calls::Attach NameOnHost(const Workspace& workspace, const std::string& destination) {
   const std::string& root = workspace.root().native();
-  const fs::path users_root = root.substr(0, root.find(fmt::format("/{}/", kStateFolder)));
+  const fs::path users_root = UsersRoot(root);
   utsname machine{};
   uname(&machine);
   std::string name = users_root.filename().native().substr(0, 32);

@@ -6,6 +6,7 @@ namespace assay {
 namespace {
 
 constexpr std::string_view kReason = "doctest tests that no CTest test runs";
+constexpr std::string_view kListOfTests = "CTestTestfile.cmake";
 
 // The last value that the words give to an option, if it is a pattern that can be read.
 std::optional<Regex> PatternOf(const Strings& words, std::string_view brief, const std::string& name) {
@@ -45,7 +46,43 @@ bool WouldRun(const std::vector<ShellCall>& calls, const std::string& test) {
          });
 }
 
+bool SelectsByLabel(const ShellCall& call) {
+  return std::ranges::any_of(call.words,
+                             [](const std::string& word) { return word == "-L" || word.starts_with("--label-regex"); });
+}
+
+// Each framework's discovery writes a file that ends with the list of the program's tests.
+void FindEmptyLists(const fs::path& file, std::set<fs::path>& seen, Strings& programs) {
+  std::error_code absent;
+  if (!seen.insert(fs::canonical(file, absent)).second || absent) {
+    return;
+  }
+  const std::string text = ReadIfPresent(file);
+  Regex line(R"re((?m)^ *(?:include\("(.+)"\)|subdirs\("?([^")]+)"?\)|set\( *(\S+)_TESTS *\)))re");
+  for (std::size_t at = 0; line.Search(text, at); at = line.End()) {
+    if (!line.Group(1).empty()) {
+      FindEmptyLists(file.parent_path() / line.Group(1), seen, programs);
+    } else if (!line.Group(2).empty()) {
+      FindEmptyLists(file.parent_path() / line.Group(2) / kListOfTests, seen, programs);
+    } else if (!Contains(text, "add_test(")) {
+      programs.emplace_back(line.Group(3));
+    }
+  }
+}
+
 }  // namespace
+
+void SkipProgramsWithoutTests(const fs::path& folder, Findings& findings) {
+  std::set<fs::path> seen;
+  Strings programs;
+  FindEmptyLists(folder / kListOfTests, seen, programs);
+  const std::vector<ShellCall> calls = CtestCalls(findings.command);
+  for (const std::string& program : programs) {
+    if (WouldRun(calls, program) && std::ranges::none_of(calls, SelectsByLabel)) {
+      findings.Skip(program, "no test of this program was discovered");
+    }
+  }
+}
 
 void DiscoveredCases::Add(const std::string& test, const Strings& command, const Output& output) {
   constexpr std::string_view kOption = "--test-case=";

@@ -26,4 +26,8 @@ class DiscoveredCases {
   std::map<fs::path, Program> programs_;
 };
 
+// A program whose tests are all marked, or that has none, gets no CTest test at all. This finds such programs in the
+// files that CTest read below its folder, and adds a skip for each that `findings`' command does not leave out.
+void SkipProgramsWithoutTests(const fs::path& folder, Findings& findings);
+
 }  // namespace assay

@@ -146,6 +146,7 @@ void GtestLog::Banner(std::string_view text) {
   }
   if (!announced_) {
     brief = after_brief_run_ = true;
+    ++brief_summaries;
     named_skips_ = named_disabled_ = 0;
   } else if (results_ < *announced_) {
     findings_.Gap(

@@ -18,6 +18,7 @@ class GtestLog {
   const std::string& current_test() const { return current_; }
 
   std::int64_t summaries = 0;
+  std::int64_t brief_summaries = 0;
   bool brief = false;              // A run named no tests, as under --gtest_brief.
   bool skipped_all = false;        // A skip outside any test.
   std::int64_t unnamed_skips = 0;  // Skipped or disabled tests that a run counted and did not name.

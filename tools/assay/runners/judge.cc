@@ -153,6 +153,8 @@ Judgement Judge::Finish(const Ending& ending) {
   const bool bad_ending = IsBadEnding(ending, rules_);
   if (bad_ending) {
     FailUnfinishedTests(found, ending);
+  } else {
+    reader_->line_rules().programs.CheckStarts(std::move(started_), found);
   }
 
   Judgement judgement;

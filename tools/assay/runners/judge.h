@@ -27,6 +27,8 @@ class Judge {
   void Report(const fs::path& path);
   // Reads the logs that tools wrote to files of their own.
   void FilesWritten(const std::vector<WrittenFile>& files);
+  // A test program among these that gave no summary has stopped early.
+  void ProgramsStarted(std::vector<StartedProgram> started) { started_ = std::move(started); }
   void Failure(std::string_view reason) { reader_->findings.Failure(reason); }
   void Gap(std::string_view reason) { reader_->findings.Gap(reason); }
   const RunReader& reader() const { return *reader_; }
@@ -41,6 +43,7 @@ class Judge {
   std::string compute_;
   std::unique_ptr<RunReader> reader_;
   LineSplitter lines_;
+  std::vector<StartedProgram> started_;
   bool stops_at_failure_ = false, has_stopped_ = false;
 };
 

@@ -109,6 +109,7 @@ std::string_view LibtestLog::AfterResult(std::string_view text) {
     test.why_ignored = std::exchange(text, "");
   } else if (text == "FAILED") {
     test.result = Result::kFailed;
+    failed_in_order_.push_back(awaited_);
     text = "";
   } else if (Consume(text, "ok")) {
     test.result = Result::kPassed;
@@ -130,6 +131,7 @@ void LibtestLog::Printed(std::string_view line, std::string_view bare) {
   }
   if (!bare.empty()) {
     loose_panics_.Line(bare);
+    doc_test_errors_.Line(bare);
   }
   if (!in_turn_ || awaited_.empty()) {
     return log_.Line(line, bare);
@@ -192,10 +194,33 @@ void LibtestLog::SettleTornResults(const LibtestSummary& summary) {
   }
 }
 
+// rustdoc may print why a test failed before its result, with no section. Each test is a program with a main thread.
+void LibtestLog::ExplainDocTests(const std::vector<Panic>& panics) {
+  const NameSet ordered(failed_in_order_.begin(), failed_in_order_.end());
+  for (const auto& [name, test] : tests_) {
+    if (test.result == Result::kFailed && !ordered.contains(name)) {
+      failed_in_order_.push_back(name);  // Its line was torn.
+    }
+  }
+  const std::map<std::string, std::string> errors = doc_test_errors_.ShareOut(failed_in_order_);
+  auto next = std::ranges::find(panics, "main", &Panic::thread);
+  for (const std::string& name : std::exchange(failed_in_order_, {})) {
+    std::vector<Panic>& own = tests_[name].panics;
+    if (errors.contains(name)) {
+      own.push_back({"", errors.at(name)});
+    } else if (own.empty() && next != panics.end()) {
+      own.push_back(*next);
+      next = std::ranges::find(std::next(next), panics.end(), "main", &Panic::thread);
+    }
+  }
+}
+
 // Output that is not captured names a thread, and not its test. Only a failed assertion is surely unexpected there.
 void LibtestLog::ShareOutPanics() {
   const bool any_expects = std::ranges::any_of(tests_, [](const auto& entry) { return entry.second.should_panic; });
-  for (Panic& panic : loose_panics_.Take()) {
+  std::vector<Panic> panics = loose_panics_.Take();
+  ExplainDocTests(panics);
+  for (Panic& panic : panics) {
     const bool is_assertion = Contains(panic.text, "\nassertion ") || Contains(panic.text, " 'assertion ");
     if (const auto test = tests_.find(panic.thread); test != tests_.end()) {
       test->second.panics.push_back(std::move(panic));

@@ -5,6 +5,7 @@
 // left.
 #pragma once
 
+#include "tools/assay/runners/doc_test_errors.h"
 #include "tools/assay/runners/output.h"
 #include "tools/assay/runners/rust_panics.h"
 
@@ -50,6 +51,7 @@ class LibtestLog {
   void CloseLive();
   void Summarize(const LibtestSummary& summary);
   void SettleTornResults(const LibtestSummary& summary);
+  void ExplainDocTests(const std::vector<Panic>& panics);
   void ShareOutPanics();
   void AddTests();
   std::int64_t CountOf(Result result) const;
@@ -81,6 +83,8 @@ class LibtestLog {
   std::optional<Output> section_;  // What that test printed.
   int inner_runs_ = 0;
   PanicLog section_panics_, loose_panics_;
+  DocTestErrors doc_test_errors_;
+  Strings failed_in_order_;
 };
 
 }  // namespace assay

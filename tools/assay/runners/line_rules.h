@@ -20,6 +20,7 @@ class LineRules {
 
   bool IsUsualSkip(std::string_view line);
   bool IsUsualFailure(std::string_view line) const;
+  bool has_usual_failures() const { return usual_failures_; }
   std::optional<ToolReport> ToolReportIn(std::string_view line);
 
   TestPrograms programs;  // What is learnt of these is shared likewise.

@@ -34,6 +34,7 @@ bool IsLoadError(std::string_view line) {
 
 void Output::Line(std::string_view line, std::string_view bare, std::string_view test) {
   running_ = test.empty() ? std::string_view(gtest.current_test()) : test;
+  ReadEndOfChild(bare);
   last_lines_.at(lines_++ % last_lines_.size()) = bare.substr(0, kMostBytesOfALine);
   const bool is_frameworks = ReadCommand(bare) || ReadByFrameworks(bare);
   const bool failed = ReadOwnFailure(line, bare);
@@ -52,6 +53,17 @@ void Output::Line(std::string_view line, std::string_view bare, std::string_view
     findings.Failure(Trim(bare));
   }
   ReadBuildErrors(bare);
+}
+
+// Python's multiprocessing prints the child's name, and then its traceback. The parent goes on.
+void Output::ReadEndOfChild(std::string_view line) {
+  if (lines_ == 0 || line != "Traceback (most recent call last):") {
+    return;
+  }
+  const std::string& before = last_lines_.at((lines_ - 1) % last_lines_.size());
+  if (before.ends_with(':') && (before.starts_with("Process ") || Contains(before, "Process-"))) {
+    PrintedSkip(before, "an exception ended a child process");
+  }
 }
 
 // `ctest -V` and Meson show each test's command along with its output.
@@ -100,6 +112,8 @@ void Output::ReadReport(std::string_view line, const ToolReport& report) {
       return ToolFailure(line, report.tool);
     case ToolReport::Kind::kZeroTests:
       return PrintedSkip(line, kZeroTestsRan);
+    case ToolReport::Kind::kStrayException:
+      return PrintedSkip(line, "an exception ended a function of atexit");
     case ToolReport::Kind::kEmptyPart:
       empty_part_ = line.substr(0, line.find(';'));
       return;

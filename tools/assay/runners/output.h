@@ -41,6 +41,7 @@ class Output {
 
  private:
   void EndFrameworks();
+  void ReadEndOfChild(std::string_view line);
   bool ReadCommand(std::string_view line);
   bool ReadByFrameworks(std::string_view line);
   bool ReadOwnFailure(std::string_view line, std::string_view bare);

@@ -29,6 +29,7 @@ class CtestReader : public RunReader {
         const std::string pattern = LiteralPattern(rest).substr(1) + "/Testing/Temporary/" + name;
         if (!Has(reports_named, pattern) && reports_named.size() < 1000) {
           reports_named.push_back(pattern);
+          folders_.emplace(rest);
         }
       }
     } else if (start_.Search(line)) {
@@ -80,6 +81,9 @@ class CtestReader : public RunReader {
       findings.Gap("the log has no CTest summary");
     }
     RequireReportOf(logged_);
+    for (const std::string& folder : line_rules_.programs.is_live() ? folders_ : NameSet()) {
+      SkipProgramsWithoutTests(folder, findings);
+    }
     for (const std::string& test : report_.cut) {
       if (!shown_whole_.contains(test)) {
         findings.Skip(test, "its output is cut short in the report; judge LastTest.log instead");
@@ -214,7 +218,7 @@ class CtestReader : public RunReader {
   Regex section_start_{R"(^\d+/(\d+) Test: (.+))"};
   std::map<std::int64_t, Running> running_;
   std::set<std::int64_t> numbers_;
-  NameSet logged_, shown_whole_;
+  NameSet folders_, logged_, shown_whole_;
   Running section_;
   LastLog last_log_;
   std::int64_t announced_ = 0, summaries_ = 0, passes_ = 0, sections_ = 0;

@@ -4,6 +4,7 @@
 
 #include "tools/assay/base/hash.h"
 #include "tools/assay/runners/tally.h"
+#include "tools/assay/runners/tool_reports.h"
 
 namespace assay {
 namespace {
@@ -13,6 +14,9 @@ constexpr std::size_t kDigits = 8, kMostDepth = 16;
 // An id that stands alone is a skip, of that name and all inside it. Any other node is its id and then, between kOpen
 // and kClose, its marks and its nodes.
 constexpr std::string_view kOpen = "00000000", kClose = "00000001", kSkipped = "00000002", kCovers = "00000003";
+constexpr std::string_view kRemark = "00000004";
+constexpr std::string_view kPasses = "00000005";  // All that follows is the list of passes.
+constexpr std::size_t kMostPasses = 2000;
 
 // The groups that a name lies in, from the outermost, and then the name. Parameters are not taken apart.
 std::vector<std::string_view> PathOf(std::string_view name) {
@@ -41,6 +45,35 @@ bool NamesEveryPass(const Judgement& judgement) {
     return test.outcome == TestOutcome::kPassed && !parents.contains(test.test);
   };
   return std::ranges::count_if(judgement.tests, is_named_pass) >= judgement.passed;
+}
+
+// Stands for a test that passed with all that is inside it, where the id itself stands for a group that has such a
+// test.
+std::string WholeId(std::string_view id) { return SkipTree::IdOf(id); }
+
+NameSet PassesOf(const Judgement& judgement) {
+  NameSet tests, groups;
+  std::int64_t named = 0;
+  for (const TestResult& test : judgement.tests) {
+    if (test.outcome != TestOutcome::kPassed || tests.size() > kMostPasses) {
+      continue;
+    }
+    const std::string name = FullName(test);
+    std::vector<std::string_view> path = PathOf(name);
+    const bool has_parameters = path.size() > 1 && Contains("[(</", name.substr(path[path.size() - 2].size(), 1));
+    path.resize(path.size() - (has_parameters ? 1 : 0));
+    tests.emplace(path.back());
+    groups.insert(path.begin(), path.end() - 1);
+    ++named;
+  }
+  NameSet ids;
+  if (named < judgement.passed || tests.size() + groups.size() > kMostPasses) {
+    return ids;
+  }
+  std::ranges::transform(groups, std::inserter(ids, ids.end()), SkipTree::IdOf);
+  std::ranges::transform(tests, std::inserter(ids, ids.end()),
+                         [](const std::string& test) { return WholeId(SkipTree::IdOf(test)); });
+  return ids;
 }
 
 }  // namespace
@@ -89,6 +122,7 @@ SkipTree SkipTree::Of(const Judgement& judgement) {
   const std::vector<TestResult>& tests = judgement.tests;
   const bool knows_groups = NamesEveryPass(judgement);
   SkipTree tree;
+  tree.passes_ = PassesOf(judgement);
   for (const TestResult& test : tests) {
     if (test.outcome == TestOutcome::kSkipped) {
       tree.AddSkip(FullName(test), knows_groups);
@@ -106,6 +140,9 @@ SkipTree SkipTree::Of(const Judgement& judgement) {
     if (test.outcome == TestOutcome::kSkipped && NamesNoTest(test)) {
       tree.AddUnnamed(test);
     }
+    if (test.outcome == TestOutcome::kSkipped && (NamesNoTest(test) || test.reason == kZeroTestsRan)) {
+      tree.nodes_[tree.Add(FullName(test), false)].is_remark = true;
+    }
   }
   return tree;
 }
@@ -120,9 +157,16 @@ SkipTree SkipTree::OfNames(const Strings& skipped) {
 
 SkipTree SkipTree::Parse(std::string_view ids) {
   SkipTree tree;
+  const std::string skips = WithoutPasses(ids);
+  for (std::size_t at = skips.size() + kDigits; at < ids.size(); at += kDigits) {
+    tree.passes_.emplace(ids.substr(at, kDigits));
+  }
+  ids = skips;
   std::vector<std::size_t> groups = {0};
   while (!ids.empty()) {
-    if (Consume(ids, kSkipped)) {
+    if (Consume(ids, kRemark)) {
+      tree.nodes_[groups.back()].is_remark = true;
+    } else if (Consume(ids, kSkipped)) {
       tree.nodes_[groups.back()].is_skipped = true;
     } else if (Consume(ids, kCovers)) {
       tree.nodes_[groups.back()].covers = true;
@@ -144,16 +188,25 @@ SkipTree SkipTree::Parse(std::string_view ids) {
 std::string SkipTree::Text() const {
   std::string text;
   Write(0, text);
-  return text;
+  return passes_.empty() ? text : fmt::format("{}{}{}", text, kPasses, Join({passes_.begin(), passes_.end()}, ""));
+}
+
+std::string SkipTree::WithoutPasses(std::string_view ids) {
+  std::size_t end = 0;
+  while (end < ids.size() && ids.substr(end, kDigits) != kPasses) {
+    end += kDigits;
+  }
+  return std::string(ids.substr(0, end));
 }
 
 void SkipTree::Write(std::size_t group, std::string& text) const {
   text += nodes_[group].is_skipped ? kSkipped : "";
   text += nodes_[group].covers ? kCovers : "";
+  text += nodes_[group].is_remark ? kRemark : "";
   for (const auto& [id, place] : nodes_[group].inside) {
     const Node& node = nodes_[place];
     text += id;
-    if (!node.is_skipped || !node.covers || !node.inside.empty()) {
+    if (!node.is_skipped || !node.covers || node.is_remark || !node.inside.empty()) {
       text += kOpen;
       Write(place, text);
       text += kClose;
@@ -189,6 +242,16 @@ bool SkipTree::MayNotHaveRun(const Strings& path) const {
     node = &nodes_[found->second];
   }
   return node->is_skipped || node->covers;
+}
+
+bool SkipTree::IsUnknownTo(const SkipTree& other, const Strings& path) const {
+  const Node* node = &nodes_.front();
+  for (const std::string& id : path) {
+    node = &nodes_[node->inside.at(id)];
+  }
+  const auto passed_whole = [&](const std::string& id) { return other.passes_.contains(WholeId(id)); };
+  const bool is_known = other.passes_.contains(path.back()) || std::ranges::any_of(path, passed_whole);
+  return !node->is_remark && !other.passes_.empty() && !is_known;
 }
 
 }  // namespace assay

@@ -3,6 +3,9 @@
 // Cards need not skip a test under one name: one skips a module, and the other a test in it, or each skips a case whose
 // parameter is its own name. So names are taken as paths, as `tests.a.test[x]` lies in `tests.a.test` and `tests.a`,
 // and the tree says in which of these groups nothing passed. Each node is a short hash of its whole name.
+//
+// A card may also lack a test that another skips. So the tree lists what passed too, without parameters, if that is few
+// enough.
 #pragma once
 
 #include <map>
@@ -27,11 +30,17 @@ class SkipTree {
   std::vector<Strings> Skips() const;
   // Whether nothing shows that the test of this path passed.
   bool MayNotHaveRun(const Strings& path) const;
+  // Whether this tree's skip is of a test that the other tree's list of passes lacks.
+  bool IsUnknownTo(const SkipTree& other, const Strings& path) const;
+
+  // A Text without its list of passes.
+  static std::string WithoutPasses(std::string_view ids);
 
  private:
   struct Node {
     bool is_skipped = false;
-    bool covers = false;  // Any test inside it may have been skipped.
+    bool is_remark = false;  // It is a line or a count, and has no test's name.
+    bool covers = false;     // Any test inside it may have been skipped.
     std::map<std::string, std::size_t, std::less<>> inside;
   };
 
@@ -44,6 +53,7 @@ class SkipTree {
   void Collect(std::size_t group, Strings& path, std::vector<Strings>& skips) const;
 
   std::vector<Node> nodes_{1};  // The first is the whole gate.
+  NameSet passes_;              // Empty when they are not known.
 };
 
 }  // namespace assay

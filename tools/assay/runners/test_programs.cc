@@ -21,17 +21,31 @@ bool GivesNoCatch2Summary(const Strings& arguments) {
          has('l', "list-tests") || has('t', "list-tags") || std::ranges::any_of(arguments, is_query);
 }
 
-void RequireBriefSummaries(const Command& command, Output& output) {
+// Likewise, a line of GoogleTest's help, or its name for a function if it is in a library.
+Strings GtestMarks() {
+  return {Join({"tests written", "using"}, " "), Join({"_ZN7testing", "MakeAndRegisterTestInfo"}, "8internal23")};
+}
+
+bool IsBriefGtestRun(const Strings& words) {
+  const auto is_set = [&](const std::string& flag, const std::string& variable) {
+    return Has(words, flag) || Has(words, flag + "=1") || Has(words, flag + "=true") || Has(words, variable + "=1");
+  };
+  return is_set("--gtest_brief", "GTEST_BRIEF") && !is_set("--gtest_list_tests", "GTEST_LIST_TESTS");
+}
+
+std::int64_t OwedByGtest(const Command& command) {
   const auto must_sum_up = [](const ShellCall& call) {
-    const bool is_brief = Has(call.words, "--gtest_brief") || Has(call.words, "--gtest_brief=1");
     const bool is_seen = !call.is_piped && !call.is_redirected && !call.is_conditional;
-    return is_brief && is_seen && !Has(call.words, "--gtest_list_tests");
+    return is_seen && IsBriefGtestRun(call.words);
   };
   const std::string text = command.Text();
-  if (Contains(text, "--gtest_brief") &&
-      output.gtest.summaries < std::ranges::count_if(SplitCalls(text), must_sum_up)) {
-    output.findings.Gap("GoogleTest stopped before its summary");
-  }
+  return Contains(text, "--gtest_brief") ? std::ranges::count_if(SplitCalls(text), must_sum_up) : 0;
+}
+
+void GtestStopped(Findings& findings) { findings.Gap("GoogleTest stopped before its summary"); }
+
+void Catch2Stopped(Findings& findings) {
+  findings.SkipUnnamed("Catch2 tests that the log does not name", "a Catch2 program stopped before its summary");
 }
 
 bool IsDoctestQuery(const Launch& launch) {
@@ -104,19 +118,68 @@ void TestPrograms::CheckLog(Output& log) {
   Check(shown.empty() ? command_ : Command{.script = command_.Text() + "\n" + shown}, "", log);
 }
 
-void TestPrograms::CheckTest(Output& output) { Check({.script = output.findings.command}, output.folder, output); }
+void TestPrograms::CheckTest(Output& output) {
+  reads_each_test_ = reads_each_test_ || !output.findings.command.empty();
+  Check({.script = output.findings.command}, output.folder, output);
+}
 
 void TestPrograms::Check(const Command& command, const fs::path& folder, Output& output) {
   CheckDoctest(command, folder, output);
+  const std::int64_t of_gtest = output.gtest.brief_summaries;
+  const std::int64_t of_catch2 = output.catch2.run.summaries() + output.catch2.run.abandoned();
+  const std::int64_t of_any = of_catch2 + output.gtest.summaries + output.doctest.run.summaries();
+  summaries_ += of_any;
   if (command.empty() || output.gave_up) {
+    gtest_runs_ += of_gtest;
+    catch2_runs_ += of_catch2;
+    excused_runs_ += output.gave_up && of_any == 0 ? 1 : 0;
     return;
   }
-  RequireBriefSummaries(command, output);
-  const std::int64_t summaries = output.catch2.run.summaries() + output.catch2.run.abandoned();
-  const bool has_any = summaries + output.gtest.summaries + output.doctest.run.summaries() > 0;
-  if (!has_any || WordsOfCalls(command).size() > 1) {  // Otherwise there is no need to read the program.
-    RequireCatch2Summaries(Find(command, folder, Catch2Marks()), output.findings, summaries);
+  const bool is_in_doubt = of_any == 0 || WordsOfCalls(command).size() > 1;  // Otherwise the program need not be read.
+  const std::int64_t owed_by_catch2 = is_in_doubt ? OwedByCatch2(Find(command, folder, Catch2Marks())) : 0;
+  const std::int64_t owed_by_gtest = OwedByGtest(command);
+  if (of_gtest < owed_by_gtest) {
+    GtestStopped(output.findings);
   }
+  if (of_catch2 < owed_by_catch2) {
+    Catch2Stopped(output.findings);
+  }
+  gtest_runs_ += std::max(of_gtest, owed_by_gtest);
+  catch2_runs_ += std::max(of_catch2, owed_by_catch2);
+}
+
+void TestPrograms::CheckStarts(std::vector<StartedProgram> started, Findings& findings) {
+  std::erase_if(started, [this](const StartedProgram& program) {
+    return !program.is_logged && !(reads_each_test_ && Has({"ctest", "meson"}, program.collector));
+  });
+  if (std::ssize(started) == summaries_) {
+    return;  // So the programs need not be read.
+  }
+  std::int64_t of_gtest = 0, of_catch2 = 0;
+  for (const StartedProgram& program : started) {
+    Strings words = program.arguments;
+    words.insert(words.end(), program.variables.begin(), program.variables.end());
+    if (IsBriefGtestRun(words) && Holds(program.path, GtestMarks())) {
+      ++of_gtest;
+    } else if (!GivesNoCatch2Summary(program.arguments) && Holds(program.path, Catch2Marks())) {
+      ++of_catch2;
+    }
+  }
+  if (gtest_runs_ + excused_runs_ < of_gtest) {
+    GtestStopped(findings);
+  }
+  if (catch2_runs_ + excused_runs_ < of_catch2) {
+    Catch2Stopped(findings);
+  }
+}
+
+bool TestPrograms::Holds(const fs::path& program, const Strings& marks) {
+  const auto [known, is_new] = holds_.try_emplace({program, marks});
+  if (is_new) {
+    const bool is_systems = Has({"/bin", "/usr/bin"}, program.parent_path().native());
+    known->second = !is_systems && HoldsAny(program, marks);
+  }
+  return known->second;
 }
 
 TestPrograms::Launches TestPrograms::Find(const Command& command, const fs::path& folder, const Strings& marks) {
@@ -127,24 +190,15 @@ TestPrograms::Launches TestPrograms::Find(const Command& command, const fs::path
   if (!folder.empty()) {
     env["PWD"] = folder;
   }
-  return LaunchesOf(command, env, [&](const fs::path& program) {
-    const auto [known, is_new] = holds_.try_emplace({program, marks});
-    if (is_new) {
-      const bool is_systems = Has({"/bin", "/usr/bin"}, program.parent_path().native());
-      known->second = !is_systems && HoldsAny(program, marks);
-    }
-    return known->second;
-  });
+  return LaunchesOf(command, env, [&](const fs::path& program) { return Holds(program, marks); });
 }
 
-void TestPrograms::RequireCatch2Summaries(Launches launches, Findings& findings, std::int64_t summaries) const {
+std::int64_t TestPrograms::OwedByCatch2(Launches launches) const {
   std::erase_if(launches, [this](const Launch& launch) {
     const bool may_be_unseen = !launch.is_logged && !is_frameworks_runner;
     return launch.is_conditional || may_be_unseen || GivesNoCatch2Summary(launch.arguments);
   });
-  if (summaries < std::ssize(launches)) {
-    findings.SkipUnnamed("Catch2 tests that the log does not name", "a Catch2 program stopped before its summary");
-  }
+  return std::ssize(launches);
 }
 
 void TestPrograms::CheckDoctest(const Command& command, const fs::path& folder, Output& output) {

@@ -17,6 +17,9 @@ class ToolLogs {
   // Reads no further than the first line of any other file.
   void Read(const fs::path& path, std::int64_t from) {
     const std::string name = path.filename();
+    if (from == 0 && ReadXml(path)) {
+      return;
+    }
     bool is_tools = false, is_done = false;
     LineSplitter lines([&](std::string_view line) {
       is_tools = is_tools || (!is_done && StartsLog(name, line));
@@ -33,6 +36,19 @@ class ToolLogs {
   }
 
  private:
+  // Returns whether it is the XML of valgrind or compute-sanitizer.
+  bool ReadXml(const fs::path& path) {
+    constexpr std::size_t kMostBytes = 16 * kMiB;  // The first error comes long before.
+    if (!xml_root_.Search(ReadStart(path, 200))) {
+      return false;
+    }
+    const std::string text = ReadStart(path, kMostBytes);
+    if (rules_.has_usual_failures() && xml_error_.Search(text)) {
+      findings_.Failure(fmt::format("a tool reports in {}: {}", path.filename().native(), xml_error_.Group(1)));
+    }
+    return true;
+  }
+
   // A sanitizer has no banner, and puts the process's ID in the file's name.
   bool StartsLog(std::string_view name, std::string_view line) {
     if (banner_.Search(line)) {
@@ -64,6 +80,8 @@ class ToolLogs {
   LineRules& rules_;
   Findings& findings_;
   Regex banner_{R"(^(?:==\d[\d:. ]*== |--\d[\d:. ]*-- |={9} ))"};
+  Regex xml_root_{R"(^(?:<\?xml[^>]*>)?\s*<(?:valgrindoutput|ComputeSanitizerOutput)\b)"};
+  Regex xml_error_{R"((?|<tid>\d+</tid>\s*(?:<threadname>.*\s*)?<kind>(?!Leak_[^D])(\w+)|<level>(Error)</level>))"};
   Regex process_id_{R"(\.\d+(?:\.|$))"};
 };
 

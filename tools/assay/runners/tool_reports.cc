@@ -34,6 +34,7 @@ constexpr std::array kRows = std::to_array<Row>({
      R"([\d,]+ (?:\(.*\) )?bytes in [\d,]+ blocks are definitely lost))"},
     {kFailure, "a thread", "Exception in thread ",
      R"(Exception in thread (?:"|.{1,200}:$)|PytestUnhandledThreadExceptionWarning: Exception in thread )"},
+    {kStrayException, "Python", "in atexit", R"(ignored in atexit callback| in atexit\._run_exitfuncs:$)"},
 
     {kZeroTests, "a summary", "0/0", R"((?i)(?<![\w./])0/0 (?:\w+ ){0,2}passed|\bpassed:? +0/0(?![\w./]))"},
     {kZeroTests, "a summary", "0 ",

@@ -14,7 +14,8 @@ struct ToolReport {
   enum class Kind {
     kFailure,
     kZeroTests,
-    kEmptyPart,  // One program of several had no tests, which is usual unless none had any.
+    kStrayException,  // It ended something beside the tests, which may have been meant.
+    kEmptyPart,       // One program of several had no tests, which is usual unless none had any.
     kFullPart,
     kSkips,          // A framework counts tests that it skipped. Its report may name them.
     kSkipsOfAnyKind  // A script counts them, and may have printed a line for each.

@@ -1,6 +1,9 @@
 #include "tools/assay/sandbox/caches.h"
 
+#include <algorithm>
 #include <unordered_map>
+
+#include "tools/assay/sandbox/known_files.h"
 
 namespace assay {
 namespace {
@@ -18,6 +21,27 @@ std::string SourceOfBytecode(std::string_view path) {
     folder.remove_suffix(std::string_view("__pycache__/").size());
   }
   return fmt::format("{}{}.py", folder, path.substr(name, path.find('.', name) - name));
+}
+
+bool IsCodeInAnotherCache(const std::string& file) {
+  const std::string_view folder = std::string_view(file).substr(0, file.rfind('/') + 1);
+  return Contains(folder, "cache") && !Contains(folder, "assay/") && IsCompiledFile(file) &&
+         !IsInEnvironment("/", file);
+}
+
+// A compiler leaves the name of each source in the table of symbols.
+NameSet SourcesNamedIn(const std::string& file) {
+  constexpr std::int64_t kMostBytes = 256 * kMiB;
+  const std::string bytes = ReadStart(file, std::min(Stat(file).value_or(FileStat()).size, kMostBytes));
+  NameSet names;
+  for (std::size_t dot = bytes.find(".c"); dot != std::string::npos; dot = bytes.find(".c", dot + 1)) {
+    const std::string_view extension = bytes.c_str() + dot;
+    if (Has({".c", ".cc", ".cpp", ".cxx", ".cu"}, extension)) {
+      const std::size_t start = bytes.find_last_of(std::string_view("/\0", 2), dot) + 1;
+      names.insert(bytes.substr(start, dot + extension.size() - start));
+    }
+  }
+  return names;
 }
 
 }  // namespace
@@ -40,6 +64,21 @@ void UsePrivateCaches(Place& place) {
 }
 
 void EmptyCaches(const Place& place) { fs::remove_all(Caches(place)); }
+
+void RequireKnownOriginIfCached(const std::string& file, const Sources& sources) {
+  if (!IsCodeInAnotherCache(file)) {
+    return;
+  }
+  const NameSet named = SourcesNamedIn(file);
+  sources.ForEach([&](const std::string& path, bool /*is_link*/) {
+    if (named.contains(BaseName(path))) {
+      throw NotMeasured(
+          fmt::format("the run loaded {}, which may be compiled from another version of {}; remove it, move its cache "
+                      "into the tree with the gate's `env`, or list it in `files` if it is not made from this tree",
+                      file, path));
+    }
+  });
+}
 
 void DropOldBytecode(const Place& place) {
   const fs::path folder = Bytecode(place).native() + place.root.native();

@@ -6,6 +6,7 @@
 
 #include "tools/assay/observe/observation.h"
 #include "tools/assay/sandbox/place.h"
+#include "tools/assay/sandbox/sources.h"
 
 namespace assay {
 
@@ -15,6 +16,10 @@ void UsePrivateCaches(Place& place);
 // The caches of which the keys cannot be relied on. Their files are products like any others (build_memory.h).
 fs::path CheckedCaches(const Place& place);
 void EmptyCaches(const Place& place);
+
+// For a file that a run loaded, and that assay did not see being made. Throws NotMeasured if it is compiled code in
+// some other cache, and names a source of the tree: it may have been made from any version of that source.
+void RequireKnownOriginIfCached(const std::string& file, const Sources& sources);
 
 // Python trusts bytecode by the second and the size of its source. This removes what is older than the source's last
 // change of any kind.

@@ -15,6 +15,7 @@
 #include "tools/assay/observe/observation.h"
 #include "tools/assay/process/interrupt.h"
 #include "tools/assay/runners/judge.h"
+#include "tools/assay/tree/users_root.h"
 
 namespace assay {
 namespace {
@@ -240,6 +241,7 @@ void ReadFiles(const Gate& gate, const Job& job, std::int64_t start_ns, std::siz
     judge.Gap("a test program exited before GoogleTest's end");
   }
   if (result.finished->observed != nullptr) {
+    judge.ProgramsStarted(result.finished->observed->started);
     judge.FilesWritten(WrittenFiles(*result.finished->observed));
   }
   result.handed = ReadHanded(gate, folder / kHandedName, judge);
@@ -269,7 +271,7 @@ Env GateEnv(const Gate& gate, const Place& place) {
   ClearSelectors(inherited);
   inherited.erase(records::kRecordsVariable);
   inherited["PWD"] = place.root;
-  const bool is_below_the_original = place.is_copy || Contains(place.root.native(), fmt::format("/{}/", kStateFolder));
+  const bool is_below_the_original = place.is_copy || UsersRoot(place.root) != place.root;
   if (is_below_the_original) {
     ConfineTools(FindRunner(gate.rules.runner), place.root, inherited);
   }

@@ -31,7 +31,7 @@ RunKey LocalHost::KeyOf(const Gate& gate) {
   key.strict = IsWatched(gate) && (gate.strict || settings_.strict);
   RequireHashableInputs(workspace_.config(), snapshot_, gate);
   key.files = HashOutsideFiles(workspace_, gate);
-  key.variables = DeclaredVariables(gate, GateEnv(gate, {workspace_.root()}));
+  key.variables = DecidingVariables(gate, GateEnv(gate, {workspace_.root()}));
 
   return key;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tools/assay/sandbox/caches.h"
 #include "tools/assay/sandbox/known_files.h"
 
 namespace assay {
@@ -92,9 +93,10 @@ class Check {
     for (const SeenFile& file : observation_.files) {
       const std::string path = sources_.Shorten(file.path);
       const auto holds_it = [&](const fs::path& declared) { return Within(declared, file.path).has_value(); };
-      if (!IsLoaded(file) || WasClearedAway(file) || IsOwn(path) || std::ranges::any_of(lent, holds_it)) {
+      if (!IsLoaded(file) || IsOwn(path) || std::ranges::any_of(lent, holds_it)) {
         continue;
       }
+      RequireKnownOriginIfCached(file.path, sources_);
       if (IsLibrary(path)) {
         CheckLibrary(file);
       } else if (file.executed && !ran_own_program_) {
@@ -108,11 +110,8 @@ class Check {
   }
 
  private:
-  static bool IsLoaded(const SeenFile& file) { return file.before.regular() && (file.uses & Use::kContent) != 0; }
-
-  // pytest renames the temporary folders of its earlier runs to delete them, and a renamed file counts as read.
-  static bool WasClearedAway(const SeenFile& file) {
-    return file.written() && Contains(file.path, "/pytest-of-") && !Lstat(file.path);
+  static bool IsLoaded(const SeenFile& file) {
+    return file.before.regular() && (file.uses & Use::kContent) != 0 && (file.uses & Use::kOnlyMoved) == 0;
   }
 
   // What the build has installed elsewhere is the tree's too.

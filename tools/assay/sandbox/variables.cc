@@ -5,6 +5,7 @@
 #include "tools/assay/base/glob.h"
 #include "tools/assay/base/hash.h"
 #include "tools/assay/base/regex.h"
+#include "tools/assay/sandbox/caches.h"
 
 namespace assay {
 namespace {
@@ -13,10 +14,28 @@ bool MatchesAny(const Strings& patterns, std::string_view name) {
   return std::ranges::any_of(patterns, [&](const std::string& pattern) { return MatchName(pattern, name); });
 }
 
+// These tell one login, window or job from the next.
+bool IsOfSession(std::string_view name) {
+  static const Strings kOfSession = {
+      // Logins and desktops
+      "XDG_SESSION_*", "DBUS_SESSION_*", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "MOTD_SHOWN", "INVOCATION_ID",
+      "JOURNAL_STREAM", "SYSTEMD_EXEC_PID", "GPG_TTY", "KRB5CCNAME",
+      // Terminals, prompts and editors
+      "TMUX*", "STY", "WINDOW", "WINDOWID", "COLORTERM", "LS_COLORS", "GNOME_TERMINAL_*", "KONSOLE_*", "KITTY_*",
+      "ALACRITTY_*", "WEZTERM_*", "ZELLIJ*", "WT_SESSION", "WSL_INTEROP", "VSCODE_*", "STARSHIP_*", "ATUIN_*",
+      "DIRENV_*",
+      // Jobs of CI and of Slurm
+      "GITHUB_RUN_*", "GITHUB_SHA", "GITHUB_WORKFLOW_SHA", "GITHUB_ACTION*", "GITHUB_ENV", "GITHUB_OUTPUT",
+      "GITHUB_PATH", "GITHUB_STATE", "GITHUB_STEP_SUMMARY", "GITHUB_TOKEN", "GH_TOKEN", "RUNNER_TRACKING_ID",
+      "ACTIONS_*", "CI_JOB_*", "CI_PIPELINE_*", "CI_COMMIT_*", "BUILDKITE_*", "BUILD_ID", "BUILD_NUMBER", "BUILD_TAG",
+      "BUILD_URL", "SLURM_JOB*", "SLURM_ARRAY_*", "SLURM_STEP*", "SLURM_TASK_PID", "SLURM_SRUN_*"};
+  return MatchesAny(kOfSession, name);
+}
+
 }  // namespace
 
-Strings DeclaredVariables(const Gate& gate, const Env& env) {
-  NameSet names = {"PATH", "LD_LIBRARY_PATH", "LD_PRELOAD", "PYTHONPATH", "PYTHONHOME"};
+Strings DecidingVariables(const Gate& gate, const Env& env) {
+  NameSet names = {"PATH"};
   for (const auto& variable : gate.env) {
     names.insert(variable.first);
   }
@@ -27,11 +46,18 @@ Strings DeclaredVariables(const Gate& gate, const Env& env) {
       names.emplace(named.Group(1));
     }
   }
-  Strings hashed;
+  Place place{.env = env};
+  UsePrivateCaches(place);  // What it overrides cannot matter.
+  Env deciding = HashedVariables(place.env);
+  std::erase_if(deciding, [](const auto& variable) { return IsOfSession(variable.first); });
   for (const std::string& name : names) {
     if (env.contains(name)) {
-      hashed.push_back(Sha256(env.at(name)) + " " + name);
+      deciding[name] = Sha256(env.at(name));
     }
+  }
+  Strings hashed;
+  for (const auto& [name, hash] : deciding) {
+    hashed.push_back(fmt::format("{} {}", hash, name));
   }
   return hashed;
 }

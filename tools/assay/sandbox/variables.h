@@ -5,9 +5,9 @@
 
 namespace assay {
 
-// The variables that a gate's `env`, command or build names, and those that steer a search for code. Each is "SHA256
-// NAME".
-Strings DeclaredVariables(const Gate& gate, const Env& env);
+// All that a run may have gone by: every variable but those that are known to differ from one shell or job to the next,
+// and those too if the gate's `env`, command or build names them. Each is "HASH NAME".
+Strings DecidingVariables(const Gate& gate, const Env& env);
 
 // The environment with hashes for values, less what differs from one shell or run to the next.
 Env HashedVariables(const Env& env);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "tools/assay/base/last_line.h"
 #include "tools/assay/mutation/generated/language.h"
 #include "tools/assay/runners/scripts.h"
 
@@ -33,9 +34,8 @@ json AskPython(const fs::path& root, const json& request) {
   const Captured answer =
       Capture({.argv = {FindPython(root), "-ESB", folder.path() / "python_mutgen.py"}, .input = request.dump()});
   if (answer.code != 0 || !json::accept(answer.out)) {
-    const std::string_view error = Trim(answer.err);
     throw NotMeasured(fmt::format("finding the sites needs Python 3.8 or later, and failed with exit code {}: {}",
-                                  answer.code, Printable(Cut(error.substr(error.rfind('\n') + 1), 600))));
+                                  answer.code, Printable(Cut(LastLineOf(answer.err), 600))));
   }
   return json::parse(answer.out);
 }
