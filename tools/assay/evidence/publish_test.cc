@@ -144,6 +144,24 @@ TEST(Publishable, ALongToolchainKeepsItsCompilersAndFrameworks) {
               testing::AllOf(HasSubstr("`in_place`"), HasSubstr("not observed"), Not(HasSubstr("torch"))));
 }
 
+TEST(Publishable, SaysHowStrictEachRunWas) {
+  const Evidence evidence = {
+      .results = {{.gate = "g", .verdict = Verdict::kFail, .strict = true, .strict_seed = 7, .not_strict = "a pool"}},
+      .mutants = {{.mutant = "m", .outcome = Outcome::kKilled, .gate = "g", .strict = true}}};
+  EXPECT_THAT(RenderTable(Publishable(evidence, Detail(), Redactor(Env())), ""),
+              testing::AllOf(HasSubstr("`g` ran strictly\n"), HasSubstr("`g` failed with `--strict-seed 7`"),
+                             HasSubstr("`g` not wholly strict: `a pool`"), HasSubstr("| killed, strict |")));
+}
+
+TEST(Publishable, KernelsThatLackALaunchStillCountWithNoRoomForTheirRows) {
+  const Evidence evidence = {.comparisons = {{.lacking_ids = {"a1", "b2"}}},
+                             .changed_kernels = {{.kernel = "first"}, {.kernel = "second"}}};
+  const Evidence published = Publishable(evidence, kLeast, Redactor(Env()));
+  EXPECT_EQ(published.comparisons.at(0).lacking_ids, evidence.comparisons[0].lacking_ids);
+  EXPECT_THAT(RenderTable(published, ""),
+              testing::AllOf(HasSubstr("launched 2 changed kernels**"), HasSubstr("2 of them had no room")));
+}
+
 TEST(Publishable, AFailureShowsItsAssertionOnOneLineWithoutSecrets) {
   const Evidence evidence = {.results = {{.gate = "g",
                                           .verdict = Verdict::kFail,
