@@ -17,10 +17,11 @@
 namespace records {
 
 std::vector<Kind> HarnessKinds() {
-  std::vector<Kind> kinds = KindsOf<GateResult, TestResult, GateInfo, GateInputs, EvidenceStatus, EvidenceTree,
-                                    MutantResult, MutantCheck, UnprovenTests, FailFirst, AuditFinding, LabelDecision,
-                                    Comparison, UnfinishedRun, BuildResult, FailingSince, BisectResult, Capability,
-                                    KernelLaunches, KernelUse, KernelCoverage, KernelCheck, KernelSensitivity>();
+  std::vector<Kind> kinds =
+      KindsOf<GateResult, TestResult, GateInfo, GateInputs, EvidenceStatus, EvidenceTree, MutantResult, MutantCheck,
+              UnprovenTests, FailFirst, AuditFinding, LabelDecision, Comparison, UnfinishedRun, BuildResult,
+              FailingSince, BisectResult, Capability, KernelLaunches, KernelUse, KernelCoverage, KernelCheck,
+              KernelSensitivity, SensitivitySummary>();
   for (const std::vector<Kind>& more : {GeneratedKinds(), NightlyKinds(), TrustKinds()})
     kinds.insert(kinds.end(), more.begin(), more.end());
   return kinds;

@@ -20,7 +20,6 @@ struct KernelSensitivity {
   double missed = 0, caught = 0;
   std::string summary, reason, gate;
   std::vector<std::string> caught_by, gates;
-  std::int64_t stores = 0;
   std::string digest, scope;
   std::int64_t finished_us = 0;
 
@@ -36,10 +35,25 @@ struct KernelSensitivity {
             {"gate", &gate, "The gate that caught the smallest error."},
             {"caught_by", &caught_by, "The tests that did."},
             {"gates", &gates, "The gates that it was tried against."},
-            {"stores", &stores, "How many places in the source were disturbed."},
             {"digest", &digest, "Covers those gates' digests."},
             {"scope", &scope, "The paths that chose the kernels; empty for all of them."},
             {"finished_us", &finished_us, "When the campaign ended, in microseconds since 1970 UTC."}};
+  }
+};
+
+struct SensitivitySummary {
+  static constexpr KindName kKind{"sensitivity_summary", 1, "In an evidence block, how many kernels had each outcome."};
+  std::vector<std::string> gates;
+  std::string scope;
+  std::int64_t pass_with_zeros = 0, measured = 0, not_launched = 0, not_measured = 0;
+
+  FieldList Fields() {
+    return {{"gates", &gates, "The gates that the kernels were tried against."},
+            {"scope", &scope, "The paths that chose the kernels; empty for all of them."},
+            {"pass_with_zeros", &pass_with_zeros, "Kernels whose results no gate checks."},
+            {"measured", &measured, "Kernels in which a gate catches some error."},
+            {"not_launched", &not_launched, "Kernels that no gate launches."},
+            {"not_measured", &not_measured, "Kernels without a finding."}};
   }
 };
 

@@ -1,6 +1,6 @@
 // Claim: on a card, generated mutants get true verdicts: inside a stream capture, under racecheck, and in a kernel that
-// has no registers to spare.
-#include "gates/harness/generated.h"
+// has no registers to spare. `mutate --sensitivity` finds the known tolerances of tests there.
+#include "gates/harness/known_tolerances.h"
 
 namespace assay::test {
 namespace {
@@ -110,6 +110,14 @@ int main() {
   EXPECT_THAT(ran.err, HasSubstr("fewer in each kernel"));
   EXPECT_EQ(Fate(ran, "a - 2"), "killed rebuilt");
   EXPECT_EQ(Fate(ran, "/ 1"), "survived rebuilt");
+}
+
+TEST_F(Graph, SensitivityFindsKnownTolerances) {
+  WriteKnownKernels(*this);
+  WriteKnownPlan(*this);
+  Gate("gpus = 1\nbuild = 'nvcc -arch=native -o k k.cu'\n" + Plain("./k; echo ok"));
+  const Ran ran = Run("assay mutate --sensitivity --json --run-plan \"$OUTSIDE/plan\"");
+  EXPECT_EQ(FindingsOf(ran), KnownFindings()) << ran;
 }
 
 }  // namespace

@@ -91,6 +91,22 @@ def k(p, n, eps):
   EXPECT_EQ(site.function, "k:3");
 }
 
+TEST_F(PythonSites, WhatOnlyChoosesALaunchIsMarked) {
+  Write("a.py", R"py(def launch(x, n):
+    num_warps = n // 32
+    if n > 99:
+        num_warps = 8
+    if n < 5:
+        return
+    kernel[(n + 1,)](x, BLOCK=n * 2, num_warps=num_warps, num_stages=n - 1)
+)py");
+  Strings marked;
+  for (const MutantSite& site : Generate("--list").All<MutantSite>()) {
+    if (site.launch) marked.push_back(site.replacement);
+  }
+  EXPECT_THAT(marked, UnorderedElementsAre("n * 32", "n <= 99", "n >= 99", "pass", "n + 1"));
+}
+
 TEST_F(PythonSites, OffsetsAreThoseOfTheFileAsItIsSaved) {
   const std::string code = "def f(a):\r\n\tg = h('\xC3\xA9\xE2\x82\xAC', a - 1)";
   Write("bom.py", "\xEF\xBB\xBF" + code);

@@ -68,6 +68,7 @@
   X(clang_getInclusions) \
   X(clang_getNumDiagnostics) \
   X(clang_getOverloadedDecl) \
+  X(clang_getPointeeType) \
   X(clang_getRangeEnd) \
   X(clang_getRangeStart) \
   X(clang_getSkippedRanges) \

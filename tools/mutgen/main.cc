@@ -12,9 +12,10 @@ namespace assay::mutgen {
 namespace {
 
 constexpr const char* kUsage =
-    "usage: assay-mutgen FOLDER FILE...\n"
+    "usage: assay-mutgen [--stores] FOLDER FILE...\n"
     "Prints a mutant_source record and the mutant_site records of each FILE, as FOLDER/compile_commands.json compiles "
     "it.\nA FILE of - stands for the names on standard input, each ended by a NUL.\n"
+    "With --stores, the sites are the stores of device code, and a header is read only where it is included.\n"
     "With --libclang alone, it prints which libclang it loads.\n\n"
     "Example:\n  assay-mutgen build src/add.cc";
 constexpr std::size_t kMaxSourceBytes = 16 * kMiB;
@@ -35,7 +36,7 @@ std::multimap<std::string, CXFile> Inclusions(CXTranslationUnit unit) {
 
 class Lister {
  public:
-  Lister(const fs::path& folder, const Strings& files) {
+  Lister(const fs::path& folder, const Strings& files, bool stores) : stores_(stores) {
     CXCompilationDatabase_Error error{};
     database_.reset(clang_CompilationDatabase_fromDirectory(folder.c_str(), &error));
     if (error != CXCompilationDatabase_NoError)
@@ -48,7 +49,8 @@ class Lister {
     for (const bool headers : {false, true}) {
       std::vector<const Source*> units;
       for (const Source& source : sources_) {
-        if (IsHeader(source.path) == headers && !(headers && found_.contains(&source))) units.push_back(&source);
+        const bool is_skipped = headers && (stores_ || found_.contains(&source));
+        if (IsHeader(source.path) == headers && !is_skipped) units.push_back(&source);
       }
       std::vector<Findings> each(units.size());
       ParallelFor(units.size(), Processors(), [&](std::size_t i, int) { each[i] = Read(*units[i]); });
@@ -107,7 +109,7 @@ class Lister {
     std::vector<Visited> files;
     for (const Source& source : sources_) {
       if (const auto file = included.find(root_ / source.path); file != included.end())
-        files.push_back({&source, file->second, {.problem = errors.first}, is_cuda});
+        files.push_back({&source, file->second, {.problem = errors.first}, is_cuda, stores_});
     }
     WalkUnit(unit, files);
     for (Visited& each : files) {
@@ -133,6 +135,7 @@ class Lister {
     for (const records::MutantSite* site : sites) fmt::print("{}\n", records::Write(*site));
   }
 
+  const bool stores_;
   const fs::path root_ = fs::current_path();  // Parsing may change the current folder.
   Owned<CXCompilationDatabase> database_{nullptr, clang_CompilationDatabase_dispose};
   TempFolder stubs_;
@@ -140,7 +143,7 @@ class Lister {
   Findings found_;
 };
 
-int Run(const Strings& arguments) {
+int Run(Strings arguments) {
   if (Has(arguments, "--help")) {
     fmt::print("{}\n", kUsage);
     return records::kExitPass;
@@ -150,6 +153,7 @@ int Run(const Strings& arguments) {
     fmt::print("{} ({})\n", libclang.path, libclang.version);
     return records::kExitPass;
   }
+  const bool stores = std::erase(arguments, "--stores") > 0;
   if (arguments.size() < 2) throw Refused(kUsage);
   LoadLibclang();
   Strings files;
@@ -157,7 +161,7 @@ int Run(const Strings& arguments) {
     const std::string names = arguments[i] == "-" ? ReadFile("/dev/stdin") : arguments[i];
     for (const fs::path name : Split(names, '\0')) files.push_back(name.lexically_normal());
   }
-  Lister(fs::absolute(arguments.front()), files).List();
+  Lister(fs::absolute(arguments.front()), files, stores).List();
   return records::kExitPass;
 }
 

@@ -44,6 +44,7 @@ struct Visited {
   CXFile file;
   Found found;
   bool is_cuda = false;
+  bool lists_stores = false;          // In the place of mutants.
   std::vector<Range> launch_choices;  // In the functions that have been entered.
 
   // Empty unless the cursor's text is in this file, with its brackets closed.
@@ -53,6 +54,7 @@ struct Visited {
 // What holds for everything below a cursor.
 struct Context {
   std::string function;
+  Range opening;  // The first brace of its function's body, if that is written in the file.
   CXType returns{};
   bool device = false;
   bool fixed = true;          // The compiler may need its value, or its text is not all of it: it cannot switch.

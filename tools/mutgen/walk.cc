@@ -2,6 +2,7 @@
 
 #include "tools/assay/base/regex.h"
 #include "tools/mutgen/launch.h"
+#include "tools/mutgen/stores.h"
 
 namespace assay::mutgen {
 namespace {
@@ -38,7 +39,9 @@ class Walker {
     Enter(cursor, children, context);
     const Node node{in_, cursor, parent, children, in_.RangeOf(cursor), role, context};
     if (IsImplicit(node)) return Visit(children.front(), parent, role, context, depth + 1);
-    if (clang_isExpression(cursor.kind) != 0 && node.range) {
+    if (in_.lists_stores) {
+      FindStores(node);
+    } else if (clang_isExpression(cursor.kind) != 0 && node.range) {
       if (IsLogging(node)) return;
       if (IsWritten(cursor) || BinaryOf(in_, cursor)) {
         for (const auto mutate : kOperators) mutate(node);
@@ -125,6 +128,8 @@ class Walker {
     }
     const unsigned offset = Offset(clang_getFileLocation, clang_getCursorLocation(cursor));
     context.function = fmt::format("{}:{}", Spelling(cursor), in_.source->lines.At(offset));
+    const Range body = children.empty() ? Range() : in_.RangeOf(children.back());
+    context.opening = body && in_.source->blanked[body.begin] == '{' ? Range{body.begin, body.begin + 1} : Range();
     const CXType returns = clang_getCursorResultType(cursor);
     context.returns = returns.kind == CXType_Auto ? CXType() : clang_getCanonicalType(returns);
     context.in_constexpr = Declares(cursor, "constexpr");

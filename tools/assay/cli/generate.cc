@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "tools/assay/cli/sensitivity.h"
 #include "tools/assay/mutation/curated/new_patch.h"
 #include "tools/assay/mutation/generated/count.h"
 #include "tools/assay/mutation/generated/language.h"
@@ -14,10 +15,15 @@ namespace {
 
 using records::GeneratedSummary;
 
+bool IsCaughtStrictly(const MutantResult& result) {
+  return result.strict_outcome == Name(Outcome::kKilled) || result.strict_outcome == Name(Outcome::kTimeout);
+}
+
 void ShowMutant(std::string_view word, const MutantResult& result, Console& console) {
   console.Row(
-      {std::string(word), fmt::format("{}:{}  {}  {}", result.file, result.line, result.mutator, result.mutant)}, {12},
-      word, Verdict::kFail);
+      {std::string(word), fmt::format("{}:{}  {}  {}{}", result.file, result.line, result.mutator, result.mutant,
+                                      IsCaughtStrictly(result) ? "  (a strict run catches it)" : "")},
+      {12}, word, Verdict::kFail);
   for (const std::string_view line : Split(result.change, '\n')) {
     console.Say(fmt::format("    {}", line));
   }
@@ -53,6 +59,10 @@ void ShowSummary(const GeneratedSummary& summary, const Tally& tally, Console& c
 }
 
 void ShowNextStep(const std::vector<MutantResult>& survivors, Console& console) {
+  if (const std::int64_t count = std::ranges::count_if(survivors, IsCaughtStrictly); count > 0) {
+    console.Say(fmt::format("a strict run catches {}; to make it the rule, add `strict = true` to the gate",
+                            Count(count, "survivor")));
+  }
   if (!survivors.empty()) {
     console.Say(fmt::format(
         "next: add a test that fails on each, or mark its line `{} assay-equivalent: why it changes nothing`",
@@ -142,10 +152,11 @@ class ResultPrinter {
 void GenerateFlags::Declare(Options& options) {
   options.Flag("--generate", generate_,
                "Generate mutants of C, C++, CUDA, Python and Triton; the NAMEs are then paths");
+  options.Flag("--sensitivity", sensitivity_,
+               "Find how wrong each kernel's results can be while gates pass; the NAMEs are then paths");
   options.Flag("--rebuild", options_.rebuild, "With --generate: build each mutant by itself, and start Python afresh");
-  options.Optional("--plan", "FILE", plan_to_write_, "With --generate: write the sites to a new file, and run nothing");
-  options.Optional("--run-plan", "FILE", choice_.plan_file,
-                   "With --generate: run the sites of a plan, which must exist");
+  options.Optional("--plan", "FILE", plan_to_write_, "With either: write the sites to a new file, and run nothing");
+  options.Optional("--run-plan", "FILE", choice_.plan_file, "With either: run the sites of a plan, which must exist");
   options.Flag("--confirm", options_.rerun_whole,
                "With --generate: check a kill with the whole gate, not only its failing test");
   options.Repeated("--operator", "OP", choice_.operators, "With --generate: only this operator's mutants");
@@ -162,8 +173,6 @@ void GenerateFlags::Declare(Options& options) {
 bool GenerateFlags::given() const {
   const std::map<std::string, bool> flags = {{"--rebuild", options_.rebuild},
                                              {"--confirm", options_.rerun_whole},
-                                             {"--plan", plan_to_write_.has_value()},
-                                             {"--run-plan", choice_.plan_file.has_value()},
                                              {"--operator", !choice_.operators.empty()},
                                              {"--id", !choice_.ids.empty()},
                                              {"--switchable", choice_.switchable},
@@ -177,16 +186,22 @@ bool GenerateFlags::given() const {
       throw Refused(name + " goes with --generate");
     }
   }
+  if ((plan_to_write_ || choice_.plan_file) && !generate_ && !sensitivity_) {
+    throw Refused(fmt::format("{} goes with --generate or --sensitivity", plan_to_write_ ? "--plan" : "--run-plan"));
+  }
   if (plan_to_write_ && choice_.plan_file) {
     throw Refused("give --plan or --run-plan, not both");
   }
   if (choice_.seed && !choice_.sample) {
     throw Refused("--seed goes with --sample");
   }
-  return generate_;
+  return generate_ || sensitivity_;
 }
 
 void GenerateFlags::RefuseMixedFlags(const Common& common) const {
+  if (sensitivity_ && (generate_ || common.since || common.shard.given())) {
+    throw Refused("--sensitivity does not go with --generate, --since or --shard");
+  }
   if (export_ && (choice_.ids.empty() || common.gates.size() != 1)) {
     throw Refused("--export takes --id and one --gate");
   }
@@ -223,6 +238,9 @@ int GenerateFlags::Run(const Workspace& workspace, const Common& common, Console
   RefuseMixedFlags(common);
   CheckFiles(workspace);
   const HostedProject project(workspace, common.hosts, common.lanes, console);
+  if (sensitivity_) {
+    return RunSensitivity(workspace, project.context(), common, console);
+  }
   choice_.paths = common.paths;
   choice_.since = common.since;
   Selection selection = SelectSites(project.context(), workspace, choice_, common.gates, common.campaign.fresh);
@@ -237,6 +255,17 @@ int GenerateFlags::Run(const Workspace& workspace, const Common& common, Console
   }
   selection.RequireMutants();
   return Try(workspace, project.context(), common, selection, console);
+}
+
+int GenerateFlags::RunSensitivity(const Workspace& workspace, const Context& context, const Common& common,
+                                  Console& console) const {
+  const SensitivityChoice choice{common.paths, choice_.plan_file, common.gates, common.campaign};
+  if (plan_to_write_) {
+    return WritePlan(PlanSensitivity(context, workspace, choice), *plan_to_write_, console);
+  }
+  const std::vector<records::KernelSensitivity> kernels = MeasureSensitivity(context, workspace, choice);
+  KeepSensitivity(workspace.state(), kernels);
+  return ShowSensitivity(kernels, console);
 }
 
 int GenerateFlags::Try(const Workspace& workspace, const Context& context, const Common& common, Selection& selection,

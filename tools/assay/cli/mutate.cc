@@ -91,7 +91,8 @@ class MutateCommand : public Subcommand {
     options.Optional("--old-tests", "REV", old_tests_, "Also try each mutant against this commit's tests");
     options.Flag("--check", check_, "Build nothing: check that every patch applies and every gate has one");
     options.Flag("--fresh", campaign_.fresh, "Reuse no earlier result");
-    options.Integer("-j,--jobs", "N", jobs_, 1, 64, "Workers; one for each four processors by default, up to 4");
+    options.Integer("-j,--jobs", "N", jobs_, 1, 64,
+                    "Workers; one for each four processors by default, up to 4, and more on a shared card");
     hosts_.Declare(options);
     options.Optional("--out", "FILE", out_, "Write the records to a file too");
     options.Optional("--new", "NAME", new_, "Write the working tree's edit as a patch for --gate");
@@ -130,7 +131,7 @@ class MutateCommand : public Subcommand {
   void RefuseMixedFlags() const {
     const bool runs_nothing = new_ || check_;
     if (generate_.given() && (runs_nothing || old_tests_)) {
-      throw Refused("--new, --check and --old-tests are for curated mutants, not for --generate");
+      throw Refused("--new, --check and --old-tests are for curated mutants, not for --generate or --sensitivity");
     }
     if (shard_.given() && runs_nothing) {
       throw Refused("--shard divides a run; it does not go with --new or --check");

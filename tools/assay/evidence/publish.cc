@@ -8,6 +8,7 @@
 #include "tools/assay/evidence/gate_rows.h"
 #include "tools/assay/evidence/measurement.h"
 #include "tools/assay/evidence/sections.h"
+#include "tools/assay/evidence/sensitivity_section.h"
 #include "tools/assay/evidence/skips.h"
 #include "tools/assay/evidence/table.h"
 #include "tools/assay/runners/skip_tree.h"
@@ -302,7 +303,9 @@ class Publisher {
     if (kind == records::KernelStatus::kKind.name) {
       return records::Write(Shown(records::Read<records::KernelStatus>(record)));
     }
-    return ShortMeasurement(record, [this](std::string_view text) { return Text(text, kSectionTextBytes); });
+    const auto shown = [this](std::string_view text) { return Text(text, kSectionTextBytes); };
+    const std::optional<std::string> sensitivity = ShownSensitivity(record, shown);
+    return sensitivity ? *sensitivity : ShortMeasurement(record, shown);
   }
 
   records::GeneratedSummary Shown(const records::GeneratedSummary& sum) const {

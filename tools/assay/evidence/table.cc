@@ -8,6 +8,7 @@
 #include "tools/assay/evidence/markdown.h"
 #include "tools/assay/evidence/measurement.h"
 #include "tools/assay/evidence/sections.h"
+#include "tools/assay/evidence/sensitivity_section.h"
 
 namespace assay {
 namespace {
@@ -116,6 +117,7 @@ std::string FileSection(const Evidence& evidence, const Results& rows) {
 std::string RenderTable(Evidence evidence, const std::string& key) {
   const std::string generated = TakeGeneratedSection(evidence.measurements, kVersion);
   const std::string kernels = TakeKernelSection(evidence.measurements);
+  const std::string sensitivity = TakeSensitivitySection(evidence.measurements);
   const GateRows gates(evidence);
   Strings notes = gates.Notes();
   std::ranges::copy(ConditionNotes(gates.results()), std::back_inserter(notes));
@@ -124,7 +126,7 @@ std::string RenderTable(Evidence evidence, const std::string& key) {
                OpenMutantSection(evidence, gates.names()), gates.FoldedRows(),
                KilledMutantSection(evidence, gates.names()), ChangedKernelSection(evidence),
                Folded("Toolchain", Bullets(ToolchainItems(gates.results()))), MeasurementSection(evidence.measurements),
-               generated, kernels, FileSection(evidence, gates.results()), SignedLine(key)},
+               generated, sensitivity, kernels, FileSection(evidence, gates.results()), SignedLine(key)},
               "");
 }
 

@@ -11,8 +11,14 @@ Campaign::Campaign(const Context& context, const CampaignOptions& options, Done 
     : context_(context),
       options_(options),
       jobs_(options.jobs ? *options.jobs : std::clamp(context.host.Processors() / 4, 1, 4)),
+      jobs_on_cards_(options.jobs || jobs_ == 1 ? jobs_ : std::min(context.host.Processors() * 3 / 4, 16)),
       done_(std::move(done)),
-      tester_(context, jobs_) {}
+      tester_(context, jobs_on_cards_) {}
+
+int Campaign::JobsFor(const Gates& gates) {
+  const bool share = std::ranges::any_of(gates, [&](const Gate* gate) { return tester_.SharesCards(*gate); });
+  return share ? jobs_on_cards_ : jobs_;
+}
 
 // A build may have failed for want of disk, so that does not count.
 bool WasTried(Outcome outcome) {
@@ -46,6 +52,10 @@ void Campaign::Describe(const Trial& trial, MutantResult& result) const {
     result.compute = trial.last.key.cards.compute;
     result.driver = trial.last.key.cards.driver;
     result.shared_card = trial.last.shared_card;
+    result.strict = trial.last.card_use.strict_seed.has_value();
+  }
+  if (trial.outcome == Outcome::kSurvived && trial.strict_outcome) {
+    result.strict_outcome = Name(*trial.strict_outcome);
   }
   if (trial.outcome == Outcome::kTimeout) {
     result.limits = context_.config.mutants.LimitsText();

@@ -10,7 +10,7 @@
 namespace assay {
 
 struct CampaignOptions {
-  std::optional<int> jobs = 1;  // Without any, one for each four of the host's processors.
+  std::optional<int> jobs = 1;  // Without any, one for each four of the host's processors, and more on a shared card.
   bool fresh = false;           // Reuse no result.
 };
 
@@ -23,6 +23,9 @@ class Campaign {
 
   const Context& context() const { return context_; }
   int jobs() const { return jobs_; }
+  // After their baselines. A run that mostly waits for a card leaves its processor to others.
+  int JobsFor(const Gates& gates);
+  bool fresh() const { return options_.fresh; }
   MutantTester& tester() { return tester_; }
 
   // A mutant's key is its gate's, with its edit and the settings that it is tried under.
@@ -39,7 +42,7 @@ class Campaign {
  private:
   const Context& context_;
   const CampaignOptions options_;
-  const int jobs_;
+  const int jobs_, jobs_on_cards_;
   const Done done_;
   MutantTester tester_;
   std::mutex mutex_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tools/assay/base/regex.h"
 #include "tools/assay/runners/runner.h"
 
 namespace assay {
@@ -41,6 +42,18 @@ Strings FailedInBoth(const RunResult& a, const RunResult& b) {
   Strings both;
   std::ranges::set_intersection(FailedIn(a), FailedIn(b), std::back_inserter(both));
   return both;
+}
+
+// Whether each failure is a test's own finding about a kernel, and none can be for want of memory that others held.
+bool BlamesAKernel(const RunResult& run) {
+  Regex finding(R"((?i)assert|mismatch|illegal (?:memory|instruction)|misaligned address|CompilationError)");
+  Regex shortage(R"((?i)out.?of.?memory|alloc\w*.?fail|MemoryAllocation|MemoryError|bad_alloc|cannot allocate)");
+  constexpr std::int64_t kLongestLog = 16 * kMiB;
+  const auto is_a_finding = [&](const TestResult& test) {
+    return test.outcome != TestOutcome::kFailed || (finding.Search(test.reason) && !shortage.Search(test.reason));
+  };
+  return !FailedIn(run).empty() && std::ranges::all_of(run.judgement.tests, is_a_finding) &&
+         run.log_bytes <= kLongestLog && !shortage.Search(ReadIfPresent(run.log));
 }
 
 }  // namespace
@@ -84,6 +97,7 @@ class MutantTester::Check {
       : tester_(tester), sandbox_(sandbox), gate_(*experiment.with.gate), experiment_(experiment) {}
 
   Trial Decide() {
+    trial_.experiment = experiment_;
     trial_.first = FirstRun();
     if (!IsCaught(Of(trial_.first))) {
       return Conclude(trial_.first);
@@ -102,6 +116,7 @@ class MutantTester::Check {
   RunResult Run(RunRequest request, const char* name) {
     request.logs /= name;
     request.alone = request.alone || tester_.MustRunAlone(gate_);
+    request.card_sharers = tester_.SharesCards(gate_) ? tester_.workers_ : 1;
     if (request.limits.seconds == 0) {
       request.limits = limits_;
     }
@@ -139,11 +154,25 @@ class MutantTester::Check {
     RunRequest with = experiment_.with;
     without.filter.tests = with.filter.tests = failed;
     if (!Passes(RunControl(without), failed)) {
+      tester_.NoteUnsteady(gate_);
       return std::nullopt;
     }
+    if (MayRepeatBesideOthers()) {
+      if (const RunResult again = Run(with, "again"); Repeats(again) && BlamesAKernel(again)) {
+        return again;
+      }
+    }
     const RunResult again = RunAlone(with, "again");
-    const bool repeats = Of(again) == Of(trial_.first) && FailedInBoth(trial_.first, again) == FailedIn(trial_.first);
-    return repeats ? std::optional(again) : std::nullopt;
+    return Repeats(again) ? std::optional(again) : std::nullopt;
+  }
+
+  bool Repeats(const RunResult& again) const {
+    return Of(again) == Of(trial_.first) && FailedInBoth(trial_.first, again) == FailedIn(trial_.first);
+  }
+
+  bool MayRepeatBesideOthers() const {
+    return experiment_.of_a_kernel && Of(trial_.first) == Outcome::kKilled && tester_.IsSteadyOnSharedCards(gate_) &&
+           BlamesAKernel(trial_.first);
   }
 
   // A test that fails on what its last pass left, and then cleans up, would alternate just as the change does. So each
@@ -244,6 +273,7 @@ RunResult MutantTester::Baseline(Sandbox& sandbox, RunRequest request) {
   context_.activity("baseline of " + gate.name);
   request.limits = {.seconds = gate.timeout_s, .watch_memory = true};
   request.alone = MustRunAlone(gate);
+  request.card_sharers = SharesCards(gate) ? workers_ : 1;
   RunResult run = sandbox.Run(request);
   const bool may_have_clashed =
       several_workers_ && !request.alone && run.stage == Stage::kRan && run.judgement.verdict == Verdict::kFail;
@@ -257,6 +287,9 @@ RunResult MutantTester::Baseline(Sandbox& sandbox, RunRequest request) {
   if (run.passed()) {
     const std::scoped_lock lock(mutex_);
     limits_[&gate] = Looser(limits_[&gate], LimitsFrom(context_.config.mutants, run));
+    if (run.card_use.launches >= 0) {
+      watched_.insert(&gate);
+    }
   }
   return run;
 }
@@ -268,6 +301,52 @@ Limits MutantTester::LimitsOf(const Gate& gate) {
 
 Trial MutantTester::Test(Sandbox& sandbox, const Experiment& experiment) {
   return Check(*this, sandbox, experiment).Decide();
+}
+
+std::optional<Outcome> MutantTester::TestStrictly(Sandbox& sandbox, const Trial& survivor) {
+  const CardUse& use = survivor.last.card_use;
+  if (survivor.outcome != Outcome::kSurvived || use.launches < 0 || use.strict_seed) {
+    return std::nullopt;
+  }
+  Experiment strict = survivor.experiment;
+  strict.first_seconds.reset();
+  for (RunRequest* request : {&strict.with, &strict.without}) {
+    request->strict = true;
+    request->logs /= "strict";
+  }
+  return PassesStrictly(sandbox, strict.without) ? Test(sandbox, strict).outcome : Outcome::kNotMeasured;
+}
+
+bool MutantTester::PassesStrictly(Sandbox& sandbox, RunRequest request) {
+  const Gate& gate = *request.gate;
+  const std::scoped_lock lock(strict_mutex_);
+  if (!passes_strictly_.contains(&gate)) {
+    request.filter.tests.clear();
+    const RunResult run = Baseline(sandbox, request);
+    passes_strictly_[&gate] = run.passed();
+    if (!run.passed()) {
+      context_.remark(
+          fmt::format("survivors of {0} are not tried strictly, since `assay run --strict {0}` does not pass: {1}",
+                      gate.name, run.judgement.reason));
+    }
+  }
+  return passes_strictly_[&gate];
+}
+
+bool MutantTester::SharesCards(const Gate& gate) {
+  const std::scoped_lock lock(mutex_);
+  return several_workers_ && watched_.contains(&gate) && !gate.needs.exclusive && !clashing_.contains(&gate);
+}
+
+bool MutantTester::IsSteadyOnSharedCards(const Gate& gate) {
+  const bool shares = SharesCards(gate);
+  const std::scoped_lock lock(mutex_);
+  return shares && !unsteady_.contains(&gate);
+}
+
+void MutantTester::NoteUnsteady(const Gate& gate) {
+  const std::scoped_lock lock(mutex_);
+  unsteady_.insert(&gate);
 }
 
 bool MutantTester::MustRunAlone(const Gate& gate) {

@@ -4,6 +4,9 @@
 // counts only when the gate then passes without the change, and fails again with it while nothing else runs. The runs
 // alternate, so that no single outage can cover both failures and spare the pass. The two further runs cover only the
 // tests that failed, where the runner can select them.
+//
+// Runs that share a card would spend most of their time waiting for each other's last step. So there, a change to a
+// kernel that has failed a test's own assertion may fail again beside other runs, until the gate gives cause for doubt.
 #pragma once
 
 #include <mutex>
@@ -18,6 +21,7 @@ struct Experiment {
   // A shorter time for the first run. Passing it decides nothing, and only starts the check sooner.
   std::optional<double> first_seconds;
   bool rerun_whole = false;  // Never narrow a rerun to the tests that failed.
+  bool of_a_kernel = false;  // The change keeps no state, and takes nothing that another run needs.
 };
 
 struct Trial {
@@ -27,6 +31,8 @@ struct Trial {
   RunResult first;                        // The first run with the change.
   RunResult last;                         // The run that decided.
   double seconds = 0, build_seconds = 0;  // Of all its runs.
+  Experiment experiment;
+  std::optional<records::Outcome> strict_outcome;  // For a survivor that was tried again strictly.
 };
 
 // Whether the outcome shows that the gate can fail.
@@ -41,28 +47,41 @@ bool CanSelect(const Gate& gate, const Strings& tests);
 // All workers of a campaign share one.
 class MutantTester {
  public:
-  MutantTester(const Context& context, int workers) : context_(context), several_workers_(workers > 1) {}
+  MutantTester(const Context& context, int workers) : context_(context), workers_(workers) {}
 
   // Runs a gate without a change. A pass sets the gate's limits.
   RunResult Baseline(Sandbox& sandbox, RunRequest request);
   // After a baseline that passed.
   Limits LimitsOf(const Gate& gate);
   Trial Test(Sandbox& sandbox, const Experiment& experiment);
+  // The outcome of a survivor in a strict run. Nothing when its run was strict already, or watched no card.
+  std::optional<records::Outcome> TestStrictly(Sandbox& sandbox, const Trial& survivor);
+  // After a baseline: whether several runs of the gate may be on its cards at once.
+  bool SharesCards(const Gate& gate);
 
  private:
   class Check;
 
   bool MustRunAlone(const Gate& gate);
+  bool PassesStrictly(Sandbox& sandbox, RunRequest request);
+  bool IsSteadyOnSharedCards(const Gate& gate);
+  void NoteUnsteady(const Gate& gate);
   void NoteClash(const Gate& gate);
   bool PassesTwice(const Gate& gate, const Strings& tests);
   void NotePassesTwice(const Gate& gate, const Strings& tests);
 
   const Context& context_;
-  const bool several_workers_;
+  const int workers_;
+  const bool several_workers_ = workers_ > 1;
   std::mutex mutex_;
   std::map<const Gate*, Limits> limits_;
   std::map<const Gate*, NameSet> pass_twice_;
   std::set<const Gate*> clashing_;  // They have failed beside other runs and passed alone.
+  std::set<const Gate*> watched_;   // Their use of a card is known.
+  std::set<const Gate*> unsteady_;  // They have failed without a change.
+
+  std::mutex strict_mutex_;  // Held during a strict baseline, for which the other workers wait.
+  std::map<const Gate*, bool> passes_strictly_;
 };
 
 }  // namespace assay

@@ -5,6 +5,7 @@
 #include "records/gate_summary.h"
 #include "records/trust_kinds.h"
 #include "tools/assay/coverage/changes.h"
+#include "tools/assay/evidence/sensitivity_section.h"
 #include "tools/assay/evidence/skips.h"
 #include "tools/assay/mutation/curated/patch.h"
 #include "tools/assay/store/campaigns.h"
@@ -33,6 +34,14 @@ void AddCampaign(const GeneratedCampaign& campaign, const std::vector<const Gate
     evidence.measurements.push_back(records::Write(records::GeneratedSurvivor{mutant.file, mutant.line, mutant.mutator,
                                                                               std::string(Name(mutant.outcome)),
                                                                               Cut(mutant.change, kMostChangeBytes)}));
+  }
+}
+
+void AddSensitivity(const std::vector<records::KernelSensitivity>& kernels, const std::vector<const Gate*>& gates,
+                    Evidence& evidence) {
+  const auto was_tried = [&](const Gate* gate) { return Has(kernels.front().gates, gate->name); };
+  if (!kernels.empty() && std::ranges::any_of(gates, was_tried)) {
+    std::ranges::copy(SensitivityForBlock(kernels), std::back_inserter(evidence.measurements));
   }
 }
 
@@ -207,6 +216,7 @@ Evidence CollectEvidence(const Workspace& workspace, const Snapshot& snapshot, c
   if (const auto campaign = LatestCampaign(workspace, snapshot.tree)) {
     AddCampaign(*campaign, gates, evidence);
   }
+  AddSensitivity(LatestSensitivity(workspace, snapshot.tree), gates, evidence);
   collector.AddProbes(evidence);
   for (const Gate* gate : gates) {
     collector.AddGate(*gate, evidence);

@@ -11,6 +11,17 @@
 #include "tools/assay/sandbox/variables.h"
 
 namespace assay {
+namespace {
+
+// What a process takes on a card beside its allocations: its context, its code and its threads' stacks.
+constexpr std::int64_t kContextBytes = std::int64_t{3} << 29;
+
+bool NeedTheSame(const CardNeeds& a, const CardNeeds& b) {
+  return a.gpus == b.gpus && a.min_compute == b.min_compute && a.min_memory == b.min_memory &&
+         a.exclusive == b.exclusive;
+}
+
+}  // namespace
 
 LocalHost::LocalHost(const Workspace& workspace, const Snapshot& snapshot, Settings settings)
     : workspace_(workspace), snapshot_(snapshot), settings_(std::move(settings)) {}
@@ -88,23 +99,57 @@ std::shared_ptr<const CardHold> LocalHost::WaitForCards(const Gate& gate) const 
   return std::make_shared<const CardHold>(gate.needs, "gate " + gate.name, patience, remark);
 }
 
-std::shared_ptr<const CardHold> LocalHost::TakeCards(const Gate& gate, bool keep) {
+// No run takes more than its equal share of the smallest card, so runs of different gates fit side by side too.
+int LocalHost::RoomFor(const Gate& gate, int sharers) const {
+  const auto known = card_bytes_.find(&gate);
+  if (known == card_bytes_.end() || gate.needs.exclusive || kept_cards_->shared()) {
+    return 1;
+  }
+  const std::int64_t bytes = std::max(gate.needs.min_memory, known->second + known->second / 4 + kContextBytes);
+  std::int64_t room = sharers;
+  for (const Card& card : kept_cards_->cards()) {
+    room = std::min(room, card.memory / bytes);
+  }
+  return static_cast<int>(std::max<std::int64_t>(room, 1));
+}
+
+std::shared_ptr<const CardHold> LocalHost::TakeCards(const Gate& gate, bool keep, int sharers) {
   const bool holds_nothing = gate.needs.gpus == 0 && !gate.needs.exclusive;
   if (!keep || holds_nothing) {
     return WaitForCards(gate);
   }
-  const auto turn = std::make_shared<std::unique_lock<std::mutex>>(kept_turn_);
-  if (kept_cards_ == nullptr || kept_for_ != &gate) {
+  const std::scoped_lock queue(kept_queue_);
+  std::unique_lock lock(kept_mutex_);
+  const auto are_suitable = [&] { return kept_cards_ != nullptr && NeedTheSame(kept_for_->needs, gate.needs); };
+  kept_changed_.wait(lock, [&] {
+    return kept_users_.empty() ||
+           (are_suitable() && std::ssize(kept_users_) < std::min(*kept_users_.begin(), RoomFor(gate, sharers)));
+  });
+  if (!are_suitable()) {
     kept_cards_.reset();
     kept_cards_ = WaitForCards(gate);
     kept_for_ = &gate;
   }
-  return {turn, kept_cards_.get()};  // Letting go of it ends the turn, and not the hold.
+  const auto end_turn = [this, user = kept_users_.insert(RoomFor(gate, sharers))](const CardHold* /*kept*/) {
+    const std::scoped_lock ending(kept_mutex_);
+    kept_users_.erase(user);
+    kept_changed_.notify_all();
+  };
+  return {kept_cards_.get(), end_turn};  // Letting go of it does not end the hold.
+}
+
+void LocalHost::NoteCardUse(const Gate& gate, const RunResult& run) {
+  if (run.passed() && run.card_use.launches >= 0) {
+    const std::scoped_lock lock(kept_mutex_);
+    card_bytes_[&gate] = std::max(card_bytes_[&gate], run.card_use.peak_bytes);
+  }
 }
 
 void LocalHost::ReleaseCards() {
-  const std::scoped_lock turn(kept_turn_);
-  kept_cards_.reset();
+  const std::scoped_lock lock(kept_mutex_);
+  if (kept_users_.empty()) {
+    kept_cards_.reset();
+  }
 }
 
 }  // namespace assay

@@ -1,7 +1,9 @@
 // This machine as a Host. It has what its sandboxes share: the cards, and the turns that their runs take.
 #pragma once
 
+#include <condition_variable>
 #include <mutex>
+#include <set>
 #include <shared_mutex>
 
 #include "tools/assay/sandbox/execute.h"
@@ -36,13 +38,18 @@ class LocalHost : public Host {
   const Settings& settings() const { return settings_; }
   // Calls `run` beside the other runs of this host, or when there are none.
   void InTurn(bool alone, const std::function<void()>& run);
-  // With `keep`, the cards stay held after the run, until ReleaseCards or another gate's run.
-  std::shared_ptr<const CardHold> TakeCards(const Gate& gate, bool keep);
+  // With `keep`, the cards stay held after the run, until ReleaseCards or a run that needs others. Up to `sharers`
+  // runs may then use them at once, as far as their memory allows.
+  std::shared_ptr<const CardHold> TakeCards(const Gate& gate, bool keep, int sharers = 1);
+  // Only a gate whose use of memory is known shares a card.
+  void NoteCardUse(const Gate& gate, const RunResult& run);
+  // Unless a run is using them.
   void ReleaseCards();
 
  private:
   fs::path KeptPath(const std::string& name) const;
   std::shared_ptr<const CardHold> WaitForCards(const Gate& gate) const;
+  int RoomFor(const Gate& gate, int sharers) const;
 
   const Workspace& workspace_;
   const Snapshot& snapshot_;
@@ -55,7 +62,11 @@ class LocalHost : public Host {
   std::shared_mutex runs_;
   std::mutex queue_;  // Keeps new runs from starving one that waits to be alone.
 
-  std::mutex kept_turn_;
+  std::mutex kept_queue_;  // Keeps runs that can share from starving one that cannot.
+  std::mutex kept_mutex_;
+  std::condition_variable kept_changed_;
+  std::multiset<int> kept_users_;  // For each run on the kept cards, how many runs it allows there.
+  std::map<const Gate*, std::int64_t> card_bytes_;
   const Gate* kept_for_ = nullptr;
   std::shared_ptr<const CardHold> kept_cards_;
 };

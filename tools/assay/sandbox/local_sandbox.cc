@@ -195,7 +195,7 @@ bool LocalSandbox::Reuse(const RunRequest& request, RunResult& result) {
 void LocalSandbox::Execute(const RunRequest& request, const Place& place, RunResult& result) {
   const Gate& gate = *request.gate;
   const auto take_cards = [&](const Gate&) {
-    std::shared_ptr<const CardHold> cards = host_.TakeCards(gate, options_.keep_cards);
+    std::shared_ptr<const CardHold> cards = host_.TakeCards(gate, options_.keep_cards, request.card_sharers);
     host_.settings().activity("running " + gate.name);
     return cards;
   };
@@ -206,6 +206,7 @@ void LocalSandbox::Execute(const RunRequest& request, const Place& place, RunRes
   };
   const WatchedRun watched = PlanWatching(request, result.key);
   host_.InTurn(request.alone, [&] { ExecuteWatched(request, watched, execute, result); });
+  host_.NoteCardUse(gate, result);
   std::shared_ptr<Observation>& observed = result.finished.value().observed;
   if (observed == nullptr || observed->files.empty()) {
     const char* unasked = gate.observe ? "the command did not start" : "the gate has `observe = false`";

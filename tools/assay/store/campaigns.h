@@ -1,6 +1,7 @@
 // What a campaign of generated mutants is bound to.
 #pragma once
 
+#include "records/sensitivity.h"
 #include "tools/assay/store/store.h"
 #include "tools/assay/tree/workspace.h"
 
@@ -12,5 +13,9 @@ std::string DigestOfGates(const Config& config, const Tree& tree, const Strings&
 
 // The latest campaign, if its gates' inputs in `tree` are still those that it ran on.
 std::optional<GeneratedCampaign> LatestCampaign(const Workspace& workspace, const Tree& tree);
+
+// The same for `mutate --sensitivity`. It is empty when there is none.
+std::vector<records::KernelSensitivity> LatestSensitivity(const Workspace& workspace, const Tree& tree);
+void KeepSensitivity(const fs::path& state, const std::vector<records::KernelSensitivity>& kernels);
 
 }  // namespace assay

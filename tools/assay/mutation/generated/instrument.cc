@@ -21,16 +21,17 @@ std::string Opening(Slot slot, const Site& site) {
                      OnOneLine(TextAsBytes(site.replacement)).value_or(""));
 }
 
-// Ranges of one syntax tree nest, so every one closes with the same two brackets.
-std::string Rewritten(const std::string& text, std::vector<std::pair<Slot, const Site*>> sites) {
-  std::ranges::stable_sort(
-      sites, {}, [](const auto& item) { return std::tuple(item.second->begin, -item.second->end, item.second->form); });
+// Ranges of one syntax tree nest. Those that end in one place close alike, or are the same range.
+std::string Rewritten(const std::string& text, std::vector<Wrapping> wrappings) {
+  std::ranges::stable_sort(wrappings, {}, [](const Wrapping& each) {
+    return std::tuple(each.site->begin, -each.site->end, each.site->form);
+  });
   std::map<std::int64_t, std::string> inserts;
-  for (const auto& item : sites) {
-    inserts[item.second->end] += "))";
+  for (const Wrapping& each : wrappings) {
+    inserts[each.site->end] += each.after;
   }
-  for (const auto& [slot, site] : sites) {
-    inserts[site->begin] += Opening(slot, *site);
+  for (const Wrapping& each : wrappings) {
+    inserts[each.site->begin] += each.before;
   }
   std::string out;
   std::int64_t copied = 0;
@@ -109,16 +110,25 @@ std::set<Slot> InConstantExpressions(const Switches& switches, const std::set<Sl
 
 }  // namespace
 
-Overlay Instrument(const Plan& plan, const Snapshot& snapshot, const Switches& switches, const std::string& prologue) {
-  std::map<std::string, std::vector<std::pair<Slot, const Site*>>> by_file;
-  for (const auto& [slot, site] : switches) {
-    by_file[site->file].emplace_back(slot, site);
+Overlay Wrap(const Plan& plan, const Snapshot& snapshot, const std::vector<Wrapping>& wrappings,
+             const std::string& prologue) {
+  std::map<std::string, std::vector<Wrapping>> by_file;
+  for (const Wrapping& each : wrappings) {
+    by_file[each.site->file].push_back(each);
   }
   Overlay overlay;
-  for (const auto& [path, sites] : by_file) {
-    overlay[path] = After(prologue, Rewritten(plan.files.at(path).text, sites), snapshot.files.at(path));
+  for (const auto& [path, own] : by_file) {
+    overlay[path] = After(prologue, Rewritten(plan.files.at(path).text, own), snapshot.files.at(path));
   }
   return overlay;
+}
+
+Overlay Instrument(const Plan& plan, const Snapshot& snapshot, const Switches& switches, const std::string& prologue) {
+  std::vector<Wrapping> wrappings;
+  for (const auto& [slot, site] : switches) {
+    wrappings.push_back({site, Opening(slot, *site), "))"});
+  }
+  return Wrap(plan, snapshot, wrappings, prologue);
 }
 
 OverlayFile After(const std::string& prologue, std::string_view text, const DiskFile& original) {

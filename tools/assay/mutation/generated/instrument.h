@@ -12,7 +12,16 @@ namespace assay {
 
 using Switches = std::map<Slot, const Site*>;
 
+// Text to put around a site. It has no line break.
+struct Wrapping {
+  const Site* site;
+  std::string before, after;
+};
+
 // The files of these sites, each after the prologue.
+Overlay Wrap(const Plan& plan, const Snapshot& snapshot, const std::vector<Wrapping>& wrappings,
+             const std::string& prologue);
+// The same, with a switch around each.
 Overlay Instrument(const Plan& plan, const Snapshot& snapshot, const Switches& switches, const std::string& prologue);
 
 OverlayFile After(const std::string& prologue, std::string_view text, const DiskFile& original);

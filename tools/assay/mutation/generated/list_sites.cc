@@ -17,11 +17,15 @@ fs::path FindMutgen() {
       "assay-mutgen is not installed; build assay with libclang 19, or bring a --plan file from a host that has it");
 }
 
-std::string RunMutgen(const fs::path& mutgen, const fs::path& root, const Databases& databases, const Strings& files) {
+std::string RunMutgen(const fs::path& mutgen, const fs::path& root, const Databases& databases, const Strings& files,
+                      Listed what) {
   const TempFolder folder;
   WriteAtomic(folder.path() / kDatabaseName, JoinDatabases(databases));
-  const Captured listed =
-      Capture({.argv = {mutgen, folder.path(), "-"}, .cwd = root, .input = Join(files, std::string_view("\0", 1))});
+  Strings argv = {mutgen, folder.path(), "-"};
+  if (what == Listed::kStores) {
+    argv.emplace_back("--stores");
+  }
+  const Captured listed = Capture({.argv = argv, .cwd = root, .input = Join(files, std::string_view("\0", 1))});
   if (listed.code == 0) {
     return listed.out;
   }
@@ -39,7 +43,7 @@ std::string RunMutgen(const fs::path& mutgen, const fs::path& root, const Databa
 }  // namespace
 
 std::string ListSites(const Context& context, const fs::path& root, const Strings& files, const Gates& gates,
-                      bool fresh) {
+                      bool fresh, Listed what) {
   if (files.empty()) {
     return "";
   }
@@ -55,14 +59,14 @@ std::string ListSites(const Context& context, const fs::path& root, const String
     inputs.Add(path + file.raw_id);
   }
   const std::string key = inputs.Hex();
-  const fs::path kept = GeneratedFolder(context.store.state()) / "listing";
+  const fs::path kept = GeneratedFolder(context.store.state()) / (what == Listed::kStores ? "stores" : "listing");
   if (const std::string last = ReadIfPresent(kept); !fresh && last.starts_with(key)) {
     return last.substr(key.size());
   }
 
   const BuiltCopy built = in_tree.empty() ? BuildForDatabases(context, root, gates) : BuiltCopy{nullptr, root, in_tree};
   context.activity("listing the sites of " + Count(std::ssize(files), "file"));
-  const std::string listing = RunMutgen(mutgen, built.root, built.databases, files);
+  const std::string listing = RunMutgen(mutgen, built.root, built.databases, files, what);
   if (!built.failure.empty()) {
     context.remark("some sites may be missing: " + built.failure);
     return listing;

@@ -27,7 +27,8 @@ fs::path FindPython(const fs::path& root) {
 
 json AskPython(const fs::path& root, const json& request) {
   const TempFolder folder;
-  for (const char* part : {"mutgen", "operators", "probes", "reach", "sites", "source", "triton"}) {
+  for (const char* part :
+       {"disturb", "launch", "mutgen", "operators", "probes", "reach", "sites", "source", "triton"}) {
     const std::string name = fmt::format("python_{}.py", part);
     WriteAtomic(folder.path() / name, Script(name));
   }
@@ -53,7 +54,8 @@ Site SiteFrom(const json& found, const std::string& path, std::string_view text,
             .replacement = found.at("replacement"),
             .form = FormNamed(found.at("form")),
             .function = found.at("function"),
-            .device = found.at("device")};
+            .device = found.at("device"),
+            .launch = found.at("launch")};
   const std::string replacement = TextAsBytes(site.replacement);
   const std::string_view original = text.substr(site.begin, site.end - site.begin);
   const std::int64_t same = std::ranges::mismatch(original, replacement).in1 - original.begin();
@@ -132,6 +134,11 @@ std::map<std::string, ProbedFile> WithProbes(const Plan& plan, const NameSet& fi
     }
   }
   return probed;
+}
+
+std::string WithDisturbedKernel(const Plan& plan, const std::string& file, std::int64_t line, double error) {
+  const json request = {{"line", line}, {"error", error}, {"files", {BytesAsText(plan.files.at(file).text)}}};
+  return TextAsBytes(AskPython(plan.root, request).at(0).at("text").get<std::string>());
 }
 
 }  // namespace assay

@@ -22,4 +22,10 @@ struct ProbedFile {
 // By path. A process that is not told where to write its marks appends them to `stray`.
 std::map<std::string, ProbedFile> WithProbes(const Plan& plan, const NameSet& files, const fs::path& stray);
 
+// What a disturbed kernel writes among the marks once it has stored a float.
+inline constexpr std::string_view kDisturbedMark = "disturbed\n";
+
+// The file, with this relative error in the floats that the kernel on that line stores.
+std::string WithDisturbedKernel(const Plan& plan, const std::string& file, std::int64_t line, double error);
+
 }  // namespace assay

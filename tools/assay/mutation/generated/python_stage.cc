@@ -46,6 +46,12 @@ bool IsRefusedByTriton(const RunResult& run) {
   });
 }
 
+// The whole of a site's file, as it is to be tried.
+struct Edit {
+  const Site& site;
+  const std::string& text;
+};
+
 class PythonStage {
  public:
   PythonStage(Campaign& campaign, const Plan& plan, const Gates& gates, const GenerateOptions& options)
@@ -55,24 +61,35 @@ class PythonStage {
     }
   }
 
-  void Run(const Sites& sites, const SiteDone& done) {
-    const int workers = std::clamp(static_cast<int>(sites.size() / kFewestMutantsForACopy), 1, campaign_.jobs());
-    std::vector<std::unique_ptr<Sandbox>> copies;
-    for (int i = 0; i < workers; ++i) {
-      const std::string name = i == 0 ? kGeneratedCopy : fmt::format("{}_{}", kGeneratedCopy, i);
-      copies.push_back(machine_.Open({.kind = SandboxOptions::Kind::kKeptCopy, .name = name, .keep_cards = true}));
+  void Run(const Sites& sites, const SiteVisit& visit) {
+    OpenCopy();
+    if (!options_.rebuild) {
+      PutInProbes(sites);
     }
-    Prepare(*copies.front(), sites);
-    std::vector<std::once_flag> prepared(workers);
-    ParallelFor(sites.size(), workers, [&](std::size_t i, int worker) {
-      if (worker > 0) {
-        std::call_once(prepared[worker], [&] { PrepareAnother(*copies[worker]); });
+    Gates passing;
+    for (PythonGate& gate : gates_) {
+      MeasureBaseline(*copies_.front(), gate);
+      if (gate.problem.empty()) {
+        passing.push_back(gate.gate);
       }
-      done(*sites[i], Try(*copies[worker], *sites[i]));
+    }
+    const auto worthwhile = static_cast<int>(sites.size() * options_.edits_of_a_site / kFewestMutantsForACopy);
+    const int workers = std::clamp(worthwhile, 1, campaign_.JobsFor(passing));
+    while (std::ssize(copies_) < workers) {
+      OpenCopy();
+    }
+    PrepareCopies();
+    ParallelFor(sites.size(), workers, [&](std::size_t i, int worker) {
+      visit(*sites[i], [&](const std::string& text) { return Try(*copies_[worker], {*sites[i], text}); });
     });
   }
 
  private:
+  void OpenCopy() {
+    const std::string name = copies_.empty() ? kGeneratedCopy : fmt::format("{}_{}", kGeneratedCopy, copies_.size());
+    copies_.push_back(machine_.Open({.kind = SandboxOptions::Kind::kKeptCopy, .name = name, .keep_cards = true}));
+  }
+
   static RunRequest Request(Sandbox& sandbox, const PythonGate& gate, const char* folder) {
     return {.gate = gate.gate,
             .filter = {.stop_at_failure = true},
@@ -93,22 +110,27 @@ class PythonStage {
     return Inputs(context_.config, gate).Has(*context_.snapshot.Holder(path));
   }
 
-  void Prepare(Sandbox& sandbox, const Sites& sites) {
-    if (!options_.rebuild) {
-      PutInProbes(sites);
-    }
+  // The others run their baselines while the first finds what the tests reach. That also shows whether a gate can run
+  // beside itself.
+  void PrepareCopies() {
+    const std::vector<PythonGate> as_measured = gates_;
+    ParallelFor(copies_.size(), static_cast<int>(copies_.size()), [&](std::size_t i, int /*worker*/) {
+      i == 0 ? PrepareFirst(*copies_[i]) : PrepareAnother(*copies_[i], as_measured);
+    });
+    std::ranges::stable_sort(gates_, {}, &PythonGate::seconds);
+  }
+
+  void PrepareFirst(Sandbox& sandbox) {
     for (PythonGate& gate : gates_) {
-      MeasureBaseline(sandbox, gate);
       if (gate.problem.empty() && !options_.rebuild) {
         MeasureReach(sandbox, gate);
         CheckWarmStart(sandbox, gate);
       }
     }
-    std::ranges::stable_sort(gates_, {}, &PythonGate::seconds);
   }
 
-  void PrepareAnother(Sandbox& sandbox) const {
-    for (const PythonGate& gate : gates_) {
+  void PrepareAnother(Sandbox& sandbox, const std::vector<PythonGate>& gates) const {
+    for (const PythonGate& gate : gates) {
       if (gate.problem.empty() && !campaign_.tester().Baseline(sandbox, Request(sandbox, gate, "baseline")).passed()) {
         throw NotMeasured(gate.gate->name + " passes in one copy and fails in another");
       }
@@ -144,8 +166,10 @@ class PythonStage {
     }
   }
 
-  RunResult RunWithProbes(Sandbox& sandbox, const PythonGate& gate, const Strings& tests) const {
+  RunResult RunWithProbes(Sandbox& sandbox, const PythonGate& gate, const Strings& tests, bool alone = false) const {
     RunRequest request = Request(sandbox, gate, "probes");
+    request.alone = alone;
+    request.card_sharers = campaign_.tester().SharesCards(*gate.gate) ? static_cast<int>(copies_.size()) : 1;
     request.overlay = with_probes_;
     request.filter.tests = tests;
     request.limits = campaign_.tester().LimitsOf(*gate.gate);
@@ -158,7 +182,10 @@ class PythonStage {
   void MeasureReach(Sandbox& sandbox, PythonGate& gate) const {
     context_.activity("finding what the tests of " + gate.gate->name + " reach");
     gate.warm = false;
-    const RunResult run = RunWithProbes(sandbox, gate, {});
+    RunResult run = RunWithProbes(sandbox, gate, {});
+    if (!PassesAsBefore(run, gate) && copies_.size() > 1) {
+      run = RunWithProbes(sandbox, gate, {}, true);
+    }
     if (!PassesAsBefore(run, gate)) {
       context_.remark(
           fmt::format("{} will run whole for each mutant, since it does not pass with markers in the code; see {}",
@@ -183,42 +210,46 @@ class PythonStage {
     }
   }
 
-  SiteTrial Try(Sandbox& sandbox, const Site& site) {
+  SiteTrial Try(Sandbox& sandbox, const Edit& edit) {
     SiteTrial all;
     for (const PythonGate& gate : gates_) {
-      const std::optional<Trial> trial = all.settled() ? std::nullopt : TryAgainst(sandbox, gate, site);
+      const std::optional<Trial> trial = all.settled() ? std::nullopt : TryAgainst(sandbox, gate, edit);
       if (trial) {
         all.Add(gate.gate->name, *trial);
       }
+    }
+    if (options_.retry_strictly) {
+      all.RetryStrictly(campaign_.tester(), sandbox);
     }
     return all;
   }
 
   // Nothing when the gate does not reach the site.
-  std::optional<Trial> TryAgainst(Sandbox& sandbox, const PythonGate& gate, const Site& site) {
-    if (const std::optional<ProbeNumber> probe = gate.marks ? probed_.at(site.file).ProbeOf(site) : std::nullopt) {
+  std::optional<Trial> TryAgainst(Sandbox& sandbox, const PythonGate& gate, const Edit& edit) {
+    if (const std::optional<ProbeNumber> probe =
+            gate.marks ? probed_.at(edit.site.file).ProbeOf(edit.site) : std::nullopt) {
       if (!gate.marks->IsReached(*probe)) {
         return std::nullopt;
       }
-      return options_.rerun_whole ? Test(sandbox, gate, site, {}) : TestReachingFirst(sandbox, gate, site, *probe);
+      return options_.rerun_whole ? Test(sandbox, gate, edit, {}) : TestReachingFirst(sandbox, gate, edit, *probe);
     }
-    if (!IsInput(site.file, *gate.gate)) {
+    if (!IsInput(edit.site.file, *gate.gate)) {
       return std::nullopt;
     }
-    return gate.problem.empty() ? Test(sandbox, gate, site, {}) : Trial{.reason = gate.problem};
+    return gate.problem.empty() ? Test(sandbox, gate, edit, {}) : Trial{.reason = gate.problem};
   }
 
-  Trial TestReachingFirst(Sandbox& sandbox, const PythonGate& gate, const Site& site, ProbeNumber probe) {
+  Trial TestReachingFirst(Sandbox& sandbox, const PythonGate& gate, const Edit& edit, ProbeNumber probe) {
     const Strings tests = gate.marks->TestsOf(probe);
     const bool narrows = tests.size() < gate.passed_tests.size() && Join(tests).size() < kMostSelectedBytes;
     if (!narrows || !CanSelect(*gate.gate, tests)) {
-      return Test(sandbox, gate, site, {});
+      return Test(sandbox, gate, edit, {});
     }
-    const Trial some = Test(sandbox, gate, site, tests);
-    if (SpeaksForTheGate(sandbox, gate, site, probe, some)) {
+    const Trial some = Test(sandbox, gate, edit, tests);
+    if (SpeaksForTheGate(sandbox, gate, edit, probe, some)) {
       return some;
     }
-    Trial whole = Test(sandbox, gate, site, {});
+    Trial whole = Test(sandbox, gate, edit, {});
     whole.seconds += some.seconds;
     whole.build_seconds += some.build_seconds;
     return whole;
@@ -226,13 +257,13 @@ class PythonStage {
 
   // An ordinary function may leave state behind. Then a test that does not reach the mutant may fail by it, and one
   // that was left out may be what keeps another from failing. A kernel keeps no state.
-  bool SpeaksForTheGate(Sandbox& sandbox, const PythonGate& gate, const Site& site, ProbeNumber probe,
+  bool SpeaksForTheGate(Sandbox& sandbox, const PythonGate& gate, const Edit& edit, ProbeNumber probe,
                         const Trial& some) {
     if (some.outcome == Outcome::kSurvived) {
-      return site.device && !gate.marks->IsReachedOutsideTests(probe);
+      return edit.site.device && !gate.marks->IsReachedOutsideTests(probe);
     }
     if (IsCaught(some.outcome)) {
-      return site.device || ActAlikeAlone(sandbox, gate, some.killed_by, site.file);
+      return edit.site.device || ActAlikeAlone(sandbox, gate, some.killed_by, edit.site.file);
     }
     return some.outcome == Outcome::kNotBuilt;
   }
@@ -254,13 +285,14 @@ class PythonStage {
     return alone_.at(key).AgreesWith(*gate.marks, tests, probed_.at(file));
   }
 
-  Trial Test(Sandbox& sandbox, const PythonGate& gate, const Site& site, const Strings& tests) const {
+  Trial Test(Sandbox& sandbox, const PythonGate& gate, const Edit& edit, const Strings& tests) const {
     RunRequest without = Request(sandbox, gate, "mutant");
     without.filter.tests = tests;
     RunRequest with = without;
-    with.overlay = std::make_shared<const Overlay>(Overlay{{site.file, FileWith(site.file, plan_.Mutated(site))}});
+    with.overlay = std::make_shared<const Overlay>(Overlay{{edit.site.file, FileWith(edit.site.file, edit.text)}});
     const double first_seconds = context_.config.mutants.timeout_factor * gate.seconds + 0.25;
-    Trial trial = campaign_.tester().Test(sandbox, {with, without, first_seconds, options_.rerun_whole});
+    Trial trial =
+        campaign_.tester().Test(sandbox, {with, without, first_seconds, options_.rerun_whole, edit.site.device});
     if (trial.outcome == Outcome::kKilled && IsRefusedByTriton(trial.last)) {
       trial.outcome = Outcome::kNotBuilt;
       trial.reason = "Triton does not compile it";
@@ -274,6 +306,7 @@ class PythonStage {
   const Plan& plan_;
   const GenerateOptions& options_;
   Host& machine_;
+  std::vector<std::unique_ptr<Sandbox>> copies_;
   std::vector<PythonGate> gates_;  // The quickest first.
 
   std::map<std::string, ProbedFile> probed_;
@@ -288,7 +321,13 @@ class PythonStage {
 
 void RunPythonStage(Campaign& campaign, const Plan& plan, const Gates& gates, const Sites& sites,
                     const GenerateOptions& options, const SiteDone& done) {
-  PythonStage(campaign, plan, gates, options).Run(sites, done);
+  VisitPythonSites(campaign, plan, gates, sites, options,
+                   [&](const Site& site, const TryEdit& try_edit) { done(site, try_edit(plan.Mutated(site))); });
+}
+
+void VisitPythonSites(Campaign& campaign, const Plan& plan, const Gates& gates, const Sites& sites,
+                      const GenerateOptions& options, const SiteVisit& visit) {
+  PythonStage(campaign, plan, gates, options).Run(sites, visit);
 }
 
 }  // namespace assay

@@ -13,4 +13,12 @@ namespace assay {
 void RunPythonStage(Campaign& campaign, const Plan& plan, const Gates& gates, const std::vector<const Site*>& sites,
                     const GenerateOptions& options, const SiteDone& done);
 
+// Tries the gates with this text in the place of a site's file.
+using TryEdit = std::function<SiteTrial(const std::string& text)>;
+using SiteVisit = std::function<void(const Site&, const TryEdit&)>;
+
+// Calls `visit` once for each site, from any worker. It may try any edits that only the site's tests can notice.
+void VisitPythonSites(Campaign& campaign, const Plan& plan, const Gates& gates, const std::vector<const Site*>& sites,
+                      const GenerateOptions& options, const SiteVisit& visit);
+
 }  // namespace assay

@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <ranges>
 
+#include "tools/assay/mutation/generated/admitted_gates.h"
 #include "tools/assay/mutation/generated/language.h"
 #include "tools/assay/mutation/generated/show.h"
-#include "tools/assay/sandbox/shares.h"
 #include "tools/assay/store/campaigns.h"
-#include "tools/assay/tree/inputs.h"
 
 namespace assay {
 namespace {
@@ -27,13 +26,11 @@ class GeneratedRun {
  public:
   GeneratedRun(Campaign& campaign, const Plan& plan, const Language& language, const Gates& gates,
                const GenerateOptions& options)
-      : campaign_(campaign), plan_(plan), language_(language), options_(options) {
-    key_.digest = DigestOfGates(context_.config, context_.snapshot.tree, NamesOf(gates));
-
-    for (const Gate* gate : gates) {
-      Admit(*gate);
-    }
-  }
+      : campaign_(campaign),
+        plan_(plan),
+        language_(language),
+        options_(options),
+        gates_(context_, gates, language.needs_build) {}
 
   void Run() {
     for (const Site& site : plan_.sites) {
@@ -42,7 +39,7 @@ class GeneratedRun {
       }
     }
     try {
-      const std::vector<Gates> stages = Stages();
+      const std::vector<Gates> stages = gates_.Stages();
       for (const Gates& stage : stages) {
         if (open_.empty()) {
           break;
@@ -62,32 +59,6 @@ class GeneratedRun {
   }
 
  private:
-  // The gates of a stage share one build on one machine.
-  std::vector<Gates> Stages() const {
-    std::vector<Gates> stages;
-    for (const Share& share : ShareOut(context_.host, ready_, false)) {
-      std::ranges::copy(GroupByBuild(share.gates), std::back_inserter(stages));
-    }
-    return stages;
-  }
-
-  // One key covers all the gates.
-  void Admit(const Gate& gate) {
-    try {
-      const RunKey key = context_.host.KeyOf(gate);
-      if (language_.needs_build && gate.build.empty()) {
-        throw NotMeasured("it has no `build`, which generated mutants need apart from its command");
-      }
-      key_.files.insert(key_.files.end(), key.files.begin(), key.files.end());
-      key_.cards.card += fmt::format("{} on {};", gate.name, key.cards.card);
-      key_.cards.driver += key.cards.driver;
-      key_.host += key.host;
-      ready_.push_back(&gate);
-    } catch (const NotMeasured& error) {
-      unready_.emplace_back(&gate, Printable(error.what()));
-    }
-  }
-
   MutantResult Planned(const Site& site) const {
     // The file may be an input of no gate, and so be missing from the digest.
     const std::string source = plan_.FileOf(site).record.sha256 + " " + site.file;
@@ -95,13 +66,13 @@ class GeneratedRun {
                                          options_.rerun_whole, site.replacement);
     MutantResult result{.mutant = site.mutant,
                         .defect = InWords(plan_, site),
-                        .digest = key_.digest,
-                        .files = key_.files,
+                        .digest = gates_.key().digest,
+                        .files = gates_.key().files,
                         .file = site.file,
                         .line = site.line,
                         .mutator = site.mutator,
                         .change = ShortDiff(plan_, site),
-                        .key = campaign_.KeyOf(key_, edit),
+                        .key = campaign_.KeyOf(gates_.key(), edit),
                         .function = site.function,
                         .launch = site.launch};
     result.files.push_back(source);
@@ -118,12 +89,7 @@ class GeneratedRun {
       stored->launch = site.launch;
       return campaign_.Report(*stored);
     }
-    SiteTrial& all = open_[&site];
-    for (const auto& [gate, why] : unready_) {
-      if (Inputs(context_.config, *gate).Has(*context_.snapshot.Holder(site.file))) {
-        all.Add(gate->name, {.reason = fmt::format("{} cannot run here: {}", gate->name, why)});
-      }
-    }
+    open_[&site] = gates_.Start(site.file);
   }
 
   std::vector<const Site*> OpenSites() const {
@@ -172,9 +138,7 @@ class GeneratedRun {
   const Plan& plan_;
   const Language& language_;
   const GenerateOptions& options_;
-  RunKey key_;
-  Gates ready_;
-  std::vector<std::pair<const Gate*, std::string>> unready_;
+  const AdmittedGates gates_;
   std::map<const Site*, SiteTrial> open_;  // In the plan's order.
   std::mutex mutex_;
 };

@@ -5,6 +5,7 @@
 
 #include "tools/assay/mutation/generated/files_to_mutate.h"
 #include "tools/assay/mutation/generated/language.h"
+#include "tools/assay/mutation/sensitivity/cuda_runtime.h"
 
 namespace assay {
 namespace {
@@ -82,6 +83,9 @@ class Selector {
   Strings ReadPlan() {
     const std::string& name = *choice_.plan_file;
     plan_ = ParsePlan(ReadText(name, kMaxPlanBytes), name, workspace_, context_.snapshot);
+    if (std::ranges::any_of(plan_.sites, IsStoreSite)) {
+      throw Refused(Printable(name) + " is a plan of --sensitivity; write it again with --generate");
+    }
     if (choice_.paths.empty() && !choice_.since) {
       const auto paths = std::views::keys(plan_.files);
       return {paths.begin(), paths.end()};

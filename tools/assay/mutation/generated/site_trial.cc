@@ -1,5 +1,7 @@
 #include "tools/assay/mutation/generated/site_trial.h"
 
+#include <utility>
+
 namespace assay {
 namespace {
 
@@ -18,6 +20,10 @@ int Weight(Outcome outcome) {
     default:
       return kSettled;
   }
+}
+
+std::optional<Outcome> Weightier(std::optional<Outcome> a, std::optional<Outcome> b) {
+  return !a || (b && Weight(*b) >= Weight(*a)) ? b : a;
 }
 
 // On a card, what was reached is read back only when the program ends well.
@@ -40,12 +46,26 @@ SwitchedBuild With(SwitchedBuild build, Overlay files) {
 void SiteTrial::Add(const std::string& other_gate, const Trial& other) {
   const double seconds = trial.seconds + other.seconds;
   const double build_seconds = trial.build_seconds + other.build_seconds;
+  const std::optional<Outcome> strict_outcome = Weightier(trial.strict_outcome, other.strict_outcome);
+  if (other.outcome == Outcome::kSurvived) {
+    passes.push_back(other);
+  }
   if (Weight(other.outcome) >= Weight(trial.outcome)) {
     trial = other;
     gate = other_gate;
   }
   trial.seconds = seconds;
   trial.build_seconds = build_seconds;
+  trial.strict_outcome = strict_outcome;
+}
+
+void SiteTrial::RetryStrictly(MutantTester& tester, Sandbox& sandbox) {
+  for (const Trial& pass : std::exchange(passes, {})) {
+    const bool is_caught = trial.strict_outcome && IsCaught(*trial.strict_outcome);
+    if (trial.outcome == Outcome::kSurvived && !is_caught) {
+      trial.strict_outcome = Weightier(trial.strict_outcome, tester.TestStrictly(sandbox, pass));
+    }
+  }
 }
 
 bool SiteTrial::settled() const { return Weight(trial.outcome) == kSettled; }

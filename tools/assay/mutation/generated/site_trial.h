@@ -9,12 +9,15 @@ namespace assay {
 struct SiteTrial {
   Trial trial{.outcome = records::Outcome::kNotReached, .reason = "no gate executes it"};
   std::string gate;
+  std::vector<Trial> passes;  // Of each gate that passed with the mutant.
 
   // Takes in another gate's trial, and adds up the times. A kill outranks a gate that measured nothing, that outranks a
   // pass, and a pass outranks a gate that does not reach the site.
   void Add(const std::string& other_gate, const Trial& other);
   // Whether no other gate could change the outcome.
   bool settled() const;
+  // For a survivor, in the sandbox of its passes. It goes no further than the first strict run that catches it.
+  void RetryStrictly(MutantTester& tester, Sandbox& sandbox);
 };
 
 // Tries mutants against the gates that have passed on one build.

@@ -240,10 +240,11 @@ class Stage {
     const std::vector<std::pair<Slot, const Site*>> queue(batch.begin(), batch.end());
     SiteTester tester = NewSiteTester();
     std::vector<const Site*> doubted(queue.size());
-    ParallelFor(queue.size(), campaign_.jobs(), [&](std::size_t i, int worker) {
+    ParallelFor(queue.size(), campaign_.JobsFor(gates_), [&](std::size_t i, int worker) {
       const auto [slot, site] = queue[i];
       const fs::path logs = ground.sandbox->LogFolder() / std::to_string(worker);
-      if (const std::optional<SiteTrial> all = tester.Switched(ground, *site, slot, logs)) {
+      if (std::optional<SiteTrial> all = tester.Switched(ground, *site, slot, logs)) {
+        all->RetryStrictly(campaign_.tester(), *ground.sandbox);
         Report(*site, *all);
       } else {
         doubted[i] = site;
@@ -278,7 +279,9 @@ class Stage {
         }
       }
       context_.activity(fmt::format("rebuilding {} for a mutant", rebuilds_[i]->file));
-      Report(*rebuilds_[i], Rebuilt(tester, ground, *rebuilds_[i]));
+      SiteTrial all = Rebuilt(tester, ground, *rebuilds_[i]);
+      all.RetryStrictly(campaign_.tester(), *ground.sandbox);
+      Report(*rebuilds_[i], all);
     });
   }
 

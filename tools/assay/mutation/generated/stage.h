@@ -7,8 +7,10 @@
 namespace assay {
 
 struct GenerateOptions {
-  bool rebuild = false;      // Switch nothing.
-  bool rerun_whole = false;  // Every run is of a whole gate.
+  bool rebuild = false;             // Switch nothing.
+  bool rerun_whole = false;         // Every run is of a whole gate.
+  std::size_t edits_of_a_site = 1;  // About how many are tried.
+  bool retry_strictly = true;       // A survivor on a watched card is tried again in a strict run.
 };
 
 using SiteDone = std::function<void(const Site&, const SiteTrial&)>;

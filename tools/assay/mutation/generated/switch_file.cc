@@ -124,7 +124,7 @@ static bool assay_read(unsigned* board) {
       chosen != board[0] || cudaMemcpyFromSymbol(reached, assay_reached, sizeof(reached)) != cudaSuccess)
     return false;
   for (unsigned slot = 0; slot < ASSAY_SLOTS; ++slot)
-    if (reached[slot]) __atomic_fetch_add(board + slot, 1, __ATOMIC_RELAXED);
+    if (reached[slot]) __atomic_store_n(board + slot, reached[slot], __ATOMIC_RELAXED);
   return true;
 }
 __attribute__((constructor)) static void assay_list(void) {
@@ -207,11 +207,11 @@ bool MutantSwitchFile::read_back() const { return armed() && words[kUnread] == 0
 
 std::string QuietPrologue() { return Prologue(""); }
 
-std::string SwitchPrologue(Slot slots, bool device, const fs::path& stray) {
+std::string SwitchPrologue(Slot slots, bool device, const fs::path& stray, const std::string& more) {
   return Prologue(
       fmt::format("#ifndef ASSAY_ON\n#define ASSAY_SLOTS {}\n#define ASSAY_DEVICE {:d}\n#define ASSAY_VARIABLE \"{}\"\n"
-                  "#define ASSAY_STRAY {}{}{}{}#endif\n",
-                  slots, device, kSwitchFileVariable, Literal(stray), kHost, kDevice, kConstexpr));
+                  "#define ASSAY_STRAY {}{}{}{}#endif\n{}",
+                  slots, device, kSwitchFileVariable, Literal(stray), kHost, kDevice, kConstexpr, more));
 }
 
 }  // namespace assay

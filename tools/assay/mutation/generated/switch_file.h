@@ -33,7 +33,8 @@ struct MutantSwitchFile {
 std::string QuietPrologue();
 
 // The same with the run time, which defines ASSAY_ON(slot) and, for constexpr functions, ASSAY_AT_RUN_TIME(slot) and
-// ASSAY_AT_HOST_RUN_TIME(slot). A process without kSwitchFileVariable uses the file `stray`.
-std::string SwitchPrologue(Slot slots, bool device, const fs::path& stray);
+// ASSAY_AT_HOST_RUN_TIME(slot). A process without kSwitchFileVariable uses the file `stray`. `more` follows the run
+// time.
+std::string SwitchPrologue(Slot slots, bool device, const fs::path& stray, const std::string& more = "");
 
 }  // namespace assay

@@ -1,4 +1,4 @@
-"""Lists the sites of Python files, or puts probes into them, for mutation/generated/python_sites.cc.
+"""Lists the sites of Python files, puts probes into them or disturbs a kernel, for mutation/generated/python_sites.cc.
 
 It reads one JSON object, and writes a list with an object for each of its `files`. Any bytes travel as text, one
 character for each. It runs on Python 3.8 and later, and needs no package.
@@ -12,7 +12,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from python_probes import Probes, can_be_probed
+from python_launch import only_chooses_a_launch
+from python_probes import Probes, can_be_probed, with_disturbed_kernel
 from python_sites import Site, find_sites
 from python_source import Source
 
@@ -34,6 +35,7 @@ def described(site: Site) -> dict[str, object]:
         "form": form_of(site),
         "function": f"{function.name}:{function.lineno}",
         "device": site.scope.is_kernel,
+        "launch": only_chooses_a_launch(site.node, site.scope),
     }
 
 
@@ -60,6 +62,12 @@ def probed(text: str, first_number: int, stray: str) -> dict[str, Any]:
     return {"text": source.encode(probes.text(runtime, stray)).decode("latin-1"), "probes": numbered}
 
 
+def disturbed(text: str, line: int, error: float) -> dict[str, Any]:
+    source = Source(text.encode("latin-1"))
+    runtime = Path(__file__).with_name("python_disturb.py").read_text()
+    return {"text": source.encode(with_disturbed_kernel(source, line, error, runtime)).decode("latin-1")}
+
+
 def main() -> None:
     request = json.loads(sys.stdin.buffer.read())
     answers: list[dict[str, Any]] = []
@@ -68,6 +76,8 @@ def main() -> None:
         if "stray" in request:
             answers.append(probed(text, next_number, request["stray"]))
             next_number += len(answers[-1]["probes"])
+        elif "error" in request:
+            answers.append(disturbed(text, request["line"], request["error"]))
         else:
             answers.append(listing(text))
     json.dump(answers, sys.stdout)

@@ -1,7 +1,7 @@
 """Rewrites a Python file so that a run tells which tests reach which of its sites. python_reach.py does the telling.
 
 A site in an ordinary function gets a call in front of it. Triton would refuse that, so a kernel is watched as a whole,
-through its decorator. Every line keeps its number.
+through its decorator. Every line keeps its number. A kernel is disturbed in the same way, by python_disturb.py.
 """
 
 from __future__ import annotations
@@ -11,7 +11,7 @@ import re
 
 from python_operators import Scope
 from python_sites import Site
-from python_source import Edit, Source, Span
+from python_source import FUNCTIONS, Edit, Source, Span
 
 # Decorators that hand a function to a compiler, which would refuse a probe.
 COMPILER = re.compile(r"(jit|script|script_method|compile|kernel|vectorize|prim_func|cfunc)$")
@@ -82,3 +82,18 @@ class Probes:
         start = f"exec({runtime!a} + 'install(module, stray)', dict(module=globals(), stray={stray_file!a}))"
         edits = [*self.closings, prologue(self.source, start), *self.openings]
         return self.source.edited(Span(0, len(self.source.text)), edits)
+
+
+def with_disturbed_kernel(source: Source, line: int, error: float, runtime: str) -> str:
+    """Triton files a compiled kernel under its source, so a comment keeps this one apart from the real one."""
+    kernel = next(node for node in ast.walk(source.tree) if isinstance(node, FUNCTIONS) and node.lineno == line)
+    jit = source.span(source.jit_decorator(kernel) or kernel)
+    last = (kernel.end_lineno or line) - 1
+    start = f"exec({runtime!a} + 'install(module, error)', dict(module=globals(), error={error!r}))"
+    edits = [
+        prologue(source, start),
+        insertion(jit.begin, "_assay_disturbance.kernel("),
+        insertion(jit.end, ")"),
+        insertion(source.starts[last] + len(source.lines[last].rstrip("\r\n")), f"  # disturbed by {error!r}"),
+    ]
+    return source.edited(Span(0, len(source.text)), edits)

@@ -1,0 +1,127 @@
+// The tester with a gate whose card is watched: strict runs of survivors, and runs that share the card.
+#include <gmock/gmock.h>
+
+#include "tools/assay/mutation/campaign.h"
+#include "tools/assay/mutation/generated/admitted_gates.h"
+#include "tools/assay/testing/fake_host.h"
+
+namespace assay::test {
+namespace {
+
+using records::Outcome;
+using testing::Each;
+using testing::ElementsAre;
+using testing::Field;
+
+RunResult Watched(RunResult run, bool strict = false) {
+  run.card_use = {.launches = 1, .strict_seed = strict ? std::optional(7) : std::nullopt};
+  return run;
+}
+
+RunResult FailedBy(const std::string& reason) {
+  RunResult run = Watched(Failed({"A.B"}));
+  run.judgement.tests.front().reason = reason;
+  return run;
+}
+
+class OnACard : public testing::Test {
+ protected:
+  void SetUp() override {
+    host.card = "H200";
+    host.script = {Watched(Passed({"A.B"}))};
+    tester.Baseline(*sandbox, without);
+  }
+
+  Trial Try(std::deque<RunResult> script, bool of_a_kernel = true) {
+    host.script = std::move(script);
+    host.requests.clear();
+    RunRequest with = without;
+    with.overlay = std::make_shared<const Overlay>(Overlay{{"a.c", OverlayFile()}});
+    const Trial trial = tester.Test(*sandbox, {.with = with, .without = without, .of_a_kernel = of_a_kernel});
+    EXPECT_TRUE(host.script.empty());
+    return trial;
+  }
+
+  FakeHost host{"[gate.g]\ncommand = 't'\nrunner = 'gtest'\ngpus = 1"};
+  MutantTester tester{host.context(), 12};
+  const std::unique_ptr<Sandbox> sandbox = host.Open({});
+  const RunRequest without{.gate = host.gates().front()};
+  const RunResult pass = Watched(Passed({"A.B"}));
+  const RunResult wrong = FailedBy("AssertionError: 3 elements differ");
+};
+
+TEST_F(OnACard, OnlyAKernelsOwnFailureIsRepeatedBesideOtherRuns) {
+  EXPECT_EQ(Try({wrong, pass, pass, wrong}).outcome, Outcome::kKilled);
+  EXPECT_THAT(host.requests, Each(Field(&RunRequest::alone, false)));
+  EXPECT_THAT(host.requests, Each(Field(&RunRequest::card_sharers, 12)));
+
+  Try({wrong, pass, wrong}, false);
+  EXPECT_TRUE(host.requests.back().alone);
+  const RunResult port = FailedBy("OSError: Address already in use");
+  Try({port, pass, port});
+  EXPECT_TRUE(host.requests.back().alone);
+}
+
+TEST_F(OnACard, AFailureForWantOfMemoryCountsOnlyAlone) {
+  const RunResult full = FailedBy("AssertionError: CUDA out of memory");
+  host.respond = [&](const RunRequest& request) { return request.alone || request.overlay->empty() ? pass : full; };
+  EXPECT_EQ(Try({}).outcome, Outcome::kSurvived);
+  EXPECT_FALSE(tester.SharesCards(*without.gate));
+}
+
+TEST_F(OnACard, AfterAFailureWithoutAChangeEveryKillIsRepeatedAlone) {
+  Try({wrong, wrong, pass, pass, wrong});
+  Try({wrong, pass, wrong});
+  EXPECT_TRUE(host.requests.back().alone);
+}
+
+TEST_F(OnACard, ASurvivorIsTriedStrictlyAfterOneStrictBaseline) {
+  SiteTrial all;
+  all.Add("g", Try({pass}));
+  host.requests.clear();
+  host.respond = [&](const RunRequest& request) { return Watched(request.overlay->empty() ? pass : wrong, true); };
+  all.RetryStrictly(tester, *sandbox);
+  EXPECT_EQ(host.Runs().front(), "without");
+  EXPECT_THAT(host.requests, Each(Field(&RunRequest::strict, true)));
+  EXPECT_THAT(host.requests, Each(Field(&RunRequest::explain_strict, false)));
+
+  records::MutantResult result;
+  Campaign(host.context(), {}, {}).Describe(all.trial, result);
+  EXPECT_EQ(result.outcome, Outcome::kSurvived);
+  EXPECT_EQ(result.strict_outcome, "killed");
+  EXPECT_FALSE(result.strict);
+}
+
+TEST_F(OnACard, AGateThatFailsStrictlyAnywayCatchesNothing) {
+  const Trial survivor = Try({pass});
+  host.requests.clear();
+  host.respond = [&](const RunRequest&) { return Watched(wrong, true); };
+  EXPECT_EQ(tester.TestStrictly(*sandbox, survivor), Outcome::kNotMeasured);
+  EXPECT_THAT(host.Runs(), ElementsAre("without", "without alone"));
+}
+
+TEST_F(OnACard, ARunThatWasStrictOrUnwatchedIsNotTriedAgain) {
+  EXPECT_EQ(tester.TestStrictly(*sandbox, Try({Passed()})), std::nullopt);
+  const Trial strict = Try({Watched(pass, true)});
+  EXPECT_EQ(tester.TestStrictly(*sandbox, strict), std::nullopt);
+  records::MutantResult result;
+  Campaign(host.context(), {}, {}).Describe(strict, result);
+  EXPECT_TRUE(result.strict);
+}
+
+TEST(StrictCampaign, HasOtherKeysThanAnOrdinaryOne) {
+  struct StrictHost : FakeHost {
+    using FakeHost::FakeHost;
+    RunKey KeyOf(const Gate& /*gate*/) override { return {.strict = strict}; }
+    bool strict = false;
+  } host("[gate.g]\ncommand = 't'\nrunner = 'plain'");
+  const auto key = [&] {
+    return Campaign(host.context(), {}, {}).KeyOf(AdmittedGates(host.context(), host.gates(), false).key(), "edit");
+  };
+  const std::string ordinary = key();
+  host.strict = true;
+  EXPECT_NE(key(), ordinary);
+}
+
+}  // namespace
+}  // namespace assay::test
