@@ -162,6 +162,25 @@ TEST_F(Observing, AServerThatReadsForTheGateLeavesItUnobserved) {
   EXPECT_THAT(Said(results[1]), Is("fail"));
 }
 
+TEST_F(Observing, APortOfItsOwnDoesNotHideAnothersServer) {
+  REQUIRE_PROGRAM("python3");
+  Write("call.py", R"(import socket, sys
+own = socket.create_server(('127.0.0.1', 0))
+for port in [own.getsockname()[1], *sys.argv[1:]]: socket.socket().connect(('127.0.0.1', int(port)))
+)");
+  Write("serve.py", R"(import os, socket, time
+server = socket.create_server(('127.0.0.1', 0))
+os.symlink(str(server.getsockname()[1]), os.environ['OUTSIDE'] + '/port')
+time.sleep(300)
+)");
+  Gate(Plain("python3 call.py $PORT; echo ok"));
+  EXPECT_EQ(RunGate().unobserved, "");
+  const Ran ran =
+      Run("python3 serve.py >/dev/null 2>&1 & trap 'kill $!' EXIT; await test -L $OUTSIDE/port\n"
+          "PORT=$(readlink $OUTSIDE/port) assay run --json");
+  EXPECT_THAT(ran.Only<GateResult>().unobserved, HasSubstr("a server that it had not started, at port"));
+}
+
 TEST_F(Observing, LeakSanitizerStillFindsALeak) {
   Write("t.c",
         "#include <stdio.h>\n#include <stdlib.h>\nint main(int n, char** v) { puts(\"ok\"); fflush(stdout);\n"

@@ -63,7 +63,11 @@ class Decoder {
     if (call_.action == Action::kRingSetup || call_.action == Action::kRingSubmit) {
       return RingMayOpenFiles() ? std::optional(event_) : std::nullopt;
     }
-    if (call_.action == Action::kListen || call_.action == Action::kMount) {
+    if (call_.action == Action::kListen) {
+      event_.path = ReadLink(fmt::format("/proc/{}/fd/{}", event_.thread, static_cast<int>(arguments_[0])));
+      return event_;
+    }
+    if (call_.action == Action::kMount) {
       return event_;
     }
     event_.path = call_.action == Action::kConnect ? Address() : Path(call_.folder, call_.path);
@@ -135,6 +139,9 @@ class Decoder {
     sockaddr_storage address{};
     const std::size_t size = Fetch(arguments_[1], &address, std::min<std::size_t>(arguments_[2], sizeof(address) - 1));
     const std::string name = KindOfAddress(address, size);
+    if (name == kLoopback) {
+      event_.port = ntohs(reinterpret_cast<const sockaddr_in&>(address).sin_port);  // IPv6 has it in the same place.
+    }
     const bool is_path = address.ss_family == AF_UNIX && !name.empty() && !name.starts_with('@');
     return is_path ? Absolute(-1, name) : name;
   }

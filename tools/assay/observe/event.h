@@ -13,8 +13,10 @@ struct Event {
   pid_t thread = 0;
   Action action = Action::kAccess;
   // Absolute, but as it was spelled. For a socket: its path, its name after an @, or kLoopback or kRemote.
+  // For one that starts to listen: "socket:[INODE]".
   std::string path;
   std::string second_path;
+  int port = 0;  // For kLoopback.
   unsigned uses = 0;
   bool follows_link = true;
   std::string gap;  // Set when the call could not be understood.

@@ -203,9 +203,13 @@ void Recorder::Add(const Event& event) {
   switch (event.action) {
     case Action::kListen:
       listens_ = true;
+      ports_.NoteListening(event);
       servers_.erase(kLocalPort);  // A client may have been waiting for this one to start.
       return;
     case Action::kConnect:
+      if (event.port != 0 && ports_.CallsAnothersServer(event)) {
+        servers_.insert(fmt::format("port {} of this machine", event.port));
+      }
       return AddConnection(event.path);
     case Action::kRingSetup:
     case Action::kRingSubmit:

@@ -4,7 +4,7 @@
 // ends.
 #pragma once
 
-#include "tools/assay/observe/event.h"
+#include "tools/assay/observe/local_ports.h"
 #include "tools/assay/observe/processes.h"
 
 namespace assay {
@@ -45,6 +45,7 @@ class Recorder {
   std::unordered_map<pid_t, std::string> probed_;  // By thread: the path that it has just tested for an environment.
   std::unordered_map<int, int> origins_;           // For a file that was moved unread: from its new index to its first.
   bool listens_ = false;
+  LocalPorts ports_;
   NameSet servers_;
   std::int64_t started_us_ = NowMicroseconds();
 };
