@@ -86,6 +86,15 @@ TEST_F(Verdicts, ABranchThatOnlyASwitchWouldLeadToGivesNoKill) {
   EXPECT_EQ(Fate(ran, "a - a"), "survived rebuilt");
 }
 
+TEST_F(Verdicts, AnUnobservedGateThatRunsAnInstalledCopyMeasuresNothing) {
+  Program("c", kCode, kTest, "$OUTSIDE/installed; echo ok");
+  Write("assay.toml", Read("assay.toml") + "observe = false\n");
+  Must("ninja; cp build/t $OUTSIDE/installed");
+  const Ran ran = Generate();
+  EXPECT_EQ(Fate(ran, "is left out"), "not_measured");
+  EXPECT_THAT(ran, Exits(3, "may run an installed copy"));
+}
+
 TEST_F(Verdicts, AResultIsReusedUntilAnInputChanges) {
   Program("c", kCode, kTest);
   const auto reused = [&] {
@@ -93,6 +102,8 @@ TEST_F(Verdicts, AResultIsReusedUntilAnInputChanges) {
   };
   EXPECT_EQ(reused(), 0);
   EXPECT_EQ(reused(), 5);
+  env["DTYPE"] = "fp8";
+  EXPECT_EQ(reused(), 0);
   Replace("tests/t.c", " || Clamp(9, 5) != 5", "");
   EXPECT_EQ(reused(), 0);
   EXPECT_EQ(Fate(Generate(), "is left out"), "not_reached");

@@ -184,5 +184,16 @@ def test_it():
   EXPECT_EQ(Run("for pid in $(cat \"$OUTSIDE/pids\"); do test ! -e /proc/$pid || exit 1; done").code, 0);
 }
 
+TEST_F(PythonRuns, AnUnobservedGateThatImportsAnInstalledCopyMeasuresNothing) {
+  Configure();
+  Write("assay.toml", Read("assay.toml") + "observe = false\n");
+  Write("src/ops.py", "def used(a):\n    return a + 2\ndef unused(a):\n    return a - 3\n");
+  Write("test_ops.py", "import ops\ndef test_used(): assert ops.used(1) == 3\n");
+  Must("cp src/ops.py $OUTSIDE/site");
+  EXPECT_EQ(Fate(Generate("src"), "a - 2"), "not_measured");
+  Replace("assay.toml", "'.:", "'src:");
+  EXPECT_EQ(Fate(Generate("src"), "a + 3"), "not_reached");
+}
+
 }  // namespace
 }  // namespace assay::test

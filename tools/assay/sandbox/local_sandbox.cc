@@ -213,6 +213,9 @@ void LocalSandbox::Execute(const RunRequest& request, const Place& place, RunRes
     observed = std::make_shared<Observation>(ObservationOfWords(gate, place, observed ? observed->gap : unasked));
   }
   CountBytecodeAsSource(place, *observed);
+  if (result.used.unobserved.empty()) {
+    result.used.unobserved = observed->gap;  // Also for a run that is not reviewed.
+  }
 }
 
 RunKey LocalSandbox::KeyOf(const RunRequest& request) const {

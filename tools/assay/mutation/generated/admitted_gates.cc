@@ -22,6 +22,7 @@ void AdmittedGates::Admit(const Gate& gate, bool need_build) {
       throw NotMeasured("it has no `build`, which generated mutants need apart from its command");
     }
     key_.files.insert(key_.files.end(), key.files.begin(), key.files.end());
+    key_.variables.insert(key_.variables.end(), key.variables.begin(), key.variables.end());
     key_.cards.card += fmt::format("{} on {}{};", gate.name, key.cards.card, key.strict ? ", strictly" : "");
     key_.cards.driver += key.cards.driver;
     key_.host += key.host;

@@ -42,6 +42,7 @@ BaselineCoverage MeasureCoverage(MutantTester& tester, Sandbox& sandbox, const S
   BaselineCoverage coverage{&gate};
   const RunResult run = tester.Baseline(sandbox, CountingRequest(sandbox, build, coverage));
   coverage.log = run.log;
+  coverage.is_observed = run.used.unobserved.empty();
   if (run.passed()) {
     coverage.passed_tests = Selectors(FindRunner(gate.rules.runner), run.judgement, TestOutcome::kPassed);
     coverage.whole = {{}, run.seconds(), MutantSwitchFile::Parse(run.shared_file, build.slots)};

@@ -32,6 +32,7 @@ struct BaselineCoverage {
   // Only where each test has its own process. Elsewhere a test may act differently when the others are left out, and
   // a failure in a group would not show that the gate fails.
   std::vector<TestGroup> groups;
+  bool is_observed = true;
 
   bool on_cards() const { return gate->needs.gpus != 0; }
 };

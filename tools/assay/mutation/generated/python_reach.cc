@@ -28,6 +28,10 @@ Strings ProbeMarks::TestsOf(ProbeNumber probe) const {
   return tests;
 }
 
+bool ProbeMarks::IsReached(const ProbedFile& file) const {
+  return std::ranges::any_of(std::views::values(file.probes), [this](ProbeNumber probe) { return IsReached(probe); });
+}
+
 bool ProbeMarks::AgreesWith(const ProbeMarks& other, const Strings& tests, const ProbedFile& file) const {
   for (const ProbeNumber probe : std::views::values(file.probes)) {
     const auto agrees = [&](const std::string& test) { return Reaches(test, probe) == other.Reaches(test, probe); };

@@ -14,6 +14,7 @@ class ProbeMarks {
   void Add(std::string_view marks);
 
   bool IsReached(ProbeNumber probe) const { return tests_.contains(probe); }
+  bool IsReached(const ProbedFile& file) const;  // Any probe of it.
   // In a fixture, during collection, or by a process that was not told of the test. Any test may then depend on it.
   bool IsReachedOutsideTests(ProbeNumber probe) const;
   // Those whose own body reaches it, in the order of their names.

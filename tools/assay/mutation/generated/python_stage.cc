@@ -31,6 +31,7 @@ struct PythonGate {
   double seconds = 0;
   std::optional<ProbeMarks> marks;  // Nothing when it does not pass with the probes in.
   bool warm = false;
+  bool is_observed = true;
 };
 
 // Triton compiles a kernel at its first launch, so its refusal looks like a test that fails.
@@ -192,6 +193,7 @@ class PythonStage {
                       gate.gate->name, run.log.string()));
       return;
     }
+    gate.is_observed = run.used.unobserved.empty();
     gate.marks.emplace().Add(run.shared_file);
     gate.marks->Add(machine_.ReadKept(stray_));
     gate.warm = LoadsPytestPlugin(gate.gate->rules);
@@ -229,7 +231,8 @@ class PythonStage {
     if (const std::optional<ProbeNumber> probe =
             gate.marks ? probed_.at(edit.site.file).ProbeOf(edit.site) : std::nullopt) {
       if (!gate.marks->IsReached(*probe)) {
-        return std::nullopt;
+        const bool is_known = gate.is_observed || gate.marks->IsReached(probed_.at(edit.site.file));
+        return is_known ? std::nullopt : std::optional(MayRunAnotherCopy(*gate.gate));
       }
       return options_.rerun_whole ? Test(sandbox, gate, edit, {}) : TestReachingFirst(sandbox, gate, edit, *probe);
     }

@@ -43,6 +43,10 @@ SwitchedBuild With(SwitchedBuild build, Overlay files) {
 
 }  // namespace
 
+Trial MayRunAnotherCopy(const Gate& gate) {
+  return {.reason = gate.name + " reached none of this code and was not observed, so it may run an installed copy"};
+}
+
 void SiteTrial::Add(const std::string& other_gate, const Trial& other) {
   const double seconds = trial.seconds + other.seconds;
   const double build_seconds = trial.build_seconds + other.build_seconds;
@@ -106,6 +110,12 @@ std::optional<SiteTrial> SiteTester::Switched(const Ground& ground, const Site& 
     all.Add(gate.name, trial);
     if (caught) {
       return all;
+    }
+  }
+  for (const BaselineCoverage& coverage : ground.passing) {
+    if (all.trial.outcome == Outcome::kNotReached && !coverage.is_observed &&
+        coverage.whole.reached.SitesReached() == 0) {
+      all.Add(coverage.gate->name, MayRunAnotherCopy(*coverage.gate));
     }
   }
   // Where a constant is optional, the switch has made the compiler leave it to run time, perhaps before main.

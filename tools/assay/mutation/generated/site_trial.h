@@ -20,6 +20,9 @@ struct SiteTrial {
   void RetryStrictly(MutantTester& tester, Sandbox& sandbox);
 };
 
+// For a gate that was not observed and reached nothing: only observation tells that from running an installed copy.
+Trial MayRunAnotherCopy(const Gate& gate);
+
 // Tries mutants against the gates that have passed on one build.
 class SiteTester {
  public:
