@@ -15,3 +15,16 @@ endfunction()
 
 add_gates("*.cc" fixtures "${RAPIDCHECK_LIBRARY}")
 add_gates("harness/*.cc" assay_testing)
+
+# The programs of the gate strict_runs. Between them they have both runtimes and both kinds of default stream.
+if(ASSAY_HAVE_CUDA)
+  foreach(name IN ITEMS defects habits)
+    add_executable(strict_${name} strict/${name}.cu)
+    target_include_directories(strict_${name} PRIVATE "${PROJECT_SOURCE_DIR}")
+    target_compile_options(strict_${name} PRIVATE -Xcompiler=-O0)
+    set_target_properties(strict_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/samples")
+    add_dependencies(gate_strict_runs strict_${name})
+  endforeach()
+  set_target_properties(strict_habits PROPERTIES CUDA_RUNTIME_LIBRARY Shared)
+  target_compile_options(strict_habits PRIVATE --default-stream=per-thread)
+endif()

@@ -2,7 +2,7 @@
 // own correct twin.
 //
 //   strict_defects                 lists the names
-//   strict_defects wrong NAME...   prints "NAME passes" or "NAME fails" for each
+//   strict_defects wrong NAME...   prints "start NAME", and then "NAME passes" or "NAME fails" for each
 //   strict_defects right NAME...   likewise for the twins
 #include <cstring>
 #include <map>
@@ -296,8 +296,11 @@ int main(int argc, char** argv) {
   }
   bool all_pass = true;
   for (int i = 2; i < argc; ++i) {
+    std::printf("start %s\n", argv[i]);
+    std::fflush(stdout);
     const bool passes = strict::kCases.at(argv[i])(std::string(argv[1]) == "wrong");
     std::printf("%s %s\n", argv[i], passes ? "passes" : "fails");
+    std::fflush(stdout);
     all_pass = all_pass && passes;
   }
   return all_pass ? 0 : 1;

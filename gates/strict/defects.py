@@ -1,7 +1,7 @@
 """As defects.cu, for Triton kernels and PyTorch's allocator.
 
 defects.py                 lists the names
-defects.py wrong NAME...   prints "NAME passes" or "NAME fails" for each
+defects.py wrong NAME...   prints "start NAME", and then "NAME passes" or "NAME fails" for each
 defects.py right NAME...   likewise for the twins
 """
 
@@ -138,10 +138,12 @@ def main():
         print(*CASES, sep="\n")
     all_pass = True
     for name in sys.argv[2:]:
+        print("start", name, flush=True)
         passes = CASES[name](sys.argv[1] == "wrong")
         print(name, "passes" if passes else "fails", flush=True)
         all_pass = all_pass and passes
-        all_are(full(0), 0)  # A guard's report then comes before the next case's line.
+        torch.cuda.synchronize()
+        full(0)  # Freeing it brings out the report of a broken guard, before the next case starts.
     return 0 if all_pass else 1
 
 

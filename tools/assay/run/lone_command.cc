@@ -16,7 +16,7 @@ GateRun RunLoneCommand(Gate gate, bool share_card, std::optional<int> strict_see
   const auto execute = [&](const RunRequest& request, const Watching& watching, RunResult& result) {
     return ExecuteGate(request, place, watching, take_cards, Supervise, result);
   };
-  WatchedRun watched{{folder.path() / "card"}};
+  WatchPlan watched{{folder.path() / "card"}};
   if (gate.strict) {
     watched.watching.strict = StrictnessWith(strict_seed);
   }

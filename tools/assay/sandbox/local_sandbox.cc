@@ -204,7 +204,7 @@ void LocalSandbox::Execute(const RunRequest& request, const Place& place, RunRes
     const auto supervise = [&](const Job& job) { return warm != nullptr ? warm->Run(job, place) : Supervise(job); };
     return ExecuteGate(asked, place, watching, take_cards, supervise, into);
   };
-  const WatchedRun watched = PlanWatching(request, result.key);
+  const WatchPlan watched = PlanWatching(request, result.key);
   host_.InTurn(request.alone, [&] { ExecuteWatched(request, watched, execute, result); });
   host_.NoteCardUse(gate, result);
   std::shared_ptr<Observation>& observed = result.finished.value().observed;
@@ -224,8 +224,8 @@ RunKey LocalSandbox::KeyOf(const RunRequest& request) const {
   return key;
 }
 
-WatchedRun LocalSandbox::PlanWatching(const RunRequest& request, const RunKey& key) {
-  WatchedRun run{{host_.workspace().state() / "card"}, [this] { return KernelsInPlace(); }};
+WatchPlan LocalSandbox::PlanWatching(const RunRequest& request, const RunKey& key) {
+  WatchPlan run{{host_.workspace().state() / "card"}, [this] { return KernelsInPlace(); }};
   if (key.strict) {
     run.watching.strict = StrictnessWith(host_.settings().strict_seed);
   }

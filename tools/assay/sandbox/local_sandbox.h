@@ -44,7 +44,7 @@ class LocalSandbox : public Sandbox {
   bool Reuse(const RunRequest& request, RunResult& result);
   void Execute(const RunRequest& request, const Place& place, RunResult& result);
   RunKey KeyOf(const RunRequest& request) const;
-  WatchedRun PlanWatching(const RunRequest& request, const RunKey& key);
+  WatchPlan PlanWatching(const RunRequest& request, const RunKey& key);
   TreeKernels KernelsInPlace();
   WarmPython& WarmPythonOf(const Gate& gate, bool is_strict);
   bool NeedsReview(const Gate& gate) const;

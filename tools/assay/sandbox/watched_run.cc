@@ -51,7 +51,7 @@ void ExplainStrictFailure(const RunRequest& request, const Watching& watching, c
 
 }  // namespace
 
-void ExecuteWatched(const RunRequest& request, const WatchedRun& run, const Execution& execute, RunResult& result) {
+void ExecuteWatched(const RunRequest& request, const WatchPlan& run, const Execution& execute, RunResult& result) {
   const Gate& gate = *request.gate;
   const CardJournal journal = execute(request, run.watching, result);
   if (!IsWatched(gate)) {

@@ -9,7 +9,7 @@ namespace assay {
 // ExecuteGate, with all but these arguments bound.
 using Execution = std::function<CardJournal(const RunRequest& request, const Watching& watching, RunResult& result)>;
 
-struct WatchedRun {
+struct WatchPlan {
   Watching watching;
   std::function<TreeKernels()> tree_kernels = [] { return TreeKernels(); };  // Called after the run.
   // A mutant may well keep a gate from its card, and so may the choice of a few tests.
@@ -17,6 +17,6 @@ struct WatchedRun {
 };
 
 // For any gate. One that holds no card, or has `watch = false`, is simply executed.
-void ExecuteWatched(const RunRequest& request, const WatchedRun& run, const Execution& execute, RunResult& result);
+void ExecuteWatched(const RunRequest& request, const WatchPlan& run, const Execution& execute, RunResult& result);
 
 }  // namespace assay
