@@ -1,8 +1,8 @@
 // One run of a gate's command with its cards watched, and the further runs that explain a strict failure.
 #pragma once
 
+#include "tools/assay/sandbox/card_use.h"
 #include "tools/assay/sandbox/execute.h"
-#include "tools/assay/watch/card_use.h"
 
 namespace assay {
 

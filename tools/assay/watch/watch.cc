@@ -45,7 +45,9 @@ void StartWatching(const Gate& gate, const Watching& watching, const fs::path& j
   env.erase(card::kTorchVariable);
   fs::create_directories(journals);
   env[card::kFolderVariable] = journals;
-  env[card::kTestVariable] = FindRunner(gate.rules.runner).test_variable;
+  const char* test_variable = FindRunner(gate.rules.runner).test_variable;
+  env[card::kTestVariable] = test_variable;
+  env.erase(test_variable);  // It would name a test that started this assay.
   if (watching.strict) {
     MakeStrict(*watching.strict, env);
   }

@@ -1,4 +1,4 @@
-#include "tools/assay/watch/card_use.h"
+#include "tools/assay/sandbox/card_use.h"
 
 #include <algorithm>
 
