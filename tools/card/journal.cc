@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cstdlib>
 #include <set>
 
@@ -13,7 +14,8 @@ namespace card {
 namespace {
 
 constexpr std::size_t kDigits = 20;
-constexpr std::size_t kMostBytes = std::size_t{1} << 28;
+constexpr std::size_t kMostBytes = std::size_t{1} << 31;
+constexpr std::size_t kGrowthBytes = std::size_t{1} << 16;
 
 std::string Variable(const char* name) {
   const char* value = std::getenv(name);
@@ -26,7 +28,8 @@ void WriteDigits(char* digits, std::uint64_t value) {
   }
 }
 
-// The file is opened for each entry, since the program may close descriptors that it does not know.
+// The file grows by writes, since a store to a mapping of a full disk would end the program. It is opened each time,
+// since the program may close descriptors that it does not know.
 class JournalFile {
  public:
   JournalFile() {
@@ -37,25 +40,35 @@ class JournalFile {
     }
   }
 
-  // Returns where the bytes now lie, or null.
+  // Returns where the bytes now lie, or null. The first byte comes last, since a zero there ends the journal.
   char* Append(const std::string& bytes) {
-    if (mapping_ == MAP_FAILED || size_ + bytes.size() > kMostBytes) {
+    if (used_ + bytes.size() > size_ && !Grow(bytes.size() + kGrowthBytes)) {
       return nullptr;
     }
-    const int file = open(path_.c_str(), O_WRONLY | O_CLOEXEC);
-    const bool is_written = pwrite(file, bytes.data(), bytes.size(), static_cast<off_t>(size_)) == std::ssize(bytes);
-    close(file);
-    if (!is_written) {
-      return nullptr;
-    }
-    size_ += bytes.size();
-    return static_cast<char*>(mapping_) + size_ - bytes.size();
+    char* place = static_cast<char*>(mapping_) + used_;
+    std::copy(bytes.begin() + 1, bytes.end(), place + 1);
+    std::atomic_signal_fence(std::memory_order_release);
+    *place = bytes.front();
+    used_ += bytes.size();
+    return place;
   }
 
  private:
+  bool Grow(std::size_t bytes) {
+    if (mapping_ == MAP_FAILED || size_ + bytes > kMostBytes) {
+      return false;
+    }
+    const std::string zeros(bytes, '\0');
+    const int file = open(path_.c_str(), O_WRONLY | O_CLOEXEC);
+    const bool has_grown = pwrite(file, zeros.data(), bytes, static_cast<off_t>(size_)) == std::ssize(zeros);
+    close(file);
+    size_ += has_grown ? bytes : 0;
+    return has_grown;
+  }
+
   std::string path_ = JournalFolder() + "/" + kJournalPrefix + "XXXXXX";
   void* mapping_ = MAP_FAILED;
-  std::size_t size_ = 0;
+  std::size_t size_ = 0, used_ = 0;
 };
 
 struct Folder {

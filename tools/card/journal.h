@@ -1,7 +1,7 @@
 // This process's journal, in the format of protocol.h.
 //
-// It is written as things happen, since a process may crash or call _exit. A number that changes is rewritten through a
-// mapping of the file, so counting a launch takes no system call.
+// It is written as things happen, since a process may crash or call _exit. It is written through a mapping of the
+// file, so counting a launch takes no system call.
 #pragma once
 
 #include <string>

@@ -15,6 +15,7 @@ struct Tables {
   std::unordered_map<Function, KernelHandle> handles;
   std::map<std::pair<Function, const Kernel*>, KernelLayout> layouts;
   std::map<std::string, std::string, std::less<>> real_paths = {{"", ""}};
+  std::size_t launched_kernels = 0;
 };
 
 const std::string& RealPath(const char* file) {
@@ -99,9 +100,13 @@ Kernel* KernelNamedByDriver(Function function) {
 }
 
 void CountLaunch(Kernel& kernel, const std::string& test) {
+  if (kernel.id == 0) {
+    kernel.id = ++The<Tables>().launched_kernels;
+    AddEntry(Entry::kKernel, kernel.id, kernel.symbol, kernel.home);
+  }
   if (kernel.test != &test) {
     kernel.test = &test;
-    kernel.launches = AddEntry(Entry::kLaunches, 0, kernel.symbol, kernel.home, test);
+    kernel.launches = AddEntry(Entry::kLaunches, 0, std::to_string(kernel.id), test);
   }
   kernel.launches.Set(kernel.launches.value() + 1);
 }

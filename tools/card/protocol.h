@@ -20,10 +20,12 @@ inline constexpr const char* kTorchVariable = "ASSAY_CARD_TORCH";
 // "FIRST LAST". Only the sites with these numbers are disturbed, and they are written to the journal.
 inline constexpr const char* kSitesVariable = "ASSAY_CARD_SITES";
 
-// A journal is a row of entries. Each has five fields that end in a zero byte: a kind, a number and three texts.
+// A journal is a row of entries. Each has five fields that end in a zero byte: a kind, a number and three texts. Zero
+// bytes may follow the last.
 enum class Entry {
   kCopied,     // The process has copied to, from or on the card.
-  kLaunches,   // How often; the kernel's symbol, the file that it came from, and the test.
+  kKernel,     // Its id in this journal; its symbol, and the file that it came from.
+  kLaunches,   // How often; the kernel's id, and the test.
   kPeakBytes,  // The most device memory that was allocated at one time.
   kSite,       // Its number; what it is, and the symbol of a kernel that is near it.
   kDefect,     // What was found, the symbols of the nearest kernels with spaces between them, and the test.

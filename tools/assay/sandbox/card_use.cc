@@ -8,8 +8,6 @@
 namespace assay {
 namespace {
 
-constexpr std::size_t kMostTests = 100;
-
 struct Tally {
   std::int64_t launches = 0;
   NameSet tests, symbols;
@@ -24,19 +22,14 @@ Tallies TallyLaunches(const CardJournal& journal, const TreeKernels& tree) {
     (kernel.triton ? in_triton : in_cuda).insert(kernel.name);
   }
   Tallies tallies;
-  std::map<std::pair<std::string, std::string>, Tallies::iterator> known;  // By symbol and home.
-  for (const auto& [symbol, home, test, count] : journal.launches) {
-    const auto [entry, is_new] = known.try_emplace({symbol, home});
-    if (is_new) {
-      const std::string name = KernelName(symbol);
-      const bool is_own = in_cuda.contains(name) || in_triton.contains(symbol) || tree.is_own_program(home);
-      entry->second = tallies.try_emplace({name, is_own}).first;
-    }
-    Tally& tally = entry->second->second;
-    tally.launches += count;
-    if (entry->second->first.second) {
-      tally.symbols.insert(symbol);
-      tally.tests.insert(test);
+  for (const auto& [kernel, launches] : journal.launches) {
+    const std::string name = KernelName(kernel.symbol);
+    const bool is_own = in_cuda.contains(name) || in_triton.contains(kernel.symbol) || tree.is_own_program(kernel.home);
+    Tally& tally = tallies[{name, is_own}];
+    tally.launches += launches.count;
+    if (is_own) {
+      tally.symbols.insert(kernel.symbol);
+      tally.tests.insert(launches.tests.begin(), launches.tests.end());
     }
   }
   return tallies;
@@ -66,18 +59,17 @@ void DescribeCardUse(const Gate& gate, const CardJournal& journal, const TreeKer
   use.launches = use.own_kernels = 0;
   use.peak_bytes = journal.peak_bytes;
   use.not_strict = Join({journal.not_strict.begin(), journal.not_strict.end()}, "; ");
-  for (auto& [kernel, tally] : TallyLaunches(journal, tree)) {
+  for (const auto& [kernel, tally] : TallyLaunches(journal, tree)) {
     const auto& [name, is_own] = kernel;
     use.launches += tally.launches;
     use.own_kernels += is_own ? 1 : 0;
-    tally.tests.erase("");
-    result.handed.push_back(
-        records::Write(records::KernelLaunches{.gate = gate.name,
-                                               .kernel = name,
-                                               .launches = tally.launches,
-                                               .own = is_own,
-                                               .tests = First({tally.tests.begin(), tally.tests.end()}, kMostTests),
-                                               .symbols = {tally.symbols.begin(), tally.symbols.end()}}));
+    result.handed.push_back(records::Write(
+        records::KernelLaunches{.gate = gate.name,
+                                .kernel = name,
+                                .launches = tally.launches,
+                                .own = is_own,
+                                .tests = First({tally.tests.begin(), tally.tests.end()}, kMostTestsOfAKernel),
+                                .symbols = {tally.symbols.begin(), tally.symbols.end()}}));
   }
 }
 

@@ -9,7 +9,16 @@ namespace {
 
 using card::Entry;
 
-void AddEntry(FieldReader& fields, CardJournal& journal) {
+using KernelsById = std::map<std::string, CardJournal::Kernel>;
+
+void AddLaunches(std::uint64_t count, const std::string& test, CardJournal::Launches& launches) {
+  launches.count += static_cast<std::int64_t>(count);
+  if (!test.empty() && launches.tests.size() < kMostTestsOfAKernel) {
+    launches.tests.insert(test);
+  }
+}
+
+void AddEntry(FieldReader& fields, KernelsById& kernels, CardJournal& journal) {
   Entry kind{};
   std::uint64_t number = 0;
   std::string first, second, third;
@@ -19,8 +28,11 @@ void AddEntry(FieldReader& fields, CardJournal& journal) {
     case Entry::kCopied:
       journal.has_copied = true;
       break;
+    case Entry::kKernel:
+      kernels[std::to_string(number)] = {first, second};
+      break;
     case Entry::kLaunches:
-      journal.launches.push_back({first, second, third, static_cast<std::int64_t>(number)});
+      AddLaunches(number, second, journal.launches[kernels[first]]);
       break;
     case Entry::kPeakBytes:
       journal.peak_bytes += static_cast<std::int64_t>(number);
@@ -41,12 +53,13 @@ void AddEntry(FieldReader& fields, CardJournal& journal) {
 void AddFile(const fs::path& file, CardJournal& journal) {
   const std::string bytes = ReadFile(file);
   FieldReader fields(bytes);
+  KernelsById kernels;
   try {
-    while (!fields.rest().empty()) {
-      AddEntry(fields, journal);
+    while (!fields.rest().empty() && fields.rest().front() != '\0') {
+      AddEntry(fields, kernels, journal);
     }
-  } catch (const Refused&) {
-    return;  // The last entry is cut short.
+  } catch (const Refused& error) {
+    throw NotMeasured(fmt::format("the record of its work on the card is damaged: {}", error.what()));
   }
 }
 
@@ -67,8 +80,9 @@ void PassOnUse(const CardJournal& journal, const fs::path& outer_folder) {
   if (journal.has_copied) {
     fields.Add(Entry::kCopied, 0, "", "", "");
   }
-  for (const CardJournal::Launches& launches : journal.launches) {
-    fields.Add(Entry::kLaunches, launches.count, launches.symbol, launches.home, "");
+  for (const auto& [kernel, launches] : journal.launches) {
+    fields.Add(Entry::kKernel, 1, kernel.symbol, kernel.home, "");
+    fields.Add(Entry::kLaunches, launches.count, 1, "", "");
   }
   if (Stat(outer_folder)) {
     Append(outer_folder / fmt::format("{}inner-{}", card::kJournalPrefix, getpid()), fields.text());

@@ -8,12 +8,17 @@
 
 namespace assay {
 
+inline constexpr std::size_t kMostTestsOfAKernel = 100;
+
 struct CardJournal {
-  struct Launches {
+  struct Kernel {
     std::string symbol;
-    std::string home;  // The program or library that the kernel came from. Empty when that is not known.
-    std::string test;
+    std::string home;  // The program or library that it came from. Empty when that is not known.
+    auto operator<=>(const Kernel&) const = default;
+  };
+  struct Launches {
     std::int64_t count = 0;
+    NameSet tests;  // At most kMostTestsOfAKernel.
   };
   struct Site {
     std::string what;
@@ -26,7 +31,7 @@ struct CardJournal {
   };
 
   bool has_copied = false;
-  std::vector<Launches> launches;
+  std::map<Kernel, Launches> launches;
   std::int64_t peak_bytes = 0;  // The sum over the processes.
   std::map<std::uint64_t, Site> sites;
   std::vector<Defect> defects;
@@ -35,7 +40,7 @@ struct CardJournal {
   bool used_card() const { return has_copied || !launches.empty(); }
 };
 
-// A process that was killed while it wrote leaves all its entries but the last.
+// Throws NotMeasured for a journal that the program has written over.
 CardJournal ReadCardJournal(const fs::path& folder);
 
 // For an assay inside a watched gate: tells the outer one of this work, which its own library has not seen.

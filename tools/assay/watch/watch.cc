@@ -61,8 +61,10 @@ CardJournal FinishWatching(const fs::path& journals, const Env& env) {
   CardJournal journal = ReadCardJournal(journals);
   fs::remove_all(journals);
   const Redactor redactor(env);
-  for (CardJournal::Launches& launches : journal.launches) {
-    launches.test = redactor.Secrets(launches.test);
+  for (auto& [kernel, launches] : journal.launches) {
+    for (const std::string& test : std::exchange(launches.tests, {})) {
+      launches.tests.insert(redactor.Secrets(test));
+    }
   }
   if (const std::string outer = Lookup(CurrentEnv(), card::kFolderVariable); !outer.empty()) {
     PassOnUse(journal, outer);
