@@ -160,6 +160,20 @@ def get():
   EXPECT_EQ(Fate(Generate("--operator arithmetic --on a"), "3 - 3"), "survived");
 }
 
+TEST_F(PythonRuns, NeitherAPluginsPackageNorASeedKeepsALibraryFromBeingWarm) {
+  Configure();
+  Write(outside() / "site/has_plugin.py", "");
+  Write("pytest.ini", "[pytest]\naddopts = -p has_plugin\nfilterwarnings = error\n");
+  Write("conftest.py", "import os\nos.environ['PYTHONHASHSEED'] = '1'\n");
+  Write("a.py", "def two():\n    return 1 + 1\n");
+  Write("tests/test_a.py", "import a, triton\ndef test_it(): assert a.two() == 2\n");
+  Write(outside() / "site/triton/language.py", "import has_plugin\n");
+  const Ran ran = Generate("--operator arithmetic");
+  EXPECT_EQ(Fate(ran, "1 - 1"), "killed");
+  EXPECT_EQ(ran.err, "");
+  EXPECT_EQ(Read(outside() / "imports"), "xxx") << "two fresh baselines, and the server";
+}
+
 TEST_F(PythonRuns, AWarmRunHasTheLimitsAndTheVariablesOfAFreshOne) {
   Configure("memory = '200MiB'");
   Write(outside() / "site/reads_mode.py", "import os\nMODE = os.environ.get('MODE')\n");

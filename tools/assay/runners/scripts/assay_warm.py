@@ -32,6 +32,8 @@ HERE = os.path.dirname(__file__)
 
 # What may stand between the gate's supervisor and pytest. A fork would escape any other, such as compute-sanitizer.
 PLAIN_PARENTS = ("bash", "sh", "dash", "make", "timeout", "uv")
+# Code that seeds everything sets these, and no import depends on them.
+UNREAD_BY_IMPORTS = ("PYTHONHASHSEED", "CUBLAS_WORKSPACE_CONFIG")
 MOST_SECONDS_TO_START = 600
 POLL_SECONDS = 0.005
 PR_SET_CHILD_SUBREAPER = 36
@@ -99,7 +101,7 @@ def is_the_projects(path: str) -> bool:
 
 
 def is_rewritten(name: str) -> bool:
-    """pytest must be the first to import its plugins."""
+    """pytest rewrites the assertions of tests, and of every package that brings a plugin."""
     return type(object.__getattribute__(sys.modules[name], "__spec__").loader).__name__ == "AssertionRewritingHook"
 
 
@@ -114,7 +116,7 @@ class FirstRun:
         set_variable = kind.__setitem__
 
         def note_and_set(environ: os._Environ[str], name: str, value: str) -> None:
-            if self.early is None and self.is_called_by_project():
+            if self.early is None and name not in UNREAD_BY_IMPORTS and self.is_called_by_project():
                 self.early = list(sys.modules)
             set_variable(environ, name, value)
 
@@ -133,9 +135,11 @@ class FirstRun:
         if os.getpid() != self.pid or os.path.exists(os.path.join(FOLDER, "argv")):
             return
         files = {name: file_of(name) for name in list(sys.modules) if file_of(name) and name != __name__}
-        barred = {name for name, path in files.items() if is_the_projects(path) or is_rewritten(name)}
-        wanted = [[name, files[name]] for name in self.early or files if name in files and name not in barred]
-        write("imports", json.dumps({"wanted": wanted, "barred": sorted(barred)}))
+        barred = {name for name, path in files.items() if is_the_projects(path)}
+        rewritten = set(filter(is_rewritten, files))
+        others = files.keys() - barred - rewritten
+        wanted = [[name, files[name]] for name in self.early or files if name in others]
+        write("imports", json.dumps({"wanted": wanted, "barred": sorted(barred), "rewritten": sorted(rewritten)}))
         variables = first_environment()
         variables["PYTHONPATH"] = variables["PYTHONPATH"].replace(HERE, os.path.join(FOLDER, "path"))
         variables["TMPDIR"] = FOLDER
@@ -151,6 +155,13 @@ def cannot_fork() -> bool:
     return bool(threading and threading.active_count() > 1) or "/dev/nvidia-uvm" in opened
 
 
+def excuse_from_rewriting(names: list[str]) -> None:
+    """A library may import a package that also has a pytest plugin, as transformers does anyio. pytest would warn that
+    it comes too late to rewrite that package's assertions, which only changes their messages."""
+    for module in filter(None, map(sys.modules.get, names)):
+        module.__doc__ = f"{module.__doc__ or ''}\nPYTEST_DONT_REWRITE"
+
+
 def import_ahead() -> None:
     """Starts again with a shorter list, when an import does what a fork must not inherit."""
     imports = json.loads(read(os.path.join(FOLDER, "imports")))
@@ -163,6 +174,7 @@ def import_ahead() -> None:
         if cannot_fork() or file_of(name) not in (path, "") or any(each in sys.modules for each in barred):
             write("imports", json.dumps({**imports, "wanted": wanted[:index]}))
             os.execve(sys.executable, arguments(), {key: value for key, value in first_environment().items() if key})
+    excuse_from_rewriting(imports["rewritten"])
 
 
 def versions(paths: list[str]) -> list[int]:
