@@ -238,6 +238,17 @@ TEST_F(Watch, StrictnessStepsAsideForOtherToolsAndSaysSo) {
   }
 }
 
+TEST_F(Watch, AProgramThatGoesPastTheLibraryIsNamed) {
+  Must(
+      "mkdir $OUTSIDE/other; cp $OUTSIDE/driver/libcuda.so.1 $OUTSIDE/other; cp $(command -v sample_cuda) "
+      "$OUTSIDE/direct");
+  const std::string direct = "LD_LIBRARY_PATH=$OUTSIDE/other $OUTSIDE/direct sum_not_cleared";
+  GpuGate(direct);
+  EXPECT_THAT(Said(RunGate()), Is("not_measured", "direct loaded the driver without assay's library"));
+  GpuGate("sample_cuda copy; " + direct);
+  EXPECT_EQ(RunGate("--strict").not_strict, "direct loaded the driver without assay's library");
+}
+
 TEST_F(WithHosts, AnotherHostWatchesItsCardWithNothingInstalled) {
   SetCards("");
   Write("ops.py", kTritonKernel);

@@ -31,7 +31,12 @@ def doctor(machine, variables="", code=0):
 def test_a_bare_machine_is_told_how_to_get_the_rest(machine):
     found = doctor(machine)
     assert found["git"]["detail"].startswith("git version ")
-    assert {name for name, record in found.items() if record["works"]} == {"git", "bash", "observation", "libclang"}
+    assert {name for name, record in found.items() if record["works"]} - {"watching"} == {
+        "git",
+        "bash",
+        "observation",
+        "libclang",
+    }
     assert all(bool(record["remedy"]) != record["works"] for record in found.values())
     text = sh('env -i PATH="$PWD" "$BUILD/bin/assay" doctor', machine)
     assert "missing  ssh          ssh is not installed\n" in text
@@ -54,6 +59,13 @@ def test_a_program_that_is_installed_but_fails_does_not_work(machine):
         (False, "nvdisasm is not installed"),
         (True, "OpenSSH_9"),
     ]
+
+
+def test_watching_works_where_the_card_library_loads_in_front_of_a_driver(machine):
+    (machine / "libcuda.so.1").symlink_to(BUILD / "samples/libstand_in_driver.so")
+    found = doctor(machine, 'LD_LIBRARY_PATH="$PWD"')["watching"]
+    assert found["works"]
+    assert found["detail"].endswith(f"in front of {machine}/libcuda.so.1")
 
 
 def test_cards_count_only_when_they_are_visible(machine):

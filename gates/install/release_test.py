@@ -87,6 +87,21 @@ def test_the_portable_programs_need_only_glibc_2_28(unpacked):
         assert outside <= {"libc", "libm", "libdl", "libpthread", "librt"}
 
 
+def test_the_portable_card_library_watches_and_needs_only_glibc_2_28(unpacked, tmp_path):
+    (tmp_path / "nvidia-smi").write_text(
+        "#!/bin/sh\n[ $1 != ${1#--query-gpu} ] && echo '0, GPU-a, H100, 580, 9.0, 81559'; :\n"
+    )
+    (tmp_path / "nvidia-smi").chmod(0o755)
+    script = """ln -s "$BUILD/samples/libstand_in_driver.so" libcuda.so.1
+        PATH=$PWD:$PATH LD_LIBRARY_PATH=$PWD assay run --gpus 1 --runner plain --pass-line ^ok -- \\
+          sh -c 'cp ${LD_LIBRARY_PATH%%:*}/libcuda.so.1 library; "$BUILD/samples/sample_cuda" launch=k'
+        readelf --dynamic --version-info library"""
+    said = sh(script, tmp_path, unpacked / "bin")
+    assert "1 launch" in said
+    assert max(map(int, re.findall(r"GLIBC_2\.(\d+)", said))) <= 28
+    assert "libstdc++" not in said
+
+
 def test_the_portable_tarball_ignores_the_hosts_libraries(unpacked, tmp_path):
     (tmp_path / "libstdc++.so.6").write_text("not a library")
     assert sh(f"LD_LIBRARY_PATH=$PWD '{unpacked}/bin/assay' --version", tmp_path).startswith("assay ")

@@ -4,6 +4,7 @@
 
 #include "tools/assay/process/interrupt.h"
 #include "tools/assay/runners/runner.h"
+#include "tools/assay/watch/card_library.h"
 #include "tools/assay/watch/strict_cause.h"
 
 namespace assay {
@@ -49,19 +50,33 @@ void ExplainStrictFailure(const RunRequest& request, const Watching& watching, c
   judgement.reason += fmt::format("; --strict-seed {} repeats this run", watching.strict.value().seed);
 }
 
+std::string WhatWasNotWatched(const RunResult& result, const Watching& watching) {
+  const std::shared_ptr<Observation>& observed = result.finished.value().observed;
+  const Strings programs = observed != nullptr ? UnwatchedPrograms(*observed, watching.libraries) : Strings();
+  return programs.empty() ? "" : Some(programs) + " loaded the driver without assay's library";
+}
+
 }  // namespace
 
 void ExecuteWatched(const RunRequest& request, const WatchPlan& run, const Execution& execute, RunResult& result) {
   const Gate& gate = *request.gate;
-  const CardJournal journal = execute(request, run.watching, result);
+  CardJournal journal = execute(request, run.watching, result);
   if (!IsWatched(gate)) {
     result.card_use.unwatched = gate.needs.gpus > 0 ? "the gate has `watch = false`" : "";
     return;
   }
+  const std::string unwatched = WhatWasNotWatched(result, run.watching);
+  if (run.watching.strict && !unwatched.empty()) {
+    journal.not_strict.insert(unwatched);
+  }
   const TreeKernels tree = journal.used_card() ? run.tree_kernels() : TreeKernels();
   DescribeCardUse(gate, journal, tree, result);
+  const bool had_passed = result.passed();
   if (run.must_use_card) {
     RequireCardUse(gate, journal, tree, result);
+  }
+  if (!unwatched.empty() && had_passed && !result.passed()) {
+    result.judgement.reason += "; " + Printable(unwatched);
   }
   if (!run.watching.strict) {
     return;

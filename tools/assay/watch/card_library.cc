@@ -1,6 +1,7 @@
 #include "tools/assay/watch/card_library.h"
 
 #include "tools/assay/base/hash.h"
+#include "tools/assay/base/regex.h"
 #include "tools/card/protocol.h"
 
 namespace assay {
@@ -62,6 +63,24 @@ fs::path InstallCardLibrary(const fs::path& parent, const fs::path& driver) {
   std::error_code another_run_was_first;
   fs::rename(files, folder, another_run_was_first);
   return folder;
+}
+
+Strings UnwatchedPrograms(const Observation& observation, const fs::path& parent) {
+  NameSet of_driver, of_library;
+  const fs::path real_parent = fs::weakly_canonical(parent);
+  for (const SeenFile& file : observation.files) {
+    if (file.before.regular() && BaseName(file.path).starts_with("libcuda.so")) {
+      (Within(real_parent, file.path) ? of_library : of_driver).insert(file.loaders.begin(), file.loaders.end());
+    }
+  }
+  Strings names;
+  Regex linker(R"((^|-)(ld|lld|mold|ldconfig)(\.|$))");  // It reads the driver, and does not load it.
+  for (const std::string& program : of_driver) {
+    if (!of_library.contains(program) && !linker.Search(BaseName(program))) {
+      names.emplace_back(BaseName(program));
+    }
+  }
+  return names;
 }
 
 }  // namespace assay
