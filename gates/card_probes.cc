@@ -22,7 +22,7 @@ TEST_F(CardProbes, TheStepsPartsAreCheckedAndOnlyAQuietRunGivesRates) {
   const fixtures::Opened opened(BuildModel(fixtures::FindModel("qwen3-moe")));
   const auto probed = gates::Probe<records::StepPart>(
       "step", {"--file", opened.file.path(), "--layers", "4", "--context", "8", "--threads", "2"});
-  ASSERT_EQ(probed.results.size(), 5U) << probed.err;
+  ASSERT_EQ(probed.results.size(), 8U) << probed.err;
   for (const records::StepPart& result : probed.results) EXPECT_EQ(gates::Flaw(result), "") << result.arm;
   const fixtures::Finished plan =
       fixtures::RunProgram({gates::BinaryFolder() / "assay-model", "plan", opened.file.path(), "--card", "1GiB",

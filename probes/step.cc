@@ -7,6 +7,7 @@
 
 #include "engine/run/session.h"
 #include "engine/spread/card_pass.h"
+#include "fixtures/placements.h"
 #include "probes/card_arms.h"
 #include "probes/measure/witness.h"
 #include "records/engine_kinds.h"
@@ -15,11 +16,13 @@ namespace probes {
 namespace {
 
 using engine::arch::FeedForward;
+using engine::plan::Rates;
 using engine::spread::Share;
 using records::StepPart;
 using Ids = std::vector<std::int32_t>;
 
 constexpr std::size_t kSteps = 16;  // In a sample on the card.
+constexpr std::size_t kHostRounds = 8, kDriveRounds = 2;
 
 struct Settings {
   std::string file, layers = "8", context = "256", threads = std::to_string(engine::AvailableThreads()), card = "0";
@@ -38,10 +41,13 @@ struct Cut {
   engine::arch::Inventory inventory;
 };
 
-// Decode steps of a cut model that is all on the card, at the end of the context.
+// Decode steps of a cut model, at the end of the context. The host has the experts that are not in the card's share.
 struct Decoder {
-  Decoder(const Cut& of, const engine::spread::Cards& cards, std::size_t context)
-      : cut(of), pass(cut.model, cut.inventory, {UINT64_MAX, {}, 0, 0, context, 1}, cards), session(cut.model, pass) {
+  Decoder(const Cut& of, double share, const engine::spread::Cards& cards, std::size_t context, std::size_t threads)
+      : cut(of),
+        pass(cut.model, cut.inventory, fixtures::RequestFor(cut.inventory, {"", share, {}, 1}, context, 1), cards,
+             {threads}),
+        session(cut.model, pass) {
     while (session.positions() < context - 1) Step(session.positions());
     Run();
     first = chosen;
@@ -58,16 +64,40 @@ struct Decoder {
     }
   }
 
-  // What the step model says of one step with no overhead.
-  double ComputeNs(std::uint64_t bytes_per_s) const {
-    return static_cast<double>(PredictStep(cut.inventory, pass.plan(), pass.context(), {bytes_per_s}).compute_ns);
+  double PredictedNs(const Rates& rates) const {
+    return static_cast<double>(PredictStep(cut.inventory, pass.plan(), pass.context(), rates).Total());
   }
+
+  // What the step model does not account for with these rates.
+  double ExcessNs(const Rates& rates) const { return steps.median_ms * 1e6 / kSteps - PredictedNs(rates); }
 
   const Cut& cut;
   engine::spread::CardPass pass;
   engine::Session session;
   Ids first, chosen;
+  StepPart steps;
 };
+
+// The CPU's leg with one of a token's slots in each layer, and with all of them.
+struct CpuArms {
+  std::optional<engine::spread::HostLeg> leg;
+  StepPart one, all;
+};
+
+// A layer's time as a latency and a rate.
+struct Line {
+  double latency_ns = 0, gb_per_s = 0;
+
+  // From the times for one slot and for all `used`. Noise may leave neither a negative latency nor no time for the
+  // bytes.
+  static Line Through(double one_ns, double all_ns, double used, double expert_bytes) {
+    all_ns = std::max(all_ns, 1.0);
+    const double latency = used > 1 ? std::clamp((used * one_ns - all_ns) / (used - 1), 0.0, 0.9 * all_ns) : 0;
+    return {latency, used * expert_bytes / (all_ns - latency)};
+  }
+};
+
+std::uint64_t Whole(double value) { return static_cast<std::uint64_t>(std::llround(std::max(value, 0.0))); }
 
 class Parts {
  public:
@@ -84,51 +114,26 @@ class Parts {
 
   void AddCard() {
     leg_.emplace(*card_, experts_, x_, *checker_).AddTo(probe_, on_card_, "card", kSteps, engine::FindBudget("int8"));
-    AddDecoder(shallow_steps_, "shallow", decoders_.emplace_back(shallow_, engine::spread::Cards{card_}, context_));
-    AddDecoder(deep_steps_, "deep", decoders_.emplace_back(deep_, engine::spread::Cards{card_}, context_));
+    AddDecoder("shallow", shallow_steps_, shallow_, 1);
+    AddDecoder("deep", deep_steps_, deep_, 1);
   }
 
   void AddHost() {
-    host_.emplace(deep_.model.data, experts_, Share(layers_, {0, experts_.count}), Share(layers_), threads_);
-    const auto rows = std::make_shared<engine::Floats>(used_ * x_.size());
-    const auto run = [this, rows] {
-      ForEachShare([&](std::size_t layer, Ids chosen) {
-        chosen.resize(used_, -1);  // Experts of other devices.
-        host_->Run({layer, x_, chosen, *rows});
-      });
-    };
-    const auto check = [this, rows] {
-      return *rows == checker_->ExpertLeg(experts_.layers.back(), x_, last_) ? "" : "the rows are wrong";
-    };
-    probe_.Add(
-        Described(on_host_, *card_, "host", SharesBytes()), [rows] { std::ranges::fill(*rows, NAN); }, run, check);
-    on_host_.threads = static_cast<std::int64_t>(threads_);
+    on_host_.leg.emplace(deep_.model.data, experts_, Share(layers_, {0, experts_.count}), Share(layers_), threads_);
+    AddCpu("host", on_host_, kHostRounds);
+    const double all_but_one = static_cast<double>(experts_.count - 1) / static_cast<double>(experts_.count);
+    AddDecoder("split", split_steps_, shallow_, all_but_one);
   }
 
   void AddNvme() {
-    drive_.emplace(deep_.model.data, experts_);
-    const auto read = std::make_shared<std::vector<FeedForward>>();
-    const auto run = [this, read] {
-      ForEachShare([&](std::size_t layer, const Ids& chosen) {
-        read->clear();
-        for (const std::int32_t expert : chosen) read->push_back(experts_.layers[layer].OfExpert(expert));
-        drive_->Read(*read);
-      });
-    };
-    const auto check = [this, read] {
-      Ids in_order(used_);
-      std::iota(in_order.begin(), in_order.end(), 0);
-      return checker_->ExpertLeg(*read, x_, in_order) == checker_->ExpertLeg(experts_.layers.back(), x_, last_)
-                 ? ""
-                 : "the bytes are wrong";
-    };
-    probe_.Add(Described(on_drive_, *card_, "nvme", SharesBytes()), [] {}, run, check);
+    on_drive_.leg.emplace(deep_.model.data, experts_, Share(layers_), Share(layers_, {0, experts_.count}), threads_);
+    AddCpu("nvme", on_drive_, kDriveRounds);
   }
 
   int Run() {
     return probe_.Run(card_->Info().uuid, [this](records::Verdict verdict) {
       if (verdict != records::Verdict::kPass) return Probe::Conclusion();
-      const records::StepRates rates = Rates();
+      const records::StepRates rates = Record(Fit());
       return Probe::Conclusion{
           fmt::format("overhead: {} ns a layer, {} ns a step\n", rates.layer_overhead_ns, rates.step_overhead_ns),
           records::Write(rates)};
@@ -136,45 +141,92 @@ class Parts {
   }
 
  private:
-  void AddDecoder(StepPart& result, const char* name, Decoder& decoder) {
-    const double bytes = decoder.ComputeNs(1'000'000'000);  // At a byte a nanosecond.
+  void AddDecoder(const char* name, std::optional<Decoder>& place, const Cut& cut, double share) {
+    Decoder& decoder = place.emplace(cut, share, engine::spread::Cards{card_}, context_, threads_);
+    const double bytes = decoder.PredictedNs({1'000'000'000, 1'000'000'000});  // At a byte a nanosecond.
     probe_.Add(
-        Described(result, *card_, name, kSteps * static_cast<std::uint64_t>(bytes)), [&] { decoder.chosen.clear(); },
+        Described(decoder.steps, *card_, name, kSteps * Whole(bytes)), [&] { decoder.chosen.clear(); },
         [&] { decoder.Run(); },
         [&] { return decoder.chosen == decoder.first ? "" : "the same steps chose other tokens"; });
   }
 
-  // A device has any number of a token's slots, so each layer is given every number, of random experts.
-  void ForEachShare(const std::function<void(std::size_t, const Ids&)>& work) {
-    Ids all(experts_.count);
-    std::iota(all.begin(), all.end(), 0);
-    for (std::size_t slots = 1; slots <= used_; ++slots) {
-      for (std::size_t layer = 0; layer < layers_; ++layer) {
-        last_.clear();
-        std::ranges::sample(all, std::back_inserter(last_), static_cast<std::ptrdiff_t>(slots), random_);
-        work(layer, last_);
-      }
-    }
+  void AddCpu(const std::string& name, CpuArms& arms, std::size_t rounds) {
+    AddSlots(name + "-one", arms.one, *arms.leg, 1, 2 * rounds);
+    AddSlots(name, arms.all, *arms.leg, used_, rounds);
   }
 
-  std::uint64_t SharesBytes() const {
+  // A sample goes through the layers `rounds` times, and gives the leg `slots` random experts in each.
+  void AddSlots(const std::string& name, StepPart& result, engine::spread::HostLeg& leg, std::size_t slots,
+                std::size_t rounds) {
+    const auto rows = std::make_shared<engine::Floats>(used_ * x_.size());
+    const auto run = [=, this, &leg] {
+      Ids all(experts_.count);
+      std::iota(all.begin(), all.end(), 0);
+      for (std::size_t turn = 0; turn < rounds * layers_; ++turn) {
+        last_.assign(used_, -1);  // Experts of other devices.
+        std::ranges::sample(all, last_.begin(), static_cast<std::ptrdiff_t>(slots), random_);
+        leg.Run({turn % layers_, x_, last_, *rows});
+      }
+    };
+    const auto check = [=, this] {
+      const engine::Floats wanted = checker_->ExpertLeg(experts_.layers.back(), x_, std::span(last_).first(slots));
+      return std::ranges::equal(std::span(*rows).first(wanted.size()), wanted) ? "" : "the rows are wrong";
+    };
+    probe_.Add(
+        Described(result, *card_, name, rounds * slots * RoundBytes()), [rows] { std::ranges::fill(*rows, NAN); }, run,
+        check);
+    result.threads = static_cast<std::int64_t>(threads_);
+  }
+
+  // Of one expert in each layer.
+  std::uint64_t RoundBytes() const {
     std::uint64_t bytes = 0;
-    for (const FeedForward& layer : experts_.layers) bytes += used_ * (used_ + 1) / 2 * layer.Bytes();
+    for (const FeedForward& layer : experts_.layers) bytes += layer.Bytes();
     return bytes;
   }
 
-  // What the bytes do not account for is overhead. Two depths tell the layers' part from the step's.
-  records::StepRates Rates() const {
-    const auto excess = [&](const StepPart& steps, const Decoder& decoder) {
-      return steps.median_ms * 1e6 / kSteps - decoder.ComputeNs(static_cast<std::uint64_t>(on_card_.gb_per_s * 1e9));
+  // The drive's arms also compute what they read, so the host's times are taken from theirs.
+  Line LineOf(const CpuArms& arms, const CpuArms* less = nullptr) const {
+    const double expert_bytes = static_cast<double>(RoundBytes()) / static_cast<double>(layers_);
+    const auto slot_ns = [&](StepPart CpuArms::* part) {
+      return expert_bytes / (arms.*part).gb_per_s - (less != nullptr ? expert_bytes / (less->*part).gb_per_s : 0);
     };
-    const double shallow = excess(shallow_steps_, decoders_.front()), deep = excess(deep_steps_, decoders_.back());
-    const double layer = std::max(0.0, (deep - shallow) / static_cast<double>(shallow_.model.layers.size()));
-    return {.card_gb_per_s = on_card_.gb_per_s,
-            .host_gb_per_s = on_host_.gb_per_s,
-            .nvme_gb_per_s = on_drive_.gb_per_s,
-            .layer_overhead_ns = std::llround(layer),
-            .step_overhead_ns = std::llround(std::max(0.0, deep - layer * static_cast<double>(layers_))),
+    const auto used = static_cast<double>(used_);
+    return Line::Through(slot_ns(&CpuArms::one), used * slot_ns(&CpuArms::all), used, expert_bytes);
+  }
+
+  // Each overhead is what the terms before it leave unexplained. Two depths tell the layers' part from the step's.
+  Rates Fit() const {
+    Rates rates{Whole(on_card_.gb_per_s * 1e9)};
+    const auto shallow_layers = static_cast<double>(shallow_.model.layers.size());
+    const double added_layers = static_cast<double>(layers_) - shallow_layers;
+    rates.layer_overhead_ns = Whole((deep_steps_->ExcessNs(rates) - shallow_steps_->ExcessNs(rates)) / added_layers);
+    rates.step_overhead_ns = Whole(deep_steps_->ExcessNs(rates));
+    if (on_host_.leg) {
+      const Line host = LineOf(on_host_);
+      rates.host_bytes_per_s = Whole(host.gb_per_s * 1e9);
+      rates.host_latency_ns = Whole(host.latency_ns);
+      rates.exchange_ns = Whole(split_steps_->ExcessNs(rates) / shallow_layers);
+    }
+    if (on_drive_.leg) {
+      const Line drive = LineOf(on_drive_, &on_host_);
+      rates.nvme_bytes_per_s = Whole(drive.gb_per_s * 1e9);
+      rates.nvme_latency_ns = Whole(drive.latency_ns);
+    }
+    return rates;
+  }
+
+  records::StepRates Record(const Rates& rates) const {
+    const auto gb = [](std::uint64_t bytes_per_s) { return static_cast<double>(bytes_per_s) / 1e9; };
+    const auto ns = [](std::uint64_t time) { return static_cast<std::int64_t>(time); };
+    return {.card_gb_per_s = gb(rates.card_bytes_per_s),
+            .host_gb_per_s = gb(rates.host_bytes_per_s),
+            .nvme_gb_per_s = gb(rates.nvme_bytes_per_s),
+            .layer_overhead_ns = ns(rates.layer_overhead_ns),
+            .step_overhead_ns = ns(rates.step_overhead_ns),
+            .exchange_ns = ns(rates.exchange_ns),
+            .host_latency_ns = ns(rates.host_latency_ns),
+            .nvme_latency_ns = ns(rates.nvme_latency_ns),
             .card = on_card_.card,
             .processor = measure::Processor()};
   }
@@ -191,10 +243,9 @@ class Parts {
   engine::Floats x_ = engine::Floats(experts_.hidden());
   Ids last_;
   std::optional<TimedLeg> leg_;
-  std::deque<Decoder> decoders_;
-  std::optional<engine::spread::HostLeg> host_;
-  std::optional<engine::spread::Drive> drive_;
-  StepPart on_card_, shallow_steps_, deep_steps_, on_host_, on_drive_;
+  StepPart on_card_;
+  std::optional<Decoder> shallow_steps_, deep_steps_, split_steps_;
+  CpuArms on_host_, on_drive_;
 };
 
 int Run(Probe& probe, const Settings& settings) {
@@ -202,8 +253,9 @@ int Run(Probe& probe, const Settings& settings) {
   if (settings.file.empty()) throw records::Refused("name a model with --file");
   Parts parts(probe, settings);
   parts.AddCard();
-  if (std::ranges::count(arms, "host") != 0) parts.AddHost();
-  if (std::ranges::count(arms, "nvme") != 0) parts.AddNvme();
+  const bool nvme = std::ranges::count(arms, "nvme") != 0;
+  if (nvme || std::ranges::count(arms, "host") != 0) parts.AddHost();
+  if (nvme) parts.AddNvme();
   return parts.Run();
 }
 
@@ -215,7 +267,7 @@ int main(int argc, char** argv) {
   return probes::Probe::Main(argc, argv,
                              {"Measures the rates from which `assay-model plan --probes` predicts a decode step.",
                               "assay probe step --file model.gguf --out rates.jsonl",
-                              "Some of card,host,nvme; all by default, and the card always",
+                              "Some of card,host,nvme; all by default. Each needs those before it",
                               {{"--file", "A model with experts that the engine runs", &settings.file},
                                {"--layers", "How many of its layers to load", &settings.layers},
                                {"--context", "The positions that a step attends to", &settings.context},

@@ -129,18 +129,23 @@ struct StepRates {
   std::int64_t layer_overhead_ns = 0;
   std::int64_t link_latency_ns = 0;
   std::int64_t step_overhead_ns = 0;
+  std::int64_t exchange_ns = 0, host_latency_ns = 0, nvme_latency_ns = 0;
   std::string card, processor;
 
   FieldList Fields() {
-    return {{"card_gb_per_s", &card_gb_per_s, "Weights that a card computes through, in 10^9 bytes a second."},
-            {"host_gb_per_s", &host_gb_per_s, "The same for the CPU's expert leg; 0 if not measured.", kOptional},
-            {"nvme_gb_per_s", &nvme_gb_per_s, "Cold reads of experts; 0 if not measured.", kOptional},
-            {"link_gb_per_s", &link_gb_per_s, "The link between nodes; 0 if not measured.", kOptional},
-            {"layer_overhead_ns", &layer_overhead_ns, "The fixed cost of one layer."},
-            {"link_latency_ns", &link_latency_ns, "The link's delay, one way.", kOptional},
-            {"step_overhead_ns", &step_overhead_ns, "The fixed cost of a step outside its layers.", kOptional},
-            {"card", &card, "The card that they were measured on.", kOptional},
-            {"processor", &processor, "And the processor.", kOptional}};
+    return {
+        {"card_gb_per_s", &card_gb_per_s, "Weights that a card computes through, in 10^9 bytes a second."},
+        {"host_gb_per_s", &host_gb_per_s, "The same for the CPU's expert leg; 0 if not measured.", kOptional},
+        {"nvme_gb_per_s", &nvme_gb_per_s, "Cold reads of experts; 0 if not measured.", kOptional},
+        {"link_gb_per_s", &link_gb_per_s, "The link between nodes; 0 if not measured.", kOptional},
+        {"layer_overhead_ns", &layer_overhead_ns, "The fixed cost of one layer."},
+        {"link_latency_ns", &link_latency_ns, "The link's delay, one way.", kOptional},
+        {"step_overhead_ns", &step_overhead_ns, "The fixed cost of a step outside its layers.", kOptional},
+        {"exchange_ns", &exchange_ns, "The further cost of a layer whose experts are not all on the stage.", kOptional},
+        {"host_latency_ns", &host_latency_ns, "The fixed cost of a layer in which the CPU has work.", kOptional},
+        {"nvme_latency_ns", &nvme_latency_ns, "The fixed cost of a layer that reads from NVMe.", kOptional},
+        {"card", &card, "The card that they were measured on.", kOptional},
+        {"processor", &processor, "And the processor.", kOptional}};
   }
 };
 

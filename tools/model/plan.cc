@@ -36,9 +36,10 @@ engine::plan::Rates ToRates(const records::StepRates& record) {
     if (ns < 0) throw records::Refused(fmt::format("{} ns is not a time", ns));
     return static_cast<std::uint64_t>(ns);
   };
-  return {rate(record.card_gb_per_s),   rate(record.host_gb_per_s),     rate(record.nvme_gb_per_s),
-          rate(record.link_gb_per_s),   time(record.layer_overhead_ns), time(record.link_latency_ns),
-          time(record.step_overhead_ns)};
+  return {rate(record.card_gb_per_s),    rate(record.host_gb_per_s),     rate(record.nvme_gb_per_s),
+          rate(record.link_gb_per_s),    time(record.layer_overhead_ns), time(record.link_latency_ns),
+          time(record.step_overhead_ns), time(record.exchange_ns),       time(record.host_latency_ns),
+          time(record.nvme_latency_ns)};
 }
 
 // From the last step_rates record in the file.
