@@ -65,6 +65,25 @@ struct LegWork {
   std::vector<std::int32_t> chosen;
 };
 
+inline void ExpectOneTokenAsInABatch(const fixtures::ModelSpec& spec) {
+  constexpr std::size_t kTokens = 17;  // More slots than the kernel for one token takes.
+  const fixtures::Opened opened(BuildModel(spec));
+  const auto experts = engine::spread::Experts::Of(opened.model);
+  const auto card = engine::cuda::OpenCard(0, true);
+  engine::spread::Leg leg(*card, experts, engine::spread::Share(spec.layers, {0, experts.count}), kTokens);
+  leg.Load(*card->MakeRing({2}));
+  for (std::size_t layer = 0; layer < spec.layers; ++layer) {
+    const std::string run = fmt::format("{} by {}, layer {}", spec.hidden, spec.expert_width, layer);
+    LegWork batch(experts, layer, kTokens), first(experts, layer, 1);
+    std::copy_n(batch.x.begin(), first.x.size(), first.x.begin());
+    first.RunOn(*card, leg);
+    batch.RunOn(*card, leg);
+    first.ExpectNearTheProcessors(experts, run);
+    for (std::size_t slot = 0; slot < experts.used; ++slot) EXPECT_TRUE(first.Row(slot) == batch.Row(slot)) << run;
+  }
+  EXPECT_EQ(card->BrokenFences(), 0U) << spec.name;
+}
+
 // `shares` give the stage and one tier all the experts. Returns the plan.
 inline engine::plan::Plan ExpectConserved(const fixtures::ModelSpec& spec, const fixtures::Shares& shares,
                                           int tier_card) {

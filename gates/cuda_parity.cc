@@ -78,6 +78,18 @@ TEST_F(CudaParity, NeitherBatchesNorTheCardThatHoldsAnExpertChangeABit) {
   EXPECT_REFUSED(kOverLimit, "planned context of 256", Session(opened.model, stage).Run(opened.Tokens(257)));
 }
 
+// A decode step is recorded, and the guard forces the routing of one before any other runs.
+TEST_F(CudaParity, AForcedStepLeavesLaterStepsTheirOwnRouting) {
+  const Opened opened(BuildModel(FindModel("qwen3-moe")));
+  const auto token = opened.Tokens(1);
+  CardPass fresh = Placed(opened), used = Placed(opened);
+  const Outputs own = Session(opened.model, fresh).Run(token);
+  Array<std::int32_t> others = own.routing;
+  for (std::int32_t& expert : others.values) expert = (expert + 1) % static_cast<std::int32_t>(opened.model.experts);
+  EXPECT_FALSE(Session(opened.model, used).Run(token, &others).logits == own.logits);
+  EXPECT_TRUE(Session(opened.model, used).Run(token).logits == own.logits);
+}
+
 TEST_F(CudaParity, EqualScoresGoToTheLowerExpert) {
   fixtures::ModelSpec spec = FindModel("llama-moe");
   spec.experts = 70;

@@ -48,6 +48,27 @@ TEST_F(FormConservation, EveryTypeAndRaggedRowsAreNearTheProcessors) {
   }
 }
 
+// One token has a kernel of its own. The last two models leave a warp fewer rows than it could take.
+TEST_F(FormConservation, OneTokenGetsTheBitsThatItHasInABatch) {
+  fixtures::ModelSpec odd_width = fixtures::FindModel("ragged"), odd_hidden = odd_width;
+  odd_width.hidden = odd_hidden.expert_width = 96;
+  odd_width.gate_up_types = odd_hidden.down_types = {kMXFP4};
+  for (const fixtures::ModelSpec& spec : {fixtures::FindModel("every-type"), odd_width, odd_hidden}) {
+    gates::ExpectOneTokenAsInABatch(spec);
+  }
+}
+
+// Warps take several turns, in each shape of block and with short and long rows of down. Some threads round twice.
+TEST_F(FormConservation, OneTokenGetsThoseBitsFromLargeExpertsToo) {
+  for (const auto& [hidden, width] : {std::pair(6400, 768), std::pair(4096, 1280), std::pair(1792, 2304)}) {
+    fixtures::ModelSpec spec = WithDowns({kQ6_K});
+    spec.hidden = hidden;
+    spec.expert_width = width;
+    spec.experts = spec.experts_used = 8;
+    gates::ExpectOneTokenAsInABatch(spec);
+  }
+}
+
 TEST_F(FormConservation, AWholePassAllocatesItsPlan) {
   const fixtures::Opened opened(BuildModel(WithDowns({kQ6_K, kQ5_1})));
   for (const fixtures::Shares& shares : fixtures::Placements()) {
@@ -64,17 +85,36 @@ TEST_F(FormConservation, ABadIndexOrANanIsReportedWithItsLayer) {
   const Experts experts = Experts::Of(opened.model);
   Leg leg(*card_, experts, Share(4, {2, 3}), 2);
   leg.Load(*card_->MakeRing({2}));
-  const gates::LegWork good(experts, 3, 2);
-  for (const std::int32_t bad : {8, -1}) {
+  for (const std::size_t tokens : {1, 2}) {
+    const gates::LegWork good(experts, 3, tokens);
+    for (const std::int32_t bad : {8, -1}) {
+      gates::LegWork work = good;
+      work.chosen.back() = bad;
+      EXPECT_REFUSED(kKernelFault, "in layer 3, a kernel met an index out of range", work.RunOn(*card_, leg));
+    }
     gates::LegWork work = good;
-    work.chosen.back() = bad;
-    EXPECT_REFUSED(kKernelFault, "in layer 3, a kernel met an index out of range", work.RunOn(*card_, leg));
+    work.x.back() = NAN;
+    EXPECT_REFUSED(kKernelFault, "in layer 3, a kernel met a value that is not finite", work.RunOn(*card_, leg));
+    EXPECT_NO_THROW(gates::LegWork(good).RunOn(*card_, leg));
   }
-  gates::LegWork work = good;
-  work.x.back() = NAN;
-  EXPECT_REFUSED(kKernelFault, "in layer 3, a kernel met a value that is not finite", work.RunOn(*card_, leg));
   EXPECT_REFUSED(kOutOfRange, "3 tokens for a leg whose batch is 2", leg.Start(0, 3));
-  EXPECT_NO_THROW(gates::LegWork(good).RunOn(*card_, leg));
+}
+
+TEST_F(FormConservation, ARecordingRunsOnlyWhenItIsReplayed) {
+  const fixtures::Opened opened(BuildModel(fixtures::FindModel("qwen3-moe")));
+  const Experts experts = Experts::Of(opened.model);
+  Leg leg(*card_, experts, Share(4, {0, experts.count}), 1);
+  leg.Load(*card_->MakeRing({2}));
+  EXPECT_REFUSED(kOutOfRange, "2 tokens", card_->Record([&] { leg.Start(0, 2); }));  // It must leave the card usable.
+  gates::LegWork started(experts, 0, 1), replayed = started;
+  started.RunOn(*card_, leg);
+  card_->Fill(leg.rows(), gates::LegWork::kSentinel);
+  const cuda::Replay replay = card_->Record([&] { leg.Start(0, 1); });
+  card_->ReadBack(leg.rows(), {0, experts.used, experts.hidden()}, replayed.rows);
+  EXPECT_FALSE(replayed.Written(0));
+  replay();
+  card_->ReadBack(leg.rows(), {0, experts.used, experts.hidden()}, replayed.rows);
+  EXPECT_TRUE(replayed.rows == started.rows);
 }
 
 TEST_F(FormConservation, TheFencesShowAByteWrittenOnEitherSide) {

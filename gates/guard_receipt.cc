@@ -18,19 +18,20 @@ using testing::HasSubstr;
 
 const gates::Emits<records::Parity> kEmits;
 
-// A card that gives each position's first logit wrong.
+// A card that gives the first logit wrong for each token that it runs alone.
 class Wrong : public Pass {
  public:
-  explicit Wrong(Pass& right) : right_(right) {}
-  std::size_t batch() const override { return 1; }
+  explicit Wrong(Pass& right, std::size_t batch = 1) : right_(right), batch_(batch) {}
+  std::size_t batch() const override { return batch_; }
   std::size_t context() const override { return right_.context(); }
   void Run(const Batch& batch) override {
     right_.Run(batch);
-    batch.logits.front() += 5;
+    if (batch.tokens.size() == 1) batch.logits.front() += 5;
   }
 
  private:
   Pass& right_;
+  std::size_t batch_;
 };
 
 class GuardReceipt : public gates::OnCard {
@@ -126,6 +127,12 @@ TEST_F(GuardReceipt, AFailureWritesNone) {
   for (int run = 0; run < 2; ++run)
     EXPECT_REFUSED(kGuardFailed, "disagree", Guarded(opened_, wrong, Conditions::Of(pass)));
   EXPECT_EQ(Why(), "there is no receipt");
+}
+
+TEST_F(GuardReceipt, ACardThatIsWrongOnlyWhenItDecodesFails) {
+  spread::CardPass pass = gates::Placed(opened_);
+  Wrong wrong(pass, 6);  // Whole batches make up the guard's 18 tokens.
+  EXPECT_REFUSED(kGuardFailed, "disagree", Guarded(opened_, wrong, Conditions::Of(pass)));
 }
 
 // These runs are the measurement that the guard's budgets come from.

@@ -45,6 +45,8 @@ class KernelSanitizer : public gates::OnCard {
         const std::uint64_t floor = fixtures::RequestFor(opened.inventory, {}, 3, 2).stage_bytes;
         command.insert(command.end(), {"--card", std::to_string(floor), "--tier", "1GiB"});
       }
+      // Allocations can lie end to end, and a step from one into the next would pass.
+      if (std::string_view(tool) == "memcheck") command.insert(command.begin() + 4, {"--padding", "256"});
       const fixtures::Finished run = fixtures::RunProgram(command);
       if (run.exit_code == 127) GTEST_SKIP() << "compute-sanitizer is not on the PATH";
       if (run.out.find("Device not supported") != std::string::npos)
@@ -61,7 +63,7 @@ TEST_F(KernelSanitizer, Memcheck) {
 }
 
 TEST_F(KernelSanitizer, Racecheck) {
-  ExpectClean("racecheck", "RACECHECK SUMMARY: 0 hazards", {"ragged", "long-heads"});
+  ExpectClean("racecheck", "RACECHECK SUMMARY: 0 hazards", {"ragged", "long-heads", "llama-moe"});
 }
 
 }  // namespace

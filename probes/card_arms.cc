@@ -21,12 +21,15 @@ TimedLeg::TimedLeg(engine::cuda::Card& card, const engine::spread::Experts& expe
   leg_.Load(*card.MakeRing());
   card.Upload(std::as_bytes(std::span(x)), leg_.x());
   card.Upload(std::as_bytes(std::span(chosen)), leg_.chosen());
+  round_ = card.Record([this] {
+    for (std::size_t layer = 0; layer < layers_; ++layer) leg_.Start(layer, 1);
+  });
   wanted_.shape = {experts.used, x.size()};
   wanted_.values = host.ExpertLeg(experts.layers.back(), x, chosen);
 }
 
 void TimedLeg::Run(std::uint64_t rounds) {
-  for (std::uint64_t token = 0; token < rounds * layers_; ++token) leg_.Start(token % layers_, 1);
+  for (std::uint64_t round = 0; round < rounds; ++round) round_();
   card_.Finish();
 }
 

@@ -20,7 +20,8 @@ R& Described(R& result, const engine::cuda::Card& card, const std::string& arm, 
   return result;
 }
 
-// One token through each layer in turn. It uses the layer's first experts, and only those are loaded.
+// One token through each layer in turn. It uses the layer's first experts, and only those are loaded. The jobs are
+// recorded, as a decode step's are.
 class TimedLeg {
  public:
   // `host` works out the rows that the last layer should give.
@@ -43,6 +44,7 @@ class TimedLeg {
   std::size_t layers_;
   std::uint64_t round_bytes_ = 0;
   engine::spread::Leg leg_;
+  engine::cuda::Replay round_;
   engine::Array<float> wanted_;
 };
 

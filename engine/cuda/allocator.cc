@@ -9,7 +9,7 @@ namespace engine::cuda {
 namespace {
 
 constexpr unsigned char kFence = 0xA5;
-constexpr std::uint64_t kWord = 4;  // A kernel may read all of the word that holds a buffer's last byte.
+constexpr std::uint64_t kWord = 16;  // A kernel may read all of the word that holds a buffer's last byte.
 
 }  // namespace
 

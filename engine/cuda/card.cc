@@ -16,7 +16,8 @@ class CudaCard : public Card {
   CudaCard(int index, bool fenced) : index_(index), allocator_(fenced) {
     Select();
     Check(MayOverlap(overlap_), "loading the kernels");
-    Check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, index), "cudaDeviceGetAttribute");
+    multiprocessors_ = Attribute(cudaDevAttrMultiProcessorCount);
+    shared_bytes_ = Attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor);
     fault_ = CudaCard::AllocatePinned(sizeof(std::uint32_t));
     FaultCode() = 0;
     ring_streams_ = OpenRingStreams();
@@ -107,8 +108,31 @@ class CudaCard : public Card {
 
   void Start(const Job& job, std::size_t layer) override {
     Select();
-    const Queue queue{stream_, {&FaultCode(), static_cast<std::uint32_t>(layer + 1)}, overlap_, multiprocessors_};
+    const Queue queue{
+        stream_, {&FaultCode(), static_cast<std::uint32_t>(layer + 1)}, overlap_, multiprocessors_, shared_bytes_};
     Check(std::visit([&](const auto& each) { return Launch(queue, each); }, job), "a kernel's launch");
+  }
+
+  Replay Record(const std::function<void()>& start_jobs) override {
+    Select();
+    Check(cudaStreamBeginCapture(stream_, cudaStreamCaptureModeRelaxed), "cudaStreamBeginCapture");
+    std::exception_ptr failure;
+    try {
+      start_jobs();
+    } catch (...) {
+      failure = std::current_exception();  // The capture must end first, or the stream is lost.
+    }
+    cudaGraph_t captured = nullptr;
+    const cudaError_t ended = cudaStreamEndCapture(stream_, &captured);
+    const std::unique_ptr<CUgraph_st, decltype(&cudaGraphDestroy)> graph(captured, cudaGraphDestroy);
+    if (failure) std::rethrow_exception(failure);
+    Check(ended, "cudaStreamEndCapture");
+    cudaGraphExec_t ready = nullptr;
+    Check(cudaGraphInstantiateWithFlags(&ready, graph.get(), 0), "cudaGraphInstantiate");
+    return [this, kept = std::shared_ptr<CUgraphExec_st>(ready, cudaGraphExecDestroy)] {
+      Select();
+      Check(cudaGraphLaunch(kept.get(), stream_), "cudaGraphLaunch");
+    };
   }
 
   void Finish() override {
@@ -126,7 +150,17 @@ class CudaCard : public Card {
   volatile std::uint32_t& FaultCode() const { return fault_.span<std::uint32_t>().front(); }
 
   // The current device belongs to the thread, and another Card may have changed it.
-  void Select() const { Check(cudaSetDevice(index_), "cudaSetDevice"); }
+  void Select() const {
+    int current = 0;
+    Check(cudaGetDevice(&current), "cudaGetDevice");
+    if (current != index_) Check(cudaSetDevice(index_), "cudaSetDevice");
+  }
+
+  int Attribute(cudaDeviceAttr which) const {
+    int value = 0;
+    Check(cudaDeviceGetAttribute(&value, which, index_), "cudaDeviceGetAttribute");
+    return value;
+  }
 
   void Copy(void* target, const void* source, std::uint64_t bytes, cudaMemcpyKind kind) {
     Select();
@@ -137,7 +171,7 @@ class CudaCard : public Card {
   int index_;
   Allocator allocator_;
   bool overlap_ = false;
-  int multiprocessors_ = 0;
+  int multiprocessors_ = 0, shared_bytes_ = 0;
   HostBytes fault_;
   RingStreams ring_streams_;
   cudaStream_t stream_ = nullptr;

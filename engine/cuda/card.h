@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -81,9 +82,12 @@ struct Rows {
   std::uint64_t width = 0;
 };
 
-using Job = std::variant<QuantizeJob, ProductsJob, EmbedJob, NormJob, RopeJob, AttendJob, RouteJob, MixJob, ReadJob>;
+using Job = std::variant<ProductsJob, EmbedJob, NormJob, RopeJob, AttendJob, RouteJob, MixJob, ReadJob>;
 
 inline constexpr std::size_t kNoLayer = SIZE_MAX;
+
+// Starts jobs that were recorded, for the cost of one launch. The card and the jobs' buffers must outlive it.
+using Replay = std::function<void()>;
 
 // One stream on one card. Calls take effect in order, and a failed CUDA call is an Error that names it.
 class Card {
@@ -118,7 +122,11 @@ class Card {
   virtual void StartCopy(void* target, const void* source, std::uint64_t bytes) = 0;
   virtual void Start(const Job& job, std::size_t layer) = 0;
 
-  // Waits for them. Fault::kKernelFault, with its layer, for the first trouble that a kernel met since the last call.
+  // Keeps the jobs and copies that `start_jobs` starts as a CUDA graph, and runs none of them. It may not wait.
+  virtual Replay Record(const std::function<void()>& start_jobs) = 0;
+
+  // Waits for all that was started. Fault::kKernelFault, with its layer, for the first trouble that a kernel met since
+  // the last call.
   virtual void Finish() = 0;
 };
 

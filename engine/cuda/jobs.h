@@ -21,15 +21,6 @@ struct Weights {
   std::size_t row_bytes = 0;
 };
 
-// Quantized activations. They take the bytes that they do on the host, but in three planes, so that loads are aligned.
-struct Int8Rows {
-  std::int8_t* quants = nullptr;
-  std::int16_t* sums = nullptr;  // Of each 16 quants.
-  float* scales = nullptr;       // Of each block.
-  std::uint32_t block = 0;       // Values in a block: 256 or 32, by the form.
-  std::uint32_t padded = 0;      // Values in a row, which is whole blocks.
-};
-
 // Each slot's expert, and those that this card holds. Without `chosen`, a job has no experts and does every row.
 struct Slots {
   const std::int32_t* chosen = nullptr;
@@ -38,36 +29,34 @@ struct Slots {
   std::uint32_t count = 0;
 };
 
-struct QuantizeJob {
-  const float* x = nullptr;
-  std::uint32_t rows = 0;
-  std::uint32_t columns = 0;
-  Int8Rows out;
-  Slots slots;
-};
-
-// Each of `rows` outputs is the product of one input with every row of the weights. `slots.chosen` must have been
-// written before the job ahead of this one was launched.
+// Each of `rows` outputs is the product of one input with every row of the weights.
 struct ProductsJob {
   enum class Then { kStore, kAdd, kSwiGluOfPair, kSwiGluOfGate };
 
   Weights weights;
-  const float* x = nullptr;  // Without it, `quantized` is the input, in the weights' form.
-  Int8Rows quantized;
+  const float* x = nullptr;
+  // For a job with `slots`: the inputs are rounded to int8, and this is room for them in the weights' form.
+  void* quantized = nullptr;
   float* out = nullptr;
   std::uint32_t rows = 0;
   Then then = Then::kStore;
   const char* up = nullptr;     // kSwiGluOfPair: weights like the first, which are the gate.
   const float* gate = nullptr;  // kSwiGluOfGate: the gate's products, shaped as `out`.
   Slots slots;
-  std::uint32_t rows_for_input = 1;  // Consecutive outputs that share an input.
+  bool chosen_earlier = false;               // Whether `slots.chosen` was written before the job ahead of this one.
+  std::uint32_t rows_for_input = 1;          // Consecutive outputs that share an input.
+  const std::uint32_t* first_row = nullptr;  // The row of `out` to start at, if not 0; see EmbedJob.
 };
 
+// A pass starts with this job, which also leaves the first token's position on the card. The later jobs read it there,
+// so that a recording of them serves every position. None of them may come right after this one.
 struct EmbedJob {
   Weights table;
   const std::int32_t* ids = nullptr;
   float* out = nullptr;
   std::uint32_t tokens = 0;
+  std::uint32_t first_position = 0;
+  std::uint32_t* first_position_out = nullptr;
 };
 
 struct NormJob {
@@ -79,7 +68,7 @@ struct NormJob {
   float epsilon = 0;
 };
 
-// One layer's attention for `tokens` tokens from position `first`.
+// One layer's attention for `tokens` tokens from position `*first`; see EmbedJob.
 struct Heads {
   float* queries = nullptr;  // [tokens, heads, length]
   float* keys = nullptr;     // [positions, kv_heads, length]
@@ -87,7 +76,7 @@ struct Heads {
   std::uint32_t heads = 0;
   std::uint32_t kv_heads = 0;
   std::uint32_t length = 0;
-  std::uint32_t first = 0;
+  const std::uint32_t* first = nullptr;
   std::uint32_t tokens = 0;
 };
 

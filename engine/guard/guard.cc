@@ -1,5 +1,6 @@
 #include "engine/guard/guard.h"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "engine/guard/hash_cache.h"
@@ -27,6 +28,25 @@ Array<std::int32_t> Routing(const arch::Model& model, const plan::Plan& plan, st
   return routing;
 }
 
+// The last token runs alone, since a card decodes with other kernels than it uses for a prompt.
+Outputs PromptThenStep(Session session, std::span<const std::int32_t> tokens, const Array<std::int32_t>* forced) {
+  if (tokens.size() == 1) return session.Run(tokens, forced);
+  const auto run = [&](std::size_t first, std::size_t count) {
+    if (forced == nullptr) return session.Run(tokens.subspan(first, count));
+    const std::size_t slots = forced->values.size() / tokens.size();
+    const auto part = std::span(forced->values).subspan(first * slots, count * slots);
+    Array<std::int32_t> routing{{count, forced->shape[1], forced->shape[2]}};
+    routing.values.assign(part.begin(), part.end());
+    return session.Run(tokens.subspan(first, count), &routing);
+  };
+  Outputs outputs = run(0, tokens.size() - 1);
+  const Outputs last = run(tokens.size() - 1, 1);
+  std::ranges::copy(last.logits.values, std::back_inserter(outputs.logits.values));
+  std::ranges::copy(last.routing.values, std::back_inserter(outputs.routing.values));
+  outputs.logits.shape[0] = outputs.routing.shape[0] = tokens.size();
+  return outputs;
+}
+
 Comparison Compare(const arch::Model& model, Pass& pass, const plan::Plan& plan, std::size_t tokens,
                    const Budget& budget, std::size_t threads) {
   std::vector<std::int32_t> prompt(tokens);
@@ -35,7 +55,7 @@ Comparison Compare(const arch::Model& model, Pass& pass, const plan::Plan& plan,
   const Array<std::int32_t> routing = Routing(model, plan, tokens);
   const Array<std::int32_t>* forced = model.experts == 0 ? nullptr : &routing;
   const Outputs reference = Session(model, *CpuBackend(threads)).Run(prompt, forced);
-  return CompareOutputs(Session(model, pass).Run(prompt, forced), reference, budget);
+  return CompareOutputs(PromptThenStep(Session(model, pass), prompt, forced), reference, budget);
 }
 
 // A card's experts are not vouched for by a run in which it had none.

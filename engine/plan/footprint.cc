@@ -27,8 +27,9 @@ LegScratch::LegScratch(const arch::Inventory& model, std::uint64_t batch)
   for (const Form form : kForms) quantized_input = std::max(quantized_input, FormBytes(form, model.hidden));
   const std::uint64_t row = Product({model.hidden, sizeof(float)});
   // A token has its input, as floats and as int8. A slot has its expert's number, its SwiGLU row and its output.
-  common_bytes_ = Sum({Product({batch, Sum({row, quantized_input})}),
-                       Product({slots_, Sum({sizeof(std::int32_t), Product({width_, sizeof(float)}), row})})});
+  common_bytes_ =
+      Sum({Product({batch, Sum({row, quantized_input})}),
+           Product({slots_, Sum({sizeof(std::int32_t), Product({RoundUp(width_, 4), sizeof(float)}), row})})});
 }
 
 std::uint64_t LegScratch::Price(FormSet selected) const {

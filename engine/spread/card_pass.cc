@@ -34,15 +34,10 @@ void CardPass::Forward(const Batch& batch) {
   std::ranges::copy(batch.tokens, tokens_.span<std::int32_t>().begin());
   std::ranges::copy(batch.forced, forced_.span<std::int32_t>().begin());
   auto* residual = arena_.residual.As<float>();
-  card_.Start(cuda::EmbedJob{embedding_, tokens_.span<std::int32_t>().data(), residual, tokens}, kNoLayer);
-  for (std::size_t i = 0; i < layers_.size(); ++i) {
-    Attend(i, Count(batch.first), tokens);
-    if (mixture_) {
-      MixExperts(i, tokens, !batch.forced.empty());
-    } else {
-      FeedForward(i, tokens);
-    }
-  }
+  card_.Start(cuda::EmbedJob{embedding_, tokens_.span<std::int32_t>().data(), residual, tokens, Count(batch.first),
+                             arena_.position()},
+              kNoLayer);
+  for (std::size_t i = 0; i < layers_.size(); ++i) RunLayer(i, tokens, !batch.forced.empty());
   if (rows != 0) {
     Normalise(kNoLayer, residual + (tokens - rows) * model_.hidden, output_norm_, arena_.ffn_input, rows);
     card_.Start(Times(output_, arena_.ffn_input, arena_.logits.As<float>(), rows), kNoLayer);
@@ -53,26 +48,44 @@ void CardPass::Forward(const Batch& batch) {
               batch.routing.begin());
 }
 
+// One token's kernels take less time than the host needs to launch them, so they are recorded.
+void CardPass::RunLayer(std::size_t index, std::uint32_t tokens, bool forced) {
+  const Mixture::Tokens mixed{index, tokens, arena_.scores.As<float>(), arena_.residual.As<float>()};
+  const auto start_jobs = [&] {
+    Attend(index, tokens);
+    if (!mixture_) return FeedForward(index, tokens);
+    Route(index, tokens, forced);
+    mixture_->Start(mixed);
+  };
+  if (tokens == 1) {
+    cuda::Replay& replay = forced ? layers_[index].one_forced_token : layers_[index].one_token;
+    if (!replay) replay = card_.Record(start_jobs);
+    replay();
+  } else {
+    start_jobs();
+  }
+  if (mixture_) mixture_->Continue(mixed);
+}
+
 void CardPass::Normalise(std::size_t layer, const float* x, const float* gains, const cuda::Buffer& out,
                          std::uint32_t tokens) {
   card_.Start(cuda::NormJob{x, gains, out.As<float>(), tokens, Count(model_.hidden), model_.norm_epsilon}, layer);
 }
 
-void CardPass::Attend(std::size_t index, std::uint32_t first, std::uint32_t tokens) {
+void CardPass::Attend(std::size_t index, std::uint32_t tokens) {
   const Layer& layer = layers_[index];
-  const cuda::Heads heads{arena_.queries.As<float>(),
-                          layer.keys.As<float>(),
-                          layer.values.As<float>(),
-                          Count(model_.heads),
-                          Count(model_.kv_heads),
-                          Count(model_.head_length),
-                          first,
-                          tokens};
-  const std::size_t cached = std::size_t{first} * layer.key.rows;
+  const cuda::Heads heads{
+      arena_.queries.As<float>(), layer.keys.As<float>(),    layer.values.As<float>(), Count(model_.heads),
+      Count(model_.kv_heads),     Count(model_.head_length), arena_.position(),        tokens};
+  const auto into_cache = [&](const cuda::Weights& weights, float* cache) {
+    ProductsJob job = Times(weights, arena_.attention_input, cache, tokens);
+    job.first_row = heads.first;
+    return job;
+  };
   Normalise(index, arena_.residual.As<float>(), layer.attention_norm, arena_.attention_input, tokens);
   card_.Start(Times(layer.query, arena_.attention_input, heads.queries, tokens), index);
-  card_.Start(Times(layer.key, arena_.attention_input, heads.keys + cached, tokens), index);
-  card_.Start(Times(layer.value, arena_.attention_input, heads.values + cached, tokens), index);
+  card_.Start(into_cache(layer.key, heads.keys), index);
+  card_.Start(into_cache(layer.value, heads.values), index);
   rope_.of = heads;
   rope_.query_gains = layer.query_norm;
   rope_.key_gains = layer.key_norm;
@@ -91,7 +104,7 @@ void CardPass::FeedForward(std::size_t index, std::uint32_t tokens) {
   card_.Start(Times(layer.down, arena_.inner, arena_.residual.As<float>(), tokens, Then::kAdd), index);
 }
 
-void CardPass::MixExperts(std::size_t index, std::uint32_t tokens, bool forced) {
+void CardPass::Route(std::size_t index, std::uint32_t tokens, bool forced) {
   const Layer& layer = layers_[index];
   const Leg& leg = mixture_->stage();
   const std::size_t used = model_.experts_used;
@@ -103,7 +116,6 @@ void CardPass::MixExperts(std::size_t index, std::uint32_t tokens, bool forced) 
                      &routing_.span<std::int32_t>()[index * used],
                      forced ? &forced_.span<std::int32_t>()[index * used] : nullptr, Count(layers_.size() * used)},
       index);
-  mixture_->Start(index, tokens, scores, arena_.residual.As<float>());
 }
 
 }  // namespace engine::spread

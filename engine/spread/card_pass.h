@@ -30,11 +30,15 @@ class CardPass : public Pass {
     const float *attention_norm = nullptr, *query_norm = nullptr, *key_norm = nullptr, *ffn_norm = nullptr;
     cuda::Weights query, key, value, attention_output, router, gate, up, down;
     cuda::Buffer keys, values;
+    cuda::Replay one_token, one_forced_token;  // Recorded when they are first needed.
   };
 
   // The activations of one batch.
   struct Arena {
     cuda::Buffer residual, attention_input, ffn_input, queries, attended, gate, inner, scores, logits;
+
+    // The first token's position borrows a word of the logits, which are written only after the last layer.
+    std::uint32_t* position() const { return logits.As<std::uint32_t>(); }
   };
 
   void AllocateDense();
@@ -42,9 +46,10 @@ class CardPass : public Pass {
   void Load(std::size_t threads);
 
   void Forward(const Batch& batch);
-  void Attend(std::size_t index, std::uint32_t first, std::uint32_t tokens);
+  void RunLayer(std::size_t index, std::uint32_t tokens, bool forced);
+  void Attend(std::size_t index, std::uint32_t tokens);
   void FeedForward(std::size_t index, std::uint32_t tokens);
-  void MixExperts(std::size_t index, std::uint32_t tokens, bool forced);
+  void Route(std::size_t index, std::uint32_t tokens, bool forced);
   void Normalise(std::size_t layer, const float* x, const float* gains, const cuda::Buffer& out, std::uint32_t tokens);
 
   const arch::Model& model_;

@@ -21,7 +21,7 @@ Leg::Leg(cuda::Card& card, const Experts& experts, const Share& share, std::size
   common.Add(quantized_x_, Product({batch, quantized_row}));  // First, for its alignment.
   common.Add(x_, Product({batch, hidden, sizeof(float)}));
   common.Add(chosen_, Product({slots, sizeof(std::int32_t)}));
-  common.Add(inner_, Product({slots, width, sizeof(float)}));
+  common.Add(inner_, Product({slots, RoundUp(width, 4), sizeof(float)}));  // So that it is aligned too.
   common.Add(rows_, Product({slots, hidden, sizeof(float)}));
   Within("scratch", [&] { common.Allocate(card); });
 
@@ -50,20 +50,6 @@ void Leg::Load(cuda::Ring& ring) const {
   for (const Layer& layer : layers_) layer.pack.Upload(ring);
 }
 
-// Into the form that `weights` need.
-cuda::Int8Rows Leg::Quantize(std::size_t layer, const cuda::Weights& weights, const cuda::Buffer& source,
-                             const cuda::Buffer& target, std::uint32_t rows, const cuda::Slots& slots) {
-  const Form form = FormOf(weights.type);
-  const std::uint32_t block = form == Form::kQ8Act ? Q8ActBlock::kValues : Q8Block32::kValues;
-  const auto padded = static_cast<std::uint32_t>(RoundUp(weights.columns, block));
-  const std::size_t values = std::size_t{rows} * padded;
-  auto* quants = static_cast<std::int8_t*>(target.At(0, rows * FormBytes(form, weights.columns)));
-  auto* sums = reinterpret_cast<std::int16_t*>(quants + values);
-  const cuda::Int8Rows out{quants, sums, reinterpret_cast<float*>(sums + values / 16), block, padded};
-  card_.Start(cuda::QuantizeJob{source.As<float>(), rows, weights.columns, out, slots}, layer);
-  return out;
-}
-
 void Leg::Start(std::size_t index, std::size_t tokens) {
   if (tokens == 0 || tokens > batch_)
     Refuse(Fault::kOutOfRange, "{} tokens for a leg whose batch is {}", tokens, batch_);
@@ -71,7 +57,8 @@ void Leg::Start(std::size_t index, std::size_t tokens) {
   if (layer.slots.count == 0) return;
   const auto inputs = static_cast<std::uint32_t>(tokens);
   cuda::ProductsJob job{.weights = layer.gate,
-                        .quantized = Quantize(index, layer.gate, x_, quantized_x_, inputs, {}),
+                        .x = x_.As<float>(),
+                        .quantized = quantized_x_.As<void>(),
                         .out = inner_.As<float>(),
                         .rows = inputs * used_,
                         .slots = layer.slots,
@@ -82,18 +69,20 @@ void Leg::Start(std::size_t index, std::size_t tokens) {
   } else {
     card_.Start(job, index);
     job.weights = layer.up;
-    job.quantized = Quantize(index, layer.up, x_, quantized_x_, inputs, {});
     job.then = Then::kSwiGluOfGate;
     job.gate = job.out;
   }
   card_.Start(job, index);
 
-  const cuda::Buffer& target = quantized_inner_[static_cast<std::size_t>(FormOf(layer.down.type))];
+  const Form form = FormOf(layer.down.type);
+  const cuda::Buffer& target = quantized_inner_[static_cast<std::size_t>(form)];
   card_.Start(cuda::ProductsJob{.weights = layer.down,
-                                .quantized = Quantize(index, layer.down, inner_, target, job.rows, layer.slots),
+                                .x = inner_.As<float>(),
+                                .quantized = target.At(0, job.rows * FormBytes(form, layer.down.columns)),
                                 .out = rows_.As<float>(),
                                 .rows = job.rows,
-                                .slots = layer.slots},
+                                .slots = layer.slots,
+                                .chosen_earlier = true},
               index);
 }
 

@@ -32,9 +32,6 @@ class Leg {
     Pack pack;
   };
 
-  cuda::Int8Rows Quantize(std::size_t layer, const cuda::Weights& weights, const cuda::Buffer& source,
-                          const cuda::Buffer& target, std::uint32_t rows, const cuda::Slots& slots);
-
   cuda::Card& card_;
   std::size_t batch_;
   std::uint32_t used_;

@@ -22,23 +22,36 @@ void Mixture::Load(std::span<const std::unique_ptr<cuda::Ring>> rings) {
   for (std::size_t i = 0; i < tiers_.size(); ++i) tiers_[i].Load(*rings[i + 1]);
 }
 
-void Mixture::Start(std::size_t layer, std::size_t tokens, const float* scores, float* residual) {
-  const std::size_t slots = tokens * model_.experts_used;
-  rows_[0] += slots;
-  if (stage_->slots(layer).count == model_.experts) {
-    stage_->Start(layer, tokens);
-  } else {
-    const auto x = x_.span<float>().first(tokens * model_.hidden);
-    const auto chosen = chosen_.span<std::int32_t>().first(slots);
-    card_.StartCopy(x.data(), stage_->x().As<void>(), x.size_bytes());
-    card_.StartCopy(chosen.data(), stage_->chosen().As<void>(), chosen.size_bytes());
-    card_.Finish();  // So the last layer has read its rows too.
-    rows_[0] -= RunOthers({layer, x, chosen, other_rows_.span<float>().first(slots * model_.hidden)});
+void Mixture::Start(const Tokens& tokens) {
+  if (AllOnStage(tokens.layer)) {
+    stage_->Start(tokens.layer, tokens.count);
+    StartMix(tokens);
+    return;
   }
-  card_.Start(cuda::MixJob{scores, stage_->slots(layer), stage_->rows().As<float>(), other_rows_.span<float>().data(),
-                           residual, static_cast<std::uint32_t>(tokens),
+  const Work work = OnHost(tokens);
+  card_.StartCopy(x_.memory.get(), stage_->x().As<void>(), work.x.size_bytes());
+  card_.StartCopy(chosen_.memory.get(), stage_->chosen().As<void>(), work.chosen.size_bytes());
+}
+
+void Mixture::Continue(const Tokens& tokens) {
+  rows_[0] += tokens.count * model_.experts_used;
+  if (AllOnStage(tokens.layer)) return;
+  card_.Finish();  // So the last layer has read its rows too.
+  rows_[0] -= RunOthers(OnHost(tokens));
+  StartMix(tokens);
+}
+
+Work Mixture::OnHost(const Tokens& tokens) const {
+  const std::size_t slots = tokens.count * model_.experts_used;
+  return {tokens.layer, x_.span<float>().first(tokens.count * model_.hidden), chosen_.span<std::int32_t>().first(slots),
+          other_rows_.span<float>().first(slots * model_.hidden)};
+}
+
+void Mixture::StartMix(const Tokens& tokens) {
+  card_.Start(cuda::MixJob{tokens.scores, stage_->slots(tokens.layer), stage_->rows().As<float>(),
+                           other_rows_.span<float>().data(), tokens.residual, static_cast<std::uint32_t>(tokens.count),
                            static_cast<std::uint32_t>(model_.experts_used), static_cast<std::uint32_t>(model_.hidden)},
-              layer);
+              tokens.layer);
 }
 
 // The stage's leg works meanwhile. Returns the rows that the others have filled.

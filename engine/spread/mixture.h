@@ -26,8 +26,19 @@ class Mixture {
   // The layer's input and its slots' experts go into this leg's buffers.
   const Leg& stage() const { return *stage_; }
 
-  // Starts adding the experts' rows, weighted by `scores`, to `residual`. Both are on the stage.
-  void Start(std::size_t layer, std::size_t tokens, const float* scores, float* residual);
+  // A layer's tokens, whose experts' rows are weighted by `scores` and added to `residual`. Both are on the stage.
+  struct Tokens {
+    std::size_t layer = 0, count = 0;
+    const float* scores = nullptr;
+    float* residual = nullptr;
+  };
+
+  // Starts what the stage can do without the host, which is all of it if it holds the whole layer. A card may record
+  // this.
+  void Start(const Tokens& tokens);
+
+  // Has the other devices do their parts, and starts the rest. Call it each time that the first part has been started.
+  void Continue(const Tokens& tokens);
 
   std::uint64_t host_bytes() const { return host_->bytes(); }
 
@@ -35,6 +46,9 @@ class Mixture {
   const std::vector<std::uint64_t>& rows() const { return rows_; }
 
  private:
+  bool AllOnStage(std::size_t layer) const { return stage_->slots(layer).count == model_.experts; }
+  Work OnHost(const Tokens& tokens) const;
+  void StartMix(const Tokens& tokens);
   std::size_t RunOthers(const Work& work);
 
   const arch::Model& model_;

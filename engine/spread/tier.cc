@@ -2,7 +2,6 @@
 #include "engine/spread/tier.h"
 
 #include <algorithm>
-#include <bit>
 #include <cstring>
 
 namespace engine::spread {
@@ -16,9 +15,10 @@ constexpr std::chrono::microseconds kNap{500};
 
 template <class T>
 void AppendWords(Words& words, std::span<T> values) {
+  static_assert(sizeof(T) == sizeof(Words::value_type));
   const std::size_t before = words.size();
   words.resize(before + values.size());
-  std::ranges::transform(values, &words[before], [](T value) { return std::bit_cast<std::uint32_t>(value); });
+  std::memcpy(&words[before], values.data(), values.size_bytes());
 }
 
 }  // namespace
@@ -45,22 +45,21 @@ Work Tier::Chunk(const Work& work, std::size_t first) const {
           work.rows.subspan(first * used_ * hidden_, count * used_ * hidden_)};
 }
 
-std::vector<std::size_t> Tier::OwnSlots(const Work& work) const {
-  std::vector<std::size_t> slots;
+void Tier::FindOwnSlots(const Work& work, std::vector<std::size_t>& slots) const {
+  const plan::ExpertRange held = share_.at(work.layer);
+  slots.clear();
   for (std::size_t slot = 0; slot < work.chosen.size(); ++slot) {
-    if (share_.at(work.layer).Has(work.chosen[slot])) slots.push_back(slot);
+    if (held.Has(work.chosen[slot])) slots.push_back(slot);
   }
-  return slots;
 }
 
 void Tier::Send(const Work& chunk) {
-  if (OwnSlots(chunk).empty()) return;
-  Words request;
-  request.reserve(to_tier_->capacity());
-  request.push_back(static_cast<std::uint32_t>(chunk.layer));
-  AppendWords(request, chunk.chosen);
-  AppendWords(request, chunk.x);
-  stage_end_.Send(request);
+  FindOwnSlots(chunk, sent_.own_slots);
+  if (sent_.own_slots.empty()) return;
+  sent_.request.assign(1, static_cast<std::uint32_t>(chunk.layer));
+  AppendWords(sent_.request, chunk.chosen);
+  AppendWords(sent_.request, chunk.x);
+  stage_end_.Send(sent_.request);
 }
 
 void Tier::Receive(std::span<std::uint32_t> reply) {
@@ -79,12 +78,12 @@ std::size_t Tier::Finish(const Work& work) {
   for (std::size_t first = 0; first < work.x.size() / hidden_; first += chunk_tokens_) {
     const Work chunk = Chunk(work, first);
     if (first != 0) Send(chunk);
-    const std::vector<std::size_t> slots = OwnSlots(chunk);
+    const std::vector<std::size_t>& slots = sent_.own_slots;
     if (slots.empty()) continue;
-    Words reply(slots.size() * hidden_);
-    Receive(reply);
+    sent_.reply.resize(slots.size() * hidden_);
+    Receive(sent_.reply);
     for (std::size_t i = 0; i < slots.size(); ++i)
-      std::memcpy(&chunk.rows[slots[i] * hidden_], &reply[i * hidden_], hidden_ * sizeof(float));
+      std::memcpy(&chunk.rows[slots[i] * hidden_], &sent_.reply[i * hidden_], hidden_ * sizeof(float));
     filled += slots.size();
   }
   return filled;
@@ -93,11 +92,12 @@ std::size_t Tier::Finish(const Work& work) {
 void Tier::Serve(const std::stop_token& stop) {
   using Clock = std::chrono::steady_clock;
   LinkEnd end(LinkEnd::Side::kTier, *to_stage_, *to_tier_, 0);
-  Words request;
+  Exchange exchange;
   try {
     for (Clock::time_point busy; !stop.stop_requested(); std::this_thread::yield()) {
-      if (end.TryReceiveAny(request)) {
-        end.Send(Answer(request));
+      if (end.TryReceiveAny(exchange.request)) {
+        Answer(exchange);
+        end.Send(exchange.reply);
         busy = Clock::now();
       } else if (Clock::now() - busy > kWatchful) {
         std::this_thread::sleep_for(kNap);
@@ -110,7 +110,8 @@ void Tier::Serve(const std::stop_token& stop) {
   }
 }
 
-Words Tier::Answer(std::span<const std::uint32_t> request) {
+void Tier::Answer(Exchange& exchange) {
+  const std::span<const std::uint32_t> request = exchange.request;
   const std::size_t tokens = request.size() / (used_ + hidden_), slots = tokens * used_;
   if (tokens == 0 || tokens > chunk_tokens_ || request.size() != 1 + slots + tokens * hidden_ ||
       request[0] >= share_.size())
@@ -122,10 +123,10 @@ Words Tier::Answer(std::span<const std::uint32_t> request) {
   leg_.Start(request[0], tokens);
   card_.StartCopy(rows_.memory.get(), leg_.rows().As<void>(), slots * hidden_ * sizeof(float));
   card_.Finish();
-  Words reply;
-  for (const std::size_t slot : OwnSlots({request[0], {}, pinned.first(slots)}))
-    AppendWords(reply, rows_.span<float>().subspan(slot * hidden_, hidden_));
-  return reply;
+  FindOwnSlots({request[0], {}, pinned.first(slots)}, exchange.own_slots);
+  exchange.reply.clear();
+  for (const std::size_t slot : exchange.own_slots)
+    AppendWords(exchange.reply, rows_.span<float>().subspan(slot * hidden_, hidden_));
 }
 
 }  // namespace engine::spread

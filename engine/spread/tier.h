@@ -33,14 +33,20 @@ class Tier {
   std::size_t Finish(const Work& work);
 
  private:
+  // What one end knows of the exchange that is under way. It is kept for the next, so that a token allocates nothing.
+  struct Exchange {
+    std::vector<std::size_t> own_slots;
+    std::vector<std::uint32_t> request, reply;
+  };
+
   Work Chunk(const Work& work, std::size_t first_token) const;
-  std::vector<std::size_t> OwnSlots(const Work& work) const;
+  void FindOwnSlots(const Work& work, std::vector<std::size_t>& slots) const;
   void Send(const Work& chunk);
   void Receive(std::span<std::uint32_t> reply);
 
   // These two run on the tier's thread.
   void Serve(const std::stop_token& stop);
-  std::vector<std::uint32_t> Answer(std::span<const std::uint32_t> request);
+  void Answer(Exchange& exchange);
 
   cuda::Card& card_;
   const Share share_;
@@ -50,6 +56,7 @@ class Tier {
   cuda::HostBytes request_, rows_;
   std::unique_ptr<Wire> to_tier_, to_stage_;
   LinkEnd stage_end_;
+  Exchange sent_;
   std::exception_ptr failure_;
   std::atomic<bool> failed_ = false;  // Set after `failure_`.
   std::jthread thread_;               // Last, so that it stops first.

@@ -68,10 +68,10 @@ double StepSeconds(CardPass& pass) {
 
 // Each of these returns how it missed its target, if it did.
 
-std::string LegBesideRead(benchmark::State& state) {
-  const auto leg = RecordOf<records::LegRate>("assay-probe-leg", {"--arm", "deepseek-v3"});
+std::string LegBesideRead(benchmark::State& state, const char* geometry, int percent) {
+  const auto leg = RecordOf<records::LegRate>("assay-probe-leg", {"--arm", geometry});
   state.counters = {{"gb_per_s", leg.gb_per_s}, {"read_share", leg.read_share}};
-  return leg.read_share >= 0.6 ? "" : "under 60% of a plain read";
+  return 100 * leg.read_share >= percent ? "" : fmt::format("under {}% of a plain read", percent);
 }
 
 std::string FourTiers(benchmark::State& state) {
@@ -109,7 +109,8 @@ std::string FourTiers(benchmark::State& state) {
   const double hashed = state.counters["guard_hashed_s"] = Seconds(guard),
                skipped = state.counters["guard_skipped_s"] = Seconds(guard);
   pass.reset();
-  if (cards[0]->FreeBytes() < free) return "the driver did not get the memory back";
+  if (const std::uint64_t now = cards[0]->FreeBytes(); now < free)
+    return fmt::format("the driver did not get {} bytes back", free - now);
   return !outcome.comparison && hashed >= 20 * skipped ? "" : "a receipt is not 20 times faster than the guard";
 }
 
@@ -128,7 +129,7 @@ std::string PredictedStep(benchmark::State& state, const fixtures::Shares& share
   const double measured = StepSeconds(pass), ratio = static_cast<double>(predicted.step_ns) / 1e9 / measured;
   state.counters = {{"measured_ms", 1e3 * measured}, {"predicted_ms", 1e3 * measured * ratio}, {"ratio", ratio}};
   state.SetLabel(records::Write(kRates));
-  return std::abs(ratio - 1) <= 0.25 ? "" : "the prediction is off by more than 25%";
+  return std::abs(ratio - 1) <= 0.15 ? "" : "the prediction is off by more than 15%";
 }
 
 void Target(benchmark::State& state, const std::function<std::string(benchmark::State&)>& measure) {
@@ -149,7 +150,13 @@ auto Under(const fixtures::Shares& shares) {
   return [shares](benchmark::State& state) { return PredictedStep(state, shares); };
 }
 
-BENCHMARK_CAPTURE(Target, LegBesideRead, LegBesideRead)->Iterations(1);
+auto Leg(const char* geometry, int percent) {
+  return [=](benchmark::State& state) { return LegBesideRead(state, geometry, percent); };
+}
+
+BENCHMARK_CAPTURE(Target, LegOfDeepSeek, Leg("deepseek-v3", 85))->Iterations(1);
+BENCHMARK_CAPTURE(Target, LegOfGptOss, Leg("gpt-oss-120b", 60))->Iterations(1);
+BENCHMARK_CAPTURE(Target, LegOfQwen3, Leg("qwen3-30b-a3b", 50))->Iterations(1);
 BENCHMARK_CAPTURE(Target, StepOnCard, Under({"", 1}))->Iterations(1);
 BENCHMARK_CAPTURE(Target, StepHalfOnHost, Under({"", 0.5, {}, 1}))->Iterations(1);
 BENCHMARK_CAPTURE(Target, StepQuarterOnNvme, Under({"", 0.75}))->Iterations(1);

@@ -9,9 +9,9 @@ constexpr unsigned kAtOnce = 4;  // Positions whose loads a warp has in flight.
 
 // A warp for each head of each token: the queries', then the keys'.
 __global__ void Rope(const __grid_constant__ RopeJob job, const FaultWord fault) {
-  AwaitPredecessor();
   const Heads& of = job.of;
-  const std::size_t token = blockIdx.y, position = of.first + token;
+  const std::size_t token = blockIdx.y, position = *of.first + token;
+  AwaitPredecessor();
   const bool query = blockIdx.x < of.heads;
   float* head = query ? of.queries + (token * of.heads + blockIdx.x) * of.length
                       : of.keys + (position * of.kv_heads + blockIdx.x - of.heads) * of.length;
@@ -39,9 +39,9 @@ __global__ void Rope(const __grid_constant__ RopeJob job, const FaultWord fault)
 template <unsigned kInLane>
 __global__ void __launch_bounds__(kWarps* kLanes) Attend(const AttendJob job, const FaultWord fault) {
   __shared__ float tops[kWarps], totals[kWarps], mixes[kWarps][kInLane * kLanes];
-  AwaitPredecessor();
   const Heads& of = job.of;
-  const unsigned warp = threadIdx.x / kLanes, positions = of.first + blockIdx.y + 1;
+  const unsigned warp = WarpInBlock(), positions = *of.first + blockIdx.y + 1;
+  AwaitPredecessor();
   const std::size_t start = (std::size_t{blockIdx.y} * of.heads + blockIdx.x) * of.length;
   const unsigned kv_head = blockIdx.x / (of.heads / of.kv_heads);
   const auto load = [&](const float* head, float(&to)[kInLane]) {

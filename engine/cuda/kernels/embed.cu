@@ -9,6 +9,7 @@ constexpr unsigned kThreads = 128;
 template <class Layout>
 __global__ void Embed(const EmbedJob job, const FaultWord fault) {
   AwaitPredecessor();
+  if (blockIdx.x == 0 && threadIdx.x == 0) *job.first_position_out = job.first_position;
   const auto id = static_cast<std::uint32_t>(job.ids[blockIdx.x]);
   if (id >= job.table.rows) return Raise(fault, Trouble::kBadIndex);
   const unsigned columns = job.table.columns;
@@ -17,13 +18,13 @@ __global__ void Embed(const EmbedJob job, const FaultWord fault) {
     const Layout weights(job.table.data + id * job.table.row_bytes, piece, columns);
 #pragma unroll
     for (unsigned i = 0; i < Layout::kValues; ++i) {
-      if constexpr (std::is_base_of_v<Eight, Layout>) {
+      if constexpr (kPlain<Layout>) {
         if (piece * Eight::kValues + i < columns) out[piece * Eight::kValues + i] = weights.values[i];
       } else {
         const int run = i / 16;
-        out[Layout::Place(piece, run) + i % 16] =
+        out[Layout::Column(piece, i)] =
             weights.scale * static_cast<float>(weights.factors[run]) * weights.Quant(run, i % 16) -
-            weights.offset * static_cast<float>(weights.minimums[run]);
+            weights.offset * weights.Minimum(run);
       }
     }
   }

@@ -21,12 +21,12 @@ struct Queue {
   FaultWord fault;
   bool overlap = false;  // Whether a kernel may start while the one before it runs.
   int multiprocessors = 0;
+  int shared_bytes = 0;  // Of one multiprocessor.
 };
 
 // Whether the code that the current card will run was built to wait for its predecessor by itself.
 cudaError_t MayOverlap(bool& overlap);
 
-cudaError_t Launch(const Queue& queue, const QuantizeJob& job);
 cudaError_t Launch(const Queue& queue, const ProductsJob& job);
 cudaError_t Launch(const Queue& queue, const EmbedJob& job);
 cudaError_t Launch(const Queue& queue, const NormJob& job);

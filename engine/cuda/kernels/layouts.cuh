@@ -15,7 +15,7 @@ struct Words {
 };
 
 __device__ inline Words LoadAligned(const char* at) {
-  const uint4 words = __ldg(reinterpret_cast<const uint4*>(at));
+  const uint4 words = *reinterpret_cast<const uint4*>(at);
   return {{words.x, words.y, words.z, words.w}};
 }
 
@@ -23,19 +23,21 @@ __device__ inline Words LoadAligned(const char* at) {
 class Unaligned {
  public:
   // Unless more of the row has `followed` each run, no word is touched that holds none of its bytes.
-  __device__ explicit Unaligned(const char* at, bool followed = false)
-      : skew_(static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(at)) % 4),
-        start_(reinterpret_cast<const char*>(reinterpret_cast<std::uintptr_t>(at) / 4 * 4)),
+  __device__ explicit Unaligned(const char* at, bool followed = false) : Unaligned(at, at, followed) {}
+
+  // `alike` lies a multiple of 4 bytes from `at`. If it is the same in every round of a loop, so is the skew.
+  __device__ Unaligned(const char* at, const char* alike, bool followed)
+      : skew_(static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(alike)) % 4),
+        start_(at - skew_),
         more_(followed || skew_ != 0) {}
 
-  // Each byte is shifted down by `shift` bits, under 8, and gains bits of the next at its top.
+  // Each byte is shifted down by `shift` bits, up to 8, and gains bits of the next at its top.
   __device__ Words Load(unsigned offset, unsigned shift = 0) const {
     const auto* from = reinterpret_cast<const std::uint32_t*>(start_ + offset);
-    const std::uint32_t all[5] = {__ldg(from), __ldg(from + 1), __ldg(from + 2), __ldg(from + 3),
-                                  more_ ? __ldg(from + 4) : 0};
+    const std::uint32_t all[5] = {from[0], from[1], from[2], from[3], more_ ? from[4] : 0};
     Words words;
 #pragma unroll
-    for (int i = 0; i < 4; ++i) words.at[i] = __funnelshift_r(all[i], all[i + 1], 8 * skew_ + shift);
+    for (int i = 0; i < 4; ++i) words.at[i] = __funnelshift_rc(all[i], all[i + 1], 8 * skew_ + shift);
     return words;
   }
 
@@ -47,7 +49,7 @@ class Unaligned {
 
 template <class T>
 __device__ T LoadOne(const char* at) {
-  return __ldg(reinterpret_cast<const T*>(at));
+  return *reinterpret_cast<const T*>(at);
 }
 
 __device__ inline float HalfOf(std::uint32_t bits) {
@@ -55,13 +57,13 @@ __device__ inline float HalfOf(std::uint32_t bits) {
 }
 __device__ inline float HalfAt(const char* at) { return HalfOf(LoadOne<std::uint16_t>(at)); }
 
-// 32 quantized weights in two runs of 16: value = scale * factors[run] * quant - offset * minimums[run].
-// A layout is built from a row and a piece's number; its `Place(piece, run)` is the run's first column.
+// 32 quantized weights in two runs of 16: value = scale * factors[run] * quant - offset * Minimum(run).
+// A layout is built from a row and a piece's number; its `Column(piece, value)` is where each of the 32 belongs.
 struct Piece {
   static constexpr unsigned kValues = 32;
   std::uint32_t quants[2][4];  // Signed bytes.
   int factors[2] = {1, 1};
-  int minimums[2] = {0, 0};
+  std::uint32_t minimums = 0;  // In the two low bytes, signed.
   float scale = 0;
   float offset = 0;
 
@@ -76,12 +78,14 @@ struct Piece {
   __device__ float Quant(int run, int index) const {
     return static_cast<std::int8_t>(quants[run][index / 4] >> index % 4 * 8);
   }
+
+  __device__ float Minimum(int run) const { return static_cast<std::int8_t>(minimums >> 8 * run); }
 };
 
 // A piece is a whole block.
 struct Narrow : Piece {
   static constexpr unsigned kFormBlock = 32;
-  __device__ static unsigned Place(unsigned piece, unsigned run) { return piece * 32 + run * 16; }
+  __device__ static constexpr unsigned Column(unsigned piece, unsigned value) { return piece * 32 + value; }
 
   __device__ void AddFifthBits(const char* at) {
     const std::uint32_t bits = LoadOne<std::uint16_t>(at) | std::uint32_t{LoadOne<std::uint16_t>(at + 2)} << 16;
@@ -89,9 +93,9 @@ struct Narrow : Piece {
     for (int i = 0; i < 8; ++i) quants[i / 4][i % 4] |= ((bits >> 4 * i & 15) * 0x00204081 & 0x01010101) << 4;
   }
 
-  __device__ void Centre(int middle) {
+  __device__ void Centre(std::uint32_t middle) {
     offset = scale;
-    minimums[0] = minimums[1] = middle;
+    minimums = middle * 0x0101;
   }
 };
 
@@ -121,7 +125,7 @@ struct Q5_1 : Narrow {
     AddFifthBits(at + 4);
     scale = HalfAt(at);
     offset = HalfAt(at + 2);
-    minimums[0] = minimums[1] = -1;
+    minimums = 0xFFFF;  // -1 for both runs.
   }
 };
 
@@ -138,26 +142,57 @@ struct Q8_0 : Narrow {
   }
 };
 
-// Four of a block's sixteen levels, a byte each.
+// The sizes of four of a block's sixteen levels, a byte each.
 template <class Block, int kFirst>
-inline constexpr std::uint32_t kLevelWord = std::bit_cast<std::uint32_t>(std::array{
-    Block::kLevels[kFirst], Block::kLevels[kFirst + 1], Block::kLevels[kFirst + 2], Block::kLevels[kFirst + 3]});
+inline constexpr std::uint32_t kFourSizes = [] {
+  std::uint32_t sizes = 0;
+  for (int i = 0; i < 4; ++i) {
+    const int level = Block::kLevels[kFirst + i];
+    sizes |= static_cast<std::uint32_t>(level < 0 ? -level : level) << 8 * i;
+  }
+  return sizes;
+}();
+
+// A block whose nibbles are codes for sixteen levels: eight of one sign, and then eight of the other. A level is
+// `quants` less `minus`, one of which is 0. The values keep the order of the nibbles, so neither needs to be merged or
+// sorted.
+struct Coded : Piece {
+  static constexpr unsigned kFormBlock = 32;
+  __device__ static constexpr unsigned Column(unsigned piece, unsigned value) {
+    return piece * 32 + value / 2 + value % 2 * 16;
+  }
+
+  std::uint32_t minus[2][4];
+
+  __device__ float Quant(int run, int index) const {
+    constexpr std::uint32_t kTopBits = 0x80808080;  // So that no byte borrows from the next.
+    const std::uint32_t levels = (quants[run][index / 4] + kTopBits - minus[run][index / 4]) ^ kTopBits;
+    return static_cast<std::int8_t>(levels >> index % 4 * 8);
+  }
+};
 
 template <class Block>
-struct Tabled : Narrow {
-  // The levels of the four low nibbles. A permutation picks among eight bytes, so the top bit picks between two.
-  __device__ static std::uint32_t Levels(std::uint32_t codes) {
-    const std::uint32_t low = __byte_perm(kLevelWord<Block, 0>, kLevelWord<Block, 4>, codes & 0x7777);
-    const std::uint32_t high = __byte_perm(kLevelWord<Block, 8>, kLevelWord<Block, 12>, codes & 0x7777);
-    return __byte_perm(low, high, 0x3210 | (codes & 0x8888) >> 1);
+struct Tabled : Coded {
+  // For each of the four low nibbles, the size of level kFirst + nibble, or 0 if the nibble is over 7. There `prmt`
+  // repeats the top bit of a size, which is clear. __byte_perm would ignore that bit of the nibble.
+  template <int kFirst>
+  __device__ static std::uint32_t Sizes(std::uint32_t codes) {
+    // threadIdx.z is 0. It keeps the table in a register, where ptxas would load a constant again for every use.
+    const std::uint32_t low = kFourSizes<Block, kFirst> | threadIdx.z, high = kFourSizes<Block, kFirst + 4>;
+    std::uint32_t sizes = 0;
+    asm("prmt.b32 %0, %1, %2, %3;" : "=r"(sizes) : "r"(low), "r"(high), "r"(codes));
+    return sizes;
   }
 
   __device__ explicit Tabled(const Words& bytes) {
+    constexpr bool kPositiveFirst = Block::kLevels[1] > 0;
 #pragma unroll
-    for (int i = 0; i < 4; ++i) {
-      const std::uint32_t first = Levels(bytes.at[i]), second = Levels(bytes.at[i] >> 16);
-      quants[0][i] = __byte_perm(first, second, 0x6420);
-      quants[1][i] = __byte_perm(first, second, 0x7531);
+    for (int i = 0; i < 8; ++i) {
+      const std::uint32_t codes = bytes.at[i / 2], half = i % 2 * 16;
+      std::uint32_t flipped = codes ^ 0x88888888;
+      asm("" : "+r"(flipped));  // Or each half is flipped apart.
+      (kPositiveFirst ? quants : minus)[i / 4][i % 4] = Sizes<0>(codes >> half);
+      (kPositiveFirst ? minus : quants)[i / 4][i % 4] = Sizes<8>(flipped >> half);
     }
   }
 };
@@ -169,9 +204,10 @@ struct IQ4_NL : Tabled<block::IQ4_NL> {
 };
 
 struct MXFP4 : Tabled<block::MXFP4> {
-  __device__ MXFP4(const char* row, unsigned piece, unsigned) : Tabled(Unaligned(row + piece * 17 + 1).Load(0)) {
-    const std::uint32_t exponent = LoadOne<std::uint8_t>(row + piece * 17);
-    scale = __uint_as_float(exponent < 2 ? 0x00200000U << exponent : (exponent - 1) << 23);
+  __device__ MXFP4(const char* row, unsigned piece, unsigned)
+      : Tabled(Unaligned(row + piece * 17, row + piece % 4 * 17, true).Load(0, 8)) {
+    const int exponent = LoadOne<std::uint8_t>(row + piece * 17);
+    scale = __int_as_float(max((exponent - 1) * (1 << 23), (exponent + 1) << 21));  // The second, for two subnormals.
   }
 };
 
@@ -179,7 +215,9 @@ struct MXFP4 : Tabled<block::MXFP4> {
 template <bool kFiveBits>
 struct WithMinimums : Piece {
   static constexpr unsigned kFormBlock = 256;
-  __device__ static unsigned Place(unsigned piece, unsigned run) { return piece / 2 * 64 + run * 32 + piece % 2 * 16; }
+  __device__ static constexpr unsigned Column(unsigned piece, unsigned value) {
+    return piece / 2 * 64 + value / 16 * 32 + piece % 2 * 16 + value % 16;
+  }
 
   __device__ WithMinimums(const char* row, unsigned piece, unsigned) {
     const char* at = row + piece / 8 * (kFiveBits ? 176 : 144);
@@ -198,17 +236,17 @@ struct WithMinimums : Piece {
     const std::uint32_t nibbles = __byte_perm(head.at[3], head.at[3] >> 4, pair % 2 == 0 ? 0x5410 : 0x7632);
     const std::uint32_t four = pair < 2 ? whole & 0x3F3F3F3F : (nibbles & kNibbles) | (whole >> 2 & 0x30303030);
 #pragma unroll
-    for (int run = 0; run < 2; ++run) {
-      factors[run] = static_cast<int>(four >> 8 * run & 255);
-      minimums[run] = static_cast<int>(four >> (16 + 8 * run) & 255);
-    }
+    for (int run = 0; run < 2; ++run) factors[run] = static_cast<int>(four >> 8 * run & 255);
+    minimums = four >> 16;
   }
 };
 
 // A piece is 16 bytes of nibbles: two groups that lie 64 columns apart.
 struct Q6_K : Piece {
   static constexpr unsigned kFormBlock = 256;
-  __device__ static unsigned Place(unsigned piece, unsigned run) { return piece / 4 * 128 + run * 64 + piece % 4 * 16; }
+  __device__ static constexpr unsigned Column(unsigned piece, unsigned value) {
+    return piece / 4 * 128 + value / 16 * 64 + piece % 4 * 16 + value % 16;
+  }
 
   __device__ Q6_K(const char* row, unsigned piece, unsigned) {
     const char* at = row + piece / 8 * 210;
@@ -220,18 +258,19 @@ struct Q6_K : Piece {
       quants[0][i] |= pairs.at[i] << 4 & 0x30303030;
       quants[1][i] |= pairs.at[i] & 0x30303030;
     }
-    scale = offset = HalfAt(at + 208);
+    scale = HalfAt(at + 208);
+    offset = 32 * scale;
 #pragma unroll
-    for (int run = 0; run < 2; ++run) {
-      factors[run] = LoadOne<std::int8_t>(at + Place(piece % 8, 0) / 16 + (192 + 4 * run));
-      minimums[run] = 32 * factors[run];
-    }
+    for (int run = 0; run < 2; ++run)
+      factors[run] = LoadOne<std::int8_t>(at + Column(piece % 8, 0) / 16 + (192 + 4 * run));
+    minimums = __byte_perm(factors[0], factors[1], 0x40);
   }
 };
 
 // Eight floats. Those past the end of the row are 0.
 struct Eight {
   static constexpr unsigned kValues = 8;
+  static constexpr unsigned kFormBlock = 32;
   float values[8];
 };
 
@@ -258,6 +297,21 @@ struct Plain : Eight {
       values[i] = piece * kValues + i < columns ? Value(LoadOne<Bits>(at + i * kBytes)) : 0;
   }
 };
+
+template <class Layout>
+inline constexpr bool kPlain = std::is_base_of_v<Eight, Layout>;
+
+// The floats that meet consecutive values of a quantized piece. `first` meets value 0, 8, 16 or 24, in an aligned row.
+template <class Layout, unsigned kCount>
+__device__ void LoadColumns(const float* first, float (&values)[kCount]) {
+#pragma unroll
+  for (unsigned i = 0; i < kCount; ++i) {
+    const unsigned column = Layout::Column(0, i);
+    const float4 four = reinterpret_cast<const float4*>(first)[column / 4];
+    const float each[] = {four.x, four.y, four.z, four.w};
+    values[i] = each[column % 4];
+  }
+}
 
 // Returns `visit(Of<Layout>())` for the layout of `type`.
 template <class T>
