@@ -13,6 +13,7 @@ shells=(zsh fish)
 # From conda-forge: Ubuntu 22.04's compiler and libraries, or the nearest, with an older glibc.
 portable_toolchain=(gxx_linux-64=11 sysroot_linux-64=2.28 fmt=8.1 nlohmann_json=3.10 cli11=2.3 tomlplusplus=3.3 pugixml=1.11
   pcre2 openssl=3.0 zlib patchelf)
+aarch64_tools=(g++-aarch64-linux-gnu qemu-user)
 cluster_tools=(slurmctld slurmd slurm-client munge iproute2)
 linters=(clang-19 libclang-rt-19-dev clang-format-19 clang-tidy-22 shellcheck python3-venv)
 
