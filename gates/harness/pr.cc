@@ -91,6 +91,15 @@ TEST_F(Pr, ComparesTheKernelsOfAChangeOnce) {
   EXPECT_THAT(Run("assay pr"), Exits(3, "no passing gate launched 1 changed kernel: large"));
 }
 
+TEST_F(Pr, TakesNoOrdinaryPassForAStrictOne) {
+  SetCards(kH100);
+  MergeAndEdit("echo 'sample_cuda sum_not_cleared' >a/test.sh; sed -i 's/^.gate.a.$/&\\ngpus = 1/' assay.toml");
+  EXPECT_THAT(Run("assay pr"), Exits(0, "1 fresh"));
+  EXPECT_THAT(Run("MENDED=1 assay pr --strict"), Exits(0, "`a` ran strictly"));
+  EXPECT_THAT(Run("MENDED=1 assay pr --strict"), Exits(0, "no gate to run"));
+  EXPECT_THAT(Run("assay pr --strict-seed 1000000"), Exits(1, "filled with NaN"));
+}
+
 TEST_F(Pr, RunsWhatIsAffectedOnceAndPostsWhatItShows) {
   const Ran ran = Run("cd a; CLICOLOR_FORCE=1 assay pr");
   EXPECT_THAT(ran, AllOf(Exits(0, "updated pull request #7"), Exits(0, "1 fresh, 1 unaffected")));

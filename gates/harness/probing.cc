@@ -82,6 +82,12 @@ class OwnProbe : public InProject {
   const std::string failed = Result("b", R"(,"verdict":"fail","reason":"wrong bytes")");
 };
 
+TEST_F(OwnProbe, ItGetsAFlagThatOnlyGatesKnow) {
+  Says(Result("a"));
+  Run("THEN='echo \"$@\" >$OUTSIDE/flags' assay probe own --strict");
+  EXPECT_THAT(ReadFile(outside() / "flags"), HasSubstr("--strict"));
+}
+
 TEST_F(OwnProbe, ItIsWitnessedAndADisturbedRunIsNoMeasurementAnywhere) {
   Says(Result("a"));
   const Ran ran = Run(BesideAHog("assay probe own --json --out $OUTSIDE/p"));

@@ -101,6 +101,19 @@ TEST_F(Watch, KernelsAreTheTreesByTheirSourceOrByTheirProgram) {
   EXPECT_EQ(ran.Only<GateResult>().launches, 5);
 }
 
+TEST_F(Watch, TheToolkitsKernelsInTheTreesProgramAreNotTheTrees) {
+  Write("scale.cu", "__global__ void scale(float* x) {}\n");
+  GpuGate("build/own launch=_ZN3cub6detail13static_kernelEv",
+          "build = 'mkdir -p build; cp $(command -v sample_cuda) build/own'");
+  EXPECT_THAT(Said(RunGate()), Is("not_measured", "none of the tree's own kernels"));
+}
+
+TEST_F(Watch, AnInstalledKernelsNamespaceMayBeAMacro) {
+  Write("attend.cu", "namespace FLASH_NAMESPACE { __global__ void attend() {} }\n");
+  GpuGate("sample_cuda launch=_ZN5flash6attendEv");
+  EXPECT_EQ(Said(RunGate()), "pass");
+}
+
 TEST_F(Watch, AGraphsKernelsCountWhenItIsLaunched) {
   GpuGate("sample_cuda capture=idle replay_thrice=busy", "strict = true");
   EXPECT_THAT(Counts(), ElementsAre(Pair("busy", 3)));
@@ -198,6 +211,52 @@ TEST_F(Watch, TheKeyMakesAGateStrictAndAnOrdinaryPassIsNotReusedForAStrictRun) {
   const GateResult result = RunGate();
   EXPECT_TRUE(result.strict);
   EXPECT_THAT(Said(result), Is("fail", fmt::format("--strict-seed {} ", result.strict_seed)));
+}
+
+TEST_F(Watch, APassUnderAnotherSeedIsNotReused) {
+  GpuGate("sample_cuda launch=k");
+  RunGate("--strict-seed 1");
+  EXPECT_TRUE(RunGate("--changed --strict-seed 1").reused);
+  EXPECT_EQ(RunGate("--changed --strict-seed 2").strict_seed, 2);
+}
+
+TEST_F(Watch, TheAdviceAfterAStrictFailureIsAStrictRun) {
+  GpuGate("sample_cuda store_past_end");
+  EXPECT_THAT(Run("assay run --strict"), Exits(1, "next: assay run g --strict\n"));
+  EXPECT_THAT(Run("assay run --strict-seed 4"), Exits(1, "next: assay run g --strict-seed 4\n"));
+}
+
+TEST_F(Watch, CallsThatTakeAWholeAllocationGetItWithItsGuards) {
+  GpuGate("sample_cuda launch=k attach share");
+  EXPECT_EQ(Said(RunGate()), "pass");
+  EXPECT_EQ(Said(RunGate("--strict")), "pass");
+}
+
+TEST_F(Watch, AnOrdinaryRunInsideAStrictGateIsNotCalledStrict) {
+  GpuGate("assay run --gpus 1 --runner plain --pass-line ^ok -- sample_cuda sum_not_cleared >&2; echo ok");
+  EXPECT_EQ(RunGate().not_strict, "");
+  EXPECT_THAT(RunGate("--strict").not_strict, HasSubstr("an ordinary run"));
+}
+
+TEST_F(Watch, AFailureStandsWhenItCannotBeRunAgain) {
+  GpuGate("mkdir $OUTSIDE/once || echo damaged >$ASSAY_CARD_FOLDER/journal-x; sample_cuda sum_not_cleared");
+  EXPECT_THAT(Said(RunGate("--strict")), Is("fail", "could not be run again"));
+}
+
+TEST_F(Watch, TheShellCannotKeepPyTorchsOwnAllocator) {
+  GpuGate("echo $PYTORCH_CUDA_ALLOC_CONF >$OUTSIDE/options; sample_cuda launch=k");
+  RunGate("--strict", "PYTORCH_CUDA_ALLOC_CONF=max_split_size_mb:64,backend:native");
+  EXPECT_EQ(ReadFile(outside() / "options"), "backend:cudaMallocAsync,max_split_size_mb:64\n");
+}
+
+TEST_F(Watch, ATestThatNeedsPyTorchsOwnAllocatorHidesNoOthersFailure) {
+  REQUIRE_PROGRAM("pytest");
+  Write("test_ops.py", R"(import os
+def test_snapshot(): assert "Async" not in os.environ.get("PYTORCH_CUDA_ALLOC_CONF", "")
+def test_sum(): assert os.system("sample_cuda sum_not_cleared") == 0
+)");
+  Gate("gpus = 1\nrunner = 'pytest'\ncommand = 'pytest -p no:cacheprovider'");
+  EXPECT_THAT(Said(RunGate("--strict")), Is("fail", "the others"));
 }
 
 TEST_F(Watch, StrictnessIsNotBlamedForAnOrdinaryFailure) {

@@ -26,6 +26,14 @@ void HideGuards(PointerAttribute attribute, void* value, Address address) {
   }
 }
 
+// For a call that takes only a whole allocation, whose size may be given as 0. Any other range comes back as it is.
+Range WithGuards(Range given) {
+  const Range guarded = GuardedRange(given.start);
+  const bool is_whole =
+      guarded.bytes > 0 && given.start == guarded.start && (given.bytes == 0 || given.bytes == guarded.bytes);
+  return is_whole ? Range{guarded.start - kGuardBytes, guarded.bytes + 2 * kGuardBytes} : given;
+}
+
 }  // namespace
 
 HOOK cuMemAlloc_v2(Address* address, std::size_t bytes) {
@@ -111,14 +119,24 @@ HOOK cuPointerGetAttributes(unsigned count, PointerAttribute* attributes, void**
   });
 }
 
+#define ATTACH(name, meant)                                                      \
+  HOOK name(Stream stream, Address address, std::size_t bytes, unsigned flags) { \
+    const Range whole = WithGuards({address, bytes});                            \
+    return DRIVER(name)(stream, whole.start, whole.bytes, flags);                \
+  }
+FOR_BOTH_DEFAULT_STREAMS(ATTACH, cuStreamAttachMemAsync)
+
 HOOK cuIpcGetMemHandle(IpcHandle* handle, Address address) {
   return Export(handle, address, [&](Address base) { return DRIVER(cuIpcGetMemHandle)(handle, base); });
 }
 
-HOOK cuIpcOpenMemHandle_v2(Address* address, IpcHandle handle, unsigned flags) {
-  return Then(DRIVER(cuIpcOpenMemHandle_v2)(address, handle, flags),
-              [&] { *address = SkipImportedGuard(BytesOf(handle), *address); });
-}
+#define OPEN_HANDLE(name)                                                          \
+  HOOK name(Address* address, IpcHandle handle, unsigned flags) {                  \
+    return Then(DRIVER(name)(address, handle, flags),                              \
+                [&] { *address = SkipImportedGuard(BytesOf(handle), *address); }); \
+  }
+OPEN_HANDLE(cuIpcOpenMemHandle)
+OPEN_HANDLE(cuIpcOpenMemHandle_v2)
 
 HOOK cuIpcCloseMemHandle(Address address) { return DRIVER(cuIpcCloseMemHandle)(ForgetImport(address)); }
 

@@ -111,7 +111,11 @@ void CountLaunch(Kernel& kernel, const std::string& test) {
   kernel.launches.Set(kernel.launches.value() + 1);
 }
 
-void NoteCopy() { [[maybe_unused]] static const JournalNumber kOnce = AddEntry(Entry::kCopied, 0); }
+// The lock comes before that of the static, as it does when a graph's copy is counted.
+void NoteCopy() {
+  const auto lock = LockTables();
+  [[maybe_unused]] static const JournalNumber kOnce = AddEntry(Entry::kCopied, 0);
+}
 
 const KernelLayout& LayoutOf(const KernelHandle& handle) {
   const auto lock = LockTables();

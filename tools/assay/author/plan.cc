@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "tools/assay/tree/inputs.h"
+#include "tools/assay/watch/watch.h"
 
 namespace assay {
 namespace {
@@ -37,6 +38,22 @@ Gates GatesToRun(Host& host, const Verification& found, Gates gates) {
   const auto is_needed = [&](const Gate* gate) {
     const Lack* lack = LackOf(found, gate->name);
     return lack != nullptr && lack->result && (lack->computes.empty() || HasCardAmong(host, *gate, lack->computes));
+  };
+  std::erase_if(gates, std::not_fn(is_needed));
+  return gates;
+}
+
+Gates GatesToRunStrictly(Host& host, const Verification& found, const std::vector<GateResult>& results,
+                         std::optional<int> seed, Gates gates) {
+  const auto is_needed = [&](const Gate* gate) {
+    const auto status = std::ranges::find(found.statuses, gate->name, &EvidenceStatus::gate);
+    const bool passes =
+        status != found.statuses.end() && (status->status == Status::kFresh || status->status == Status::kCarried);
+    const auto is_strict_pass = [&](const GateResult& result) {
+      return result.gate == gate->name && result.verdict == Verdict::kPass && result.strict &&
+             (!seed || result.strict_seed == *seed) && result.digest == host.DigestOf(*gate);
+    };
+    return IsWatched(*gate) && passes && std::ranges::none_of(results, is_strict_pass);
   };
   std::erase_if(gates, std::not_fn(is_needed));
   return gates;

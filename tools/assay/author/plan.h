@@ -11,6 +11,9 @@ namespace assay {
 
 // Each of these chooses among `gates`.
 Gates GatesToRun(Host& host, const Verification& found, Gates gates);
+// For --strict: the watched gates that pass, but have no strict pass among `results`, or none with this seed.
+Gates GatesToRunStrictly(Host& host, const Verification& found, const std::vector<GateResult>& results,
+                         std::optional<int> seed, Gates gates);
 std::vector<Patch> MutantsToTry(const Verification& found, const Gates& gates, std::vector<Patch> patches);
 
 // `proofs` are those at hand, on any content, and `ran` are the gates that have just run.

@@ -53,6 +53,9 @@ class BisectCommand : public Subcommand {
     if (slower_ && hosts_.share_card) {
       throw Refused("--slower measures time, so it never shares its card; leave out --share-card");
     }
+    if (slower_ && hosts_.IsStrict()) {
+      throw Refused("--slower measures time, and a strict run adds delays; leave out --strict and --strict-seed");
+    }
     const double threshold = threshold_ ? *threshold_ / 100 : measure::kDefaultThreshold;
     return {.gate = gate_,
             .test = test_.value_or(""),

@@ -23,8 +23,13 @@ class Runs {
   Runs(const Workspace& workspace, const Context& context, Gates gates, std::optional<int> jobs, Console& console)
       : workspace_(workspace), context_(context), gates_(std::move(gates)), jobs_(jobs), console_(console) {}
 
-  void RunLackingGates(const Assessment& now, bool reuse) {
+  void RunLackingGates(const Assessment& now, bool reuse, const HostFlags& flags) {
     ran_ = GatesToRun(context_.host, now.found.gates, gates_);
+    if (flags.IsStrict()) {
+      std::ranges::copy(
+          GatesToRunStrictly(context_.host, now.found.gates, now.evidence.results, flags.strict_seed, gates_),
+          std::back_inserter(ran_));
+    }
     if (ran_.empty()) {
       console_.Say("no gate to run");
       return;
@@ -184,7 +189,7 @@ class PrCommand : public Subcommand {
     if (before.found.signature_required && !key_) {
       console.Remark("note: only signed results count here, and --sign is not given");
     }
-    Attempt("run every gate", console, [&] { runs.RunLackingGates(before, changed_); });
+    Attempt("run every gate", console, [&] { runs.RunLackingGates(before, changed_, hosts_); });
     StopIfInterrupted();
     const Assessment after = draft.Assess(destination);
     const bool builds_here = hosts_.on.empty() || Has(hosts_.on, "local");

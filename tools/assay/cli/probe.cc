@@ -22,7 +22,7 @@ class ProbeCommand : public Subcommand {
  public:
   void Declare(Options& options) override {
     options.Required("name", "NAME", name_, "Runs assay-probe-NAME, and passes it every flag that is not listed here");
-    hosts_.Declare(options);
+    hosts_.DeclareForProbes(options);
     options.Optional("--out", "FILE", out_, "Write the records to a file too");
     options.Others(arguments_);
   }

@@ -8,10 +8,14 @@
 
 namespace assay {
 
-void HostFlags::Declare(Options& options) {
+void HostFlags::DeclareForProbes(Options& options) {
   options.Repeated("--on", "DEST", on, "A host to run on, as ssh names it, or `local`");
   options.Number("--wait", "SECONDS", wait_s, 0, 1e7, "How long to wait for a card");
   options.Flag("--share-card", share_card, "Run gates beside other programs on a card; probes never do");
+}
+
+void HostFlags::Declare(Options& options) {
+  DeclareForProbes(options);
   options.Flag("--strict", strict, "Run GPU gates strictly, so that defects which luck hides make them fail");
   options.Integer("--strict-seed", "N", strict_seed, 0, INT_MAX,
                   "Run them strictly with this seed, to repeat a failure");
@@ -35,7 +39,10 @@ std::string HostFlags::Text() const {
   for (const std::string& name : on) {
     text += " --on " + ShellQuote(name);
   }
-  return text;
+  if (strict_seed) {
+    return text + fmt::format(" --strict-seed {}", *strict_seed);
+  }
+  return strict ? text + " --strict" : text;
 }
 
 HostedProject::HostedProject(const Workspace& workspace, const HostFlags& flags, const Strings& lanes, Console& console)
@@ -46,7 +53,7 @@ HostedProject::HostedProject(const Workspace& workspace, const HostFlags& flags,
               .remark = console.Remarks(),
               .activity = console.Activity(),
               .share_card = flags.share_card,
-              .strict = flags.strict || flags.strict_seed,
+              .strict = flags.IsStrict(),
               .strict_seed = flags.strict_seed}),
       hosts_(std::make_unique<Hosts>(local_, flags.Destinations(), lanes)),
       context_{workspace.config(),

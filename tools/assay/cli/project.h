@@ -14,10 +14,13 @@ class Hosts;
 // Where gates run, and how they get a card there.
 struct HostFlags {
   void Declare(Options& options);
+  // Without those of strict runs, whose names a probe may have for flags of its own.
+  void DeclareForProbes(Options& options);
   // `on` with each host once. Refuses a name that is none.
   Strings Destinations() const;
-  // The `--on` flags as they would be typed after a command.
+  // The flags that a command needs in order to run the same way again.
   std::string Text() const;
+  bool IsStrict() const { return strict || strict_seed; }
 
   std::optional<double> wait_s;
   bool share_card = false;

@@ -119,7 +119,7 @@ class RunCommand : public Subcommand {
         rules_.Read();  // Not among the initialisers: g++ 12 destroys nested ones twice when a later one throws.
     gate.report = report_.value_or("");
     gate.watch = !unwatched_;
-    gate.strict = hosts_.strict || hosts_.strict_seed;
+    gate.strict = hosts_.IsStrict();
     if (gate.strict && !IsWatched(gate)) {
       throw Refused("a strict run watches a card, so it needs --gpus, and goes without --unwatched");
     }

@@ -68,9 +68,10 @@ KernelUse UseOfMachineCode(const SoughtKernel& sought, const Instances& instance
     return any;
   });
   const std::int64_t altered = instances.CountAlteredOn(launches.runs);
-  if (altered == 0 && !launches.runs.empty()) {
+  const bool are_cards_known = !launches.runs.empty() && launches.gaps.empty();
+  if (altered == 0 && are_cards_known) {
     use.status = LaunchStatus::kOtherArchitecture;
-  } else if (use.gates.empty() && !FindUse(sought, launches).gates.empty()) {
+  } else if (altered > 0 && use.gates.empty() && !FindUse(sought, launches).gates.empty()) {
     use.reason = "only instances that did not change were launched";
   } else if (altered > 1) {
     use.reason = fmt::format("{} of {} changed instances", launched_symbols.size(), altered);

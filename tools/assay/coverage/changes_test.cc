@@ -47,6 +47,10 @@ TEST(ChangedKernels, OnlyTheCodeThatTheCardRunsCounts) {
             "not_measured not_launched");
 }
 
+TEST(ChangedKernels, AGateWithNoResultMayHaveTheCardThatRunsIt) {
+  EXPECT_EQ(StatusOf(Scale({"sm_100"}), {{RunOn("9.0", kFloat)}, {"h has no result"}}), "not_measured unknown");
+}
+
 TEST(ChangedKernels, ANamesakesLaunchDoesNotCount) {
   const AlteredKernel kernel{.kernel = "k", .file = "a.py", .triton = true, .namesakes = {"b.py"}};
   EXPECT_EQ(StatusOf(kernel, {{RunOn("9.0", "k", NameSet{"a.py"})}}), "pass launched");

@@ -12,9 +12,6 @@
 namespace assay {
 namespace {
 
-// Including a header of the toolkit compiles these in, whether or not they are used.
-bool IsOfToolkit(std::string_view name) { return name.starts_with("cub::") || name.starts_with("thrust::"); }
-
 NameSet KernelNames(const MachineCode& code) {
   NameSet names;
   for (const auto& [instance, holders] : code) {

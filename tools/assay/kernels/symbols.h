@@ -16,4 +16,7 @@ std::string Demangle(const std::string& symbol);
 // instances of a template have the same one. It takes a symbol as nvcc or StableSymbol gives it.
 std::string KernelName(const std::string& symbol);
 
+// For a KernelName. Including a header of the toolkit compiles these into a program, though they are not its own.
+inline bool IsOfToolkit(std::string_view name) { return name.starts_with("cub::") || name.starts_with("thrust::"); }
+
 }  // namespace assay

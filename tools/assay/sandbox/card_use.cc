@@ -16,15 +16,18 @@ struct Tally {
 // By name, and then by whether they are the tree's.
 using Tallies = std::map<std::pair<std::string, bool>, Tally>;
 
+bool IsOwn(const CardJournal::Kernel& kernel, const std::string& name, const TreeKernels& tree) {
+  const auto defines_it = [&](const DeclaredKernel& declared) {
+    return declared.triton ? declared.name == kernel.symbol : IsKernelNamed(declared.name, name);
+  };
+  return std::ranges::any_of(tree.declared, defines_it) || (!IsOfToolkit(name) && tree.is_own_program(kernel.home));
+}
+
 Tallies TallyLaunches(const CardJournal& journal, const TreeKernels& tree) {
-  NameSet in_cuda, in_triton;
-  for (const DeclaredKernel& kernel : tree.declared) {
-    (kernel.triton ? in_triton : in_cuda).insert(kernel.name);
-  }
   Tallies tallies;
   for (const auto& [kernel, launches] : journal.launches) {
     const std::string name = KernelName(kernel.symbol);
-    const bool is_own = in_cuda.contains(name) || in_triton.contains(kernel.symbol) || tree.is_own_program(kernel.home);
+    const bool is_own = IsOwn(kernel, name, tree);
     Tally& tally = tallies[{name, is_own}];
     tally.launches += launches.count;
     if (is_own) {

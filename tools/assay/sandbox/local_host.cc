@@ -4,11 +4,13 @@
 
 #include <cstdlib>
 
+#include "tools/assay/base/hash.h"
 #include "tools/assay/base/parallel.h"
 #include "tools/assay/sandbox/placement.h"
 #include "tools/assay/sandbox/readiness.h"
 #include "tools/assay/sandbox/slot.h"
 #include "tools/assay/sandbox/variables.h"
+#include "tools/assay/watch/watch.h"
 
 namespace assay {
 namespace {
@@ -43,7 +45,9 @@ RunKey LocalHost::KeyOf(const Gate& gate) {
   RequireHashableInputs(workspace_.config(), snapshot_, gate);
   key.files = HashOutsideFiles(workspace_, gate);
   key.variables = DecidingVariables(gate, GateEnv(gate, {workspace_.root()}));
-
+  if (key.strict && settings_.strict_seed) {  // A result under another seed says nothing of the one that was asked for.
+    key.variables.push_back(fmt::format("{} {}", Sha256(std::to_string(*settings_.strict_seed)), card::kSeedVariable));
+  }
   return key;
 }
 

@@ -17,7 +17,8 @@ StrictCause RerunForCause(const RunRequest& request, const Watching& watching, c
   Gate gate = *request.gate;
   gate.observe = false;  // These runs read nothing that the first did not.
   RunRequest again{.gate = &gate, .limits = request.limits, .logs = request.logs / "cause"};
-  again.filter.tests = First(Selectors(FindRunner(gate.rules.runner), failure.judgement, TestOutcome::kFailed), 1);
+  const Strings failed_tests = Selectors(FindRunner(gate.rules.runner), failure.judgement, TestOutcome::kFailed);
+  again.filter.tests = First(failed_tests, 1);
   double seconds_left = kSecondsToFindACause;
   const auto run = [&](const std::optional<Strictness>& strict) -> std::optional<StrictTrial> {
     if (seconds_left <= 0 || Interrupted()) {
@@ -25,7 +26,12 @@ StrictCause RerunForCause(const RunRequest& request, const Watching& watching, c
     }
     again.limits.seconds = seconds_left;
     RunResult result;
-    CardJournal journal = execute(again, {watching.libraries, strict}, result);
+    CardJournal journal;
+    try {
+      journal = execute(again, {watching.libraries, strict}, result);
+    } catch (const NotMeasured&) {  // The card may be taken by now. The failure stands all the same.
+      return std::nullopt;
+    }
     seconds_left -= result.seconds();
     if (seconds_left <= 0 || Interrupted()) {
       return std::nullopt;
@@ -33,6 +39,14 @@ StrictCause RerunForCause(const RunRequest& request, const Watching& watching, c
     return StrictTrial{result.judgement.verdict == Verdict::kFail, std::move(journal)};
   };
   StrictCause cause = FindStrictCause(watching.strict.value(), run);
+  if (!cause.is_the_programs && failed_tests.size() > 1) {  // It explains only the first of them.
+    again.filter.tests = failed_tests;
+    const std::optional<StrictTrial> all =
+        run(Strictness{.seed = watching.strict.value().seed, .replaces_allocator = false});
+    if (!all || all->failed) {
+      cause = {fmt::format("for its first failed test, {}; that was not found to explain the others", cause.text)};
+    }
+  }
   fs::remove_all(again.logs);
   return cause;
 }

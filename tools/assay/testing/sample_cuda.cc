@@ -112,6 +112,22 @@ bool LaunchGraph(Word kernel, int times) {
   return FirstIs(sum, static_cast<float>(times));
 }
 
+bool AttachesManagedMemory(Word /*unused*/) {
+  Address address = 0;
+  CU(cuMemAllocManaged)(&address, kBytes, 1);
+  const auto attach = [&](std::size_t bytes) { return CU(cuStreamAttachMemAsync)(NewStream(), address, bytes, 4); };
+  return attach(0) == kSuccess && attach(kBytes) == kSuccess && attach(kBytes / 2) != kSuccess;
+}
+
+bool SharesMemory(Word /*unused*/) {
+  const Address exported = AddressOf(Allocate());
+  IpcHandle handle{};
+  Address imported = 0;
+  CU(cuIpcGetMemHandle)(&handle, exported);
+  CU(cuIpcOpenMemHandle)(&imported, handle, 1);
+  return imported == exported;
+}
+
 // Each of the steps below has a defect that does not show, unless this is set.
 bool IsMended() { return std::getenv("MENDED") != nullptr; }
 
@@ -166,6 +182,8 @@ const std::map<std::string, bool (*)(Word)> kSteps = {
     {"launch_in_vain", [](Word kernel) { return Launch(kernel, kSetOne, {}, nullptr, 0, 0) != kSuccess; }},
     {"capture", [](Word kernel) { return LaunchGraph(kernel, 0); }},
     {"replay_thrice", [](Word kernel) { return LaunchGraph(kernel, 3); }},
+    {"attach", AttachesManagedMemory},
+    {"share", SharesMemory},
     {"test", [](Word name) { return setenv("ASSAY_TEST", name.c_str(), 1) == 0; }},
     {"leave", [](Word) -> bool { _exit(0); }},
     {"fail", [](Word) { return false; }},

@@ -126,6 +126,20 @@ Result cuMemAlloc_v2(Address* address, std::size_t bytes) {
 }
 Result cuMemAllocAsync(Address* address, std::size_t bytes, Stream) { return cuMemAlloc_v2(address, bytes); }
 Result cuMemAllocHost_v2(Address* address, std::size_t bytes) { return cuMemAlloc_v2(address, bytes); }
+Result cuMemAllocManaged(Address* address, std::size_t bytes, unsigned) { return cuMemAlloc_v2(address, bytes); }
+Result cuStreamAttachMemAsync(Stream, Address address, std::size_t bytes, unsigned) {
+  const bool is_whole = machine.allocations.contains(address) && (bytes == 0 || bytes == machine.allocations[address]);
+  return is_whole ? kSuccess : kInvalidValue;
+}
+Result cuIpcGetMemHandle(IpcHandle* handle, Address address) {
+  *handle = {};
+  std::memcpy(handle->bytes, &address, sizeof address);
+  return machine.allocations.contains(address) ? kSuccess : kInvalidValue;
+}
+Result cuIpcOpenMemHandle(Address* address, IpcHandle handle, unsigned) {
+  std::memcpy(address, handle.bytes, sizeof *address);
+  return kSuccess;
+}
 Result cuMemFree_v2(Address address) { return machine.allocations.erase(address) == 1 ? kSuccess : kInvalidValue; }
 Result cuMemFreeAsync(Address address, Stream) { return cuMemFree_v2(address); }
 Result cuMemFreeHost(Address address) { return cuMemFree_v2(address); }

@@ -27,11 +27,15 @@ extern "C" {
 Result cuGetProcAddress_v2(const char* name, void** function, int version, std::uint64_t flags, int* status);
 Result cuGraphInstantiateWithFlags(GraphExec*, Graph, unsigned long long flags);
 Result cuGraphLaunch(GraphExec, Stream);
+Result cuIpcGetMemHandle(IpcHandle*, Address);
+Result cuIpcOpenMemHandle(Address*, IpcHandle, unsigned flags);
 Result cuMemAllocAsync(Address*, std::size_t bytes, Stream);
 Result cuMemAllocHost_v2(Address*, std::size_t bytes);
+Result cuMemAllocManaged(Address*, std::size_t bytes, unsigned flags);
 Result cuMemcpyAsync(Address to, Address from, std::size_t bytes, Stream);
 Result cuMemFreeAsync(Address, Stream);
 Result cuMemFreeHost(Address);
+Result cuStreamAttachMemAsync(Stream, Address, std::size_t bytes, unsigned flags);
 Result cuStreamBeginCapture_v2(Stream, int mode);
 Result cuStreamEndCapture(Stream, Graph*);
 }

@@ -75,8 +75,11 @@ CardJournal ReadCardJournal(const fs::path& folder) {
   return journal;
 }
 
-void PassOnUse(const CardJournal& journal, const fs::path& outer_folder) {
+void PassOnUse(const CardJournal& journal, bool has_lost_strictness, const fs::path& outer_folder) {
   FieldWriter fields;
+  if (has_lost_strictness && journal.used_card()) {
+    fields.Add(Entry::kNotStrict, 0, "an assay inside it made an ordinary run", "", "");
+  }
   if (journal.has_copied) {
     fields.Add(Entry::kCopied, 0, "", "", "");
   }

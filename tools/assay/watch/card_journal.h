@@ -44,6 +44,7 @@ struct CardJournal {
 CardJournal ReadCardJournal(const fs::path& folder);
 
 // For an assay inside a watched gate: tells the outer one of this work, which its own library has not seen.
-void PassOnUse(const CardJournal& journal, const fs::path& outer_folder);
+// `has_lost_strictness` says that the outer run is strict, and this one was not.
+void PassOnUse(const CardJournal& journal, bool has_lost_strictness, const fs::path& outer_folder);
 
 }  // namespace assay

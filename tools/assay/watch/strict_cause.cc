@@ -45,7 +45,7 @@ class CauseFinder {
     }
     const std::optional<StrictTrial> again = is_cut_short_ ? std::nullopt : run_(With(SiteRange()));
     if (!again) {
-      return {"there was no time to find out whether strictness is the cause"};
+      return {"it could not be run again to find out whether strictness is the cause"};
     }
     if (!again->failed) {
       return {"the failed tests passed when they ran again, in an ordinary and in a strict run"};

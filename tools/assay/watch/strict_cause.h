@@ -14,7 +14,7 @@ struct StrictTrial {
 };
 
 // Runs the failed tests again, as an ordinary run if there is no Strictness. Returns nothing when the time for such
-// runs is up, or when one has measured nothing.
+// runs is up, or when one cannot be made.
 using RunStrictTrial = std::function<std::optional<StrictTrial>(const std::optional<Strictness>& strict)>;
 
 struct StrictCause {

@@ -12,23 +12,30 @@ namespace assay {
 namespace {
 
 // With this back end PyTorch asks the driver for each tensor, and can still capture graphs. It reads the newer variable
-// only when the older is not set.
-void ReplaceTorchAllocator(Env& env) {
+// only when the older is not set. Only the gate can choose another: the shell's choice would show in no evidence.
+void ReplaceTorchAllocator(const Gate& gate, Env& env) {
   const bool has_newer = env.contains("PYTORCH_ALLOC_CONF") && !env.contains("PYTORCH_CUDA_ALLOC_CONF");
-  std::string& options = env[has_newer ? "PYTORCH_ALLOC_CONF" : "PYTORCH_CUDA_ALLOC_CONF"];
-  if (!Contains(options, "backend")) {
-    options = "backend:cudaMallocAsync" + (options.empty() ? "" : "," + options);
-    env[card::kTorchVariable] = "1";
+  const char* variable = has_newer ? "PYTORCH_ALLOC_CONF" : "PYTORCH_CUDA_ALLOC_CONF";
+  if (Contains(Lookup(gate.env, variable), "backend")) {
+    return;
   }
+  Strings options = {"backend:cudaMallocAsync"};
+  for (const std::string_view option : Split(env[variable], ',')) {
+    if (!option.empty() && !Contains(option, "backend")) {
+      options.emplace_back(option);
+    }
+  }
+  env[variable] = Join(options, ",");
+  env[card::kTorchVariable] = "1";
 }
 
-void MakeStrict(const Strictness& strict, Env& env) {
+void MakeStrict(const Gate& gate, const Strictness& strict, Env& env) {
   env[card::kSeedVariable] = std::to_string(strict.seed);
   if (strict.sites) {
     env[card::kSitesVariable] = fmt::format("{} {}", strict.sites->first, strict.sites->last);
   }
   if (strict.replaces_allocator) {
-    ReplaceTorchAllocator(env);
+    ReplaceTorchAllocator(gate, env);
   }
 }
 
@@ -49,7 +56,7 @@ void StartWatching(const Gate& gate, const Watching& watching, const fs::path& j
   env[card::kTestVariable] = test_variable;
   env.erase(test_variable);  // It would name a test that started this assay.
   if (watching.strict) {
-    MakeStrict(*watching.strict, env);
+    MakeStrict(gate, *watching.strict, env);
   }
   if (const std::optional<fs::path> driver = FindDriver(env)) {
     std::string& search = env["LD_LIBRARY_PATH"];
@@ -67,7 +74,8 @@ CardJournal FinishWatching(const fs::path& journals, const Env& env) {
     }
   }
   if (const std::string outer = Lookup(CurrentEnv(), card::kFolderVariable); !outer.empty()) {
-    PassOnUse(journal, outer);
+    const bool has_lost_strictness = CurrentEnv().contains(card::kSeedVariable) && !env.contains(card::kSeedVariable);
+    PassOnUse(journal, has_lost_strictness, outer);
   }
   return journal;
 }
