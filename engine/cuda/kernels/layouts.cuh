@@ -304,10 +304,14 @@ inline constexpr bool kPlain = std::is_base_of_v<Eight, Layout>;
 // The floats that meet consecutive values of a quantized piece. `first` meets value 0, 8, 16 or 24, in an aligned row.
 template <class Layout, unsigned kCount>
 __device__ void LoadColumns(const float* first, float (&values)[kCount]) {
+  // Each four are loaded once, or the compiler splits the loads into single floats, which halves the dense kernels'
+  // speed.
+  float4 fours[Layout::Column(0, kCount - 1) / 4 + 1];
 #pragma unroll
   for (unsigned i = 0; i < kCount; ++i) {
     const unsigned column = Layout::Column(0, i);
-    const float4 four = reinterpret_cast<const float4*>(first)[column / 4];
+    if (column % 4 == 0) fours[column / 4] = reinterpret_cast<const float4*>(first)[column / 4];
+    const float4 four = fours[column / 4];
     const float each[] = {four.x, four.y, four.z, four.w};
     values[i] = each[column % 4];
   }
