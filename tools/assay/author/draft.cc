@@ -60,7 +60,7 @@ void AddUnpushed(const Strings& paths, Verdict verdict, VerifyReport& report) {
   report.lines.push_back({"unpushed", "(branch)", why, verdict});
   report.verdict = Worst(report.verdict, verdict);
   report.total += "; uncommitted or unpushed work";
-  report.next.insert(report.next.begin(), "commit and push, since results from here do not verify against that head");
+  report.next.emplace(report.next.begin(), "commit and push, since results from here do not verify against that head");
 }
 
 }  // namespace
