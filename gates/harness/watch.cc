@@ -281,6 +281,13 @@ TEST_F(Watch, StrictnessKillsAMutantThatAnOrdinaryRunMisses) {
   GpuGate("env $(cat settings) sample_cuda store_past_end");
   EXPECT_EQ(Run("assay mutate --json").Only<MutantResult>().outcome, records::Outcome::kSurvived);
   EXPECT_EQ(Run("assay mutate --json --strict").Only<MutantResult>().outcome, records::Outcome::kKilled);
+
+  Write("assay.toml", Read("assay.toml") + "[evidence]\nrequire_mutants = true\n");
+  Commit();
+  Must("assay mutate --strict; assay run; assay evidence --out $OUTSIDE/body");
+  EXPECT_THAT(Said(Verify()), Is("missing", "no result for the mutants dirty"));
+  Must("assay run --strict; assay evidence --out $OUTSIDE/body");
+  EXPECT_THAT(Said(Verify()), Is("fresh"));
 }
 
 TEST_F(Watch, StrictnessStepsAsideForOtherToolsAndSaysSo) {

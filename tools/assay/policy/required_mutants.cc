@@ -18,17 +18,20 @@ RequiredMutants::RequiredMutants(std::vector<Patch> patches, const Evidence& evi
   }
 }
 
-MutantResults RequiredMutants::ResultsOf(const Patch& patch, const Strings& digests) {
+MutantResults RequiredMutants::ResultsOf(const Patch& patch, const GateRuns& runs) {
   MutantResults results = results_[patch.id];
-  std::erase_if(results, [&](const MutantResult* mutant) { return !Has(digests, mutant->digest); });
+  std::erase_if(results, [&](const MutantResult* mutant) {
+    const bool had_help = mutant->strict && !runs.are_strict && !Lived(mutant);
+    return had_help || !Has(runs.digests, mutant->digest);
+  });
   return results;
 }
 
-void RequiredMutants::Weigh(const std::string& gate, const Strings& digests, std::int64_t now_us,
+void RequiredMutants::Weigh(const std::string& gate, const GateRuns& runs, std::int64_t now_us,
                             EvidenceStatus& status) {
   Strings lacking;
   for (const Patch& patch : PatchesOf(gate)) {
-    const MutantResults deciding = DecideMutant(ResultsOf(patch, digests), now_us);
+    const MutantResults deciding = DecideMutant(ResultsOf(patch, runs), now_us);
     if (const auto found = std::ranges::find_if(deciding, Lived); found != deciding.end()) {
       const MutantResult& survivor = **found;
       status.status = Status::kFailed;
@@ -49,10 +52,10 @@ void RequiredMutants::Weigh(const std::string& gate, const Strings& digests, std
       lacking.empty() ? "it has no mutant, and require_mutants is set" : "no result for the mutants " + Some(lacking);
 }
 
-Strings RequiredMutants::NotKilled(const std::string& gate, const Strings& digests, std::int64_t now_us) {
+Strings RequiredMutants::NotKilled(const std::string& gate, const GateRuns& runs, std::int64_t now_us) {
   Strings names;
   for (const Patch& patch : PatchesOf(gate)) {
-    const MutantResults deciding = DecideMutant(ResultsOf(patch, digests), now_us);
+    const MutantResults deciding = DecideMutant(ResultsOf(patch, runs), now_us);
     if (deciding.empty() || std::ranges::any_of(deciding, Lived)) {
       names.push_back(patch.name);
     }

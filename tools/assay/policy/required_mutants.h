@@ -7,6 +7,12 @@
 
 namespace assay {
 
+// The runs of a gate that its mutants must speak for.
+struct GateRuns {
+  Strings digests;          // A mutant's result counts under any of them.
+  bool are_strict = false;  // A kill in a strict run shows nothing of an ordinary one.
+};
+
 class RequiredMutants {
  public:
   // The evidence must outlive this object.
@@ -14,15 +20,14 @@ class RequiredMutants {
 
   const std::vector<Patch>& PatchesOf(const std::string& gate) { return patches_[gate]; }
 
-  // A mutant that lived fails the gate whatever else is shown; one that is not shown withholds a pass. Results count
-  // under any of `digests`.
-  void Weigh(const std::string& gate, const Strings& digests, std::int64_t now_us, EvidenceStatus& status);
+  // A mutant that lived fails the gate whatever else is shown; one that is not shown withholds a pass.
+  void Weigh(const std::string& gate, const GateRuns& runs, std::int64_t now_us, EvidenceStatus& status);
 
   // The names of the gate's mutants that lived or have no result.
-  Strings NotKilled(const std::string& gate, const Strings& digests, std::int64_t now_us);
+  Strings NotKilled(const std::string& gate, const GateRuns& runs, std::int64_t now_us);
 
  private:
-  MutantResults ResultsOf(const Patch& patch, const Strings& digests);
+  MutantResults ResultsOf(const Patch& patch, const GateRuns& runs);
 
   std::map<std::string, std::vector<Patch>> patches_;  // By gate.
   std::map<std::string, MutantResults> results_;       // By the id of their patch.

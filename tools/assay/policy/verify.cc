@@ -124,7 +124,7 @@ class Verifier {
     status.earlier_failures = std::ssize(decision.earlier_failures);
     const bool has_pass = VerdictOf(status.status) == Verdict::kPass;
     if (mutants_ && status.status != Status::kFailed) {
-      mutants_->Weigh(gate.name, MutantDigests(gate, decision.deciding), now_us_, status);
+      mutants_->Weigh(gate.name, RunsOf(gate, decision.deciding), now_us_, status);
     }
     const bool failure_shown = status.status == Status::kFailed || std::ranges::any_of(stale, Failed);
     const bool passed = VerdictOf(status.status) == Verdict::kPass;
@@ -147,17 +147,17 @@ class Verifier {
     lack.no_card = NeedsCard(&gate) && !deciding.empty() && deciding.front()->verdict == Verdict::kNotMeasured &&
                    deciding.front()->card.empty();
     if (mutants_) {
-      lack.mutants = mutants_->NotKilled(gate.name, MutantDigests(gate, deciding), now_us_);
+      lack.mutants = mutants_->NotKilled(gate.name, RunsOf(gate, deciding), now_us_);
       lack.first_patch = mutants_->PatchesOf(gate.name).empty();
     }
     lacks_.push_back(std::move(lack));
   }
 
   // A result that matched may have done so on the tree without assay's own files.
-  Strings MutantDigests(const Gate& gate, const Results& deciding) {
+  GateRuns RunsOf(const Gate& gate, const Results& deciding) {
     Strings digests = {content_.DigestOf(gate)};
     std::ranges::transform(deciding, std::back_inserter(digests), &GateResult::digest);
-    return digests;
+    return {digests, gate.strict || (!deciding.empty() && std::ranges::all_of(deciding, &GateResult::strict))};
   }
 
   EvidenceStatus Weigh(const Gate& gate, const Results& deciding, const Results& stale) {
