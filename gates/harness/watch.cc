@@ -259,6 +259,12 @@ def test_sum(): assert os.system("sample_cuda sum_not_cleared") == 0
   EXPECT_THAT(Said(RunGate("--strict")), Is("fail", "the others"));
 }
 
+TEST_F(Watch, ARunThatCannotBeMadeStrictIsNotMeasured) {
+  GpuGate("OLD_DRIVER=1 sample_cuda sum_not_cleared");
+  EXPECT_EQ(Said(RunGate()), "pass");
+  EXPECT_THAT(Said(RunGate("--strict")), Is("not_measured", "older than CUDA 12"));
+}
+
 TEST_F(Watch, StrictnessIsNotBlamedForAnOrdinaryFailure) {
   GpuGate("sample_cuda launch=k fail");
   EXPECT_THAT(Said(RunGate("--strict")), Is("fail", "it fails in an ordinary run too"));

@@ -35,7 +35,7 @@ ContextKit* ContextKit::Current() {
   unsigned long long id = 0;
   const Result named = DRIVER(cuCtxGetId)(nullptr, &id);
   if (named == kNotSupported) {
-    StepAside("the driver is older than CUDA 12");
+    EndStrictness(Entry::kCannotBeStrict, "the driver is older than CUDA 12");
   }
   if (named != kSuccess) {
     return nullptr;
@@ -48,7 +48,8 @@ ContextKit* ContextKit::Current() {
   }
   auto* kit = new ContextKit();
   if (const Result made = kit->Make(); made != kSuccess) {
-    StepAside("assay's own kernels could not be loaded: CUDA error " + std::to_string(made));
+    EndStrictness(Entry::kCannotBeStrict,
+                  "assay's own kernels could not be loaded: CUDA error " + std::to_string(made));
     return nullptr;
   }
   return entry->second = kit;

@@ -14,7 +14,7 @@ inline constexpr const char* kFillingKernel = "assay_fill";
 // It lasts as long as the process, even when its context does not.
 class ContextKit {
  public:
-  // Of the current context. Null without one, or if the kit cannot be made, and then the process steps aside.
+  // Of the current context. Null without one, or if the kit cannot be made, which ends strictness.
   static ContextKit* Current();
 
   Context context() const { return context_; }

@@ -60,6 +60,12 @@ struct IpcHandle {
 enum NodeType { kKernelNode = 0, kMemcpyNode = 1, kChildGraphNode = 4, kAllocationNode = 10 };
 enum PointerAttribute { kBufferId = 7, kDeviceOrdinal = 9, kRangeStart = 11, kRangeSize = 12 };
 
+struct AnyNode {
+  NodeType type;
+  int reserved[3];
+  KernelNode launch;  // For a kernel's node.
+};
+
 // Those that the library calls. The others are declared where their hooks are defined.
 extern "C" {
 Result cuCtxGetCurrent(Context*);

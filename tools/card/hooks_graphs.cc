@@ -17,6 +17,8 @@ Result Update(GraphExec exec, Graph graph, const auto& update) {
   return Then(update(), [&] { NoteUpdated(exec, graph); });
 }
 
+Function FunctionOf(const KernelNode& launch) { return launch.function != nullptr ? launch.function : launch.kernel; }
+
 // A capture also ends when the call that ends it reports that it was spoilt.
 Result EndCapture(Stream stream, const auto& end) {
   const bool was_capturing = IsCapturing(stream);
@@ -76,7 +78,15 @@ HOOK cuGraphExecKernelNodeSetParams(GraphExec exec, GraphNode node, const Kernel
 
 HOOK cuGraphExecKernelNodeSetParams_v2(GraphExec exec, GraphNode node, const KernelNode* launch) {
   return Then(DRIVER(cuGraphExecKernelNodeSetParams_v2)(exec, node, launch),
-              [&] { NoteNodeChanged(exec, node, launch->function != nullptr ? launch->function : launch->kernel); });
+              [&] { NoteNodeChanged(exec, node, FunctionOf(*launch)); });
+}
+
+HOOK cuGraphExecNodeSetParams(GraphExec exec, GraphNode node, const AnyNode* given) {
+  return Then(DRIVER(cuGraphExecNodeSetParams)(exec, node, given), [&] {
+    if (given->type == kKernelNode) {
+      NoteNodeChanged(exec, node, FunctionOf(given->launch));
+    }
+  });
 }
 
 HOOK cuGraphNodeSetEnabled(GraphExec exec, GraphNode node, unsigned is_enabled) {

@@ -23,13 +23,14 @@ inline constexpr const char* kSitesVariable = "ASSAY_CARD_SITES";
 // A journal is a row of entries. Each has five fields that end in a zero byte: a kind, a number and three texts. Zero
 // bytes may follow the last.
 enum class Entry {
-  kCopied,     // The process has copied to, from or on the card.
-  kKernel,     // Its id in this journal; its symbol, and the file that it came from.
-  kLaunches,   // How often; the kernel's id, and the test.
-  kPeakBytes,  // The most device memory that was allocated at one time.
-  kSite,       // Its number; what it is, and the symbol of a kernel that is near it.
-  kDefect,     // What was found, the symbols of the nearest kernels with spaces between them, and the test.
-  kNotStrict,  // Why a part of the process's work was not strict.
+  kCopied,          // The process has copied to, from or on the card.
+  kKernel,          // Its id in this journal; its symbol, and the file that it came from.
+  kLaunches,        // How often; the kernel's id, and the test.
+  kPeakBytes,       // The most device memory that was allocated at one time.
+  kSite,            // Its number; what it is, and the symbol of a kernel that is near it.
+  kDefect,          // What was found, the symbols of the nearest kernels with spaces between them, and the test.
+  kCannotBeStrict,  // Why the process could not be made strict at all.
+  kNotStrict,       // Why a part of the process's work was not strict.
 };
 
 enum class Condition : std::uint64_t { kFill = 1, kGuards, kSharedMemory, kDelay };

@@ -64,16 +64,16 @@ struct Described {
 
 bool IsStrict() {
   if (is_profiled) {
-    StepAside("a profiler was using CUPTI");
+    EndStrictness(Entry::kNotStrict, "a profiler was using CUPTI");
   }
   return The<Settings>().is_strict;
 }
 
 std::uint64_t StrictSeed() { return The<Settings>().seed; }
 
-void StepAside(const std::string& why) {
+void EndStrictness(Entry kind, const std::string& why) {
   if (The<Settings>().is_strict.exchange(false)) {
-    AddEntry(Entry::kNotStrict, 0, why);
+    AddEntry(kind, 0, why);
   }
 }
 

@@ -11,8 +11,8 @@ namespace card {
 bool IsStrict();
 std::uint64_t StrictSeed();
 
-// Ends strictness for this process, and says why in the journal.
-void StepAside(const std::string& why);
+// Ends strictness for this process, and says why in the journal, with an entry of that kind.
+void EndStrictness(Entry kind, const std::string& why);
 // A profiler would show the library's own work, and under compute-sanitizer a guard would make a stray access legal.
 // This is told of each caller that asks the driver for its private interfaces, as such tools do when they start.
 void NotePrivateCaller(const void* caller);

@@ -336,6 +336,9 @@ CardJournal ExecuteGate(const RunRequest& request, const Place& place, const Wat
     for (const CardJournal::Defect& defect : journal.defects) {
       judge.Failure("a guard shows " + DescribeDefect(defect));
     }
+    if (!journal.cannot_be_strict.empty()) {
+      judge.Gap("it cannot be run strictly here: " + journal.cannot_be_strict);
+    }
     result.judgement = judge.Finish(result.finished->ending);
   }
   result.stage = RunResult::Stage::kRan;

@@ -111,7 +111,9 @@ Result cuGetExportTable(const void**, const void*) { return kSuccess; }
 
 Result cuCtxGetCurrent(Context* context) { return Give(context, reinterpret_cast<Context>(&machine)); }
 Result cuCtxGetDevice(int* device) { return Give(device, 0); }
-Result cuCtxGetId(Context, unsigned long long* id) { return Give(id, 1); }
+Result cuCtxGetId(Context, unsigned long long* id) {
+  return std::getenv("OLD_DRIVER") != nullptr ? kNotSupported : Give(id, 1);
+}
 Result cuCtxPushCurrent_v2(Context) { return kSuccess; }
 Result cuCtxSynchronize() { return WaitUntil(machine.queued.empty() ? 0 : machine.queued.rbegin()->first); }
 Result cuDeviceGetAttribute(int* value, int, int) { return Give(value, 1024); }

@@ -44,6 +44,10 @@ void AddEntry(FieldReader& fields, KernelsById& kernels, CardJournal& journal) {
     case Entry::kDefect:
       journal.defects.push_back({first, {symbols.begin(), symbols.end()}, third});
       break;
+    case Entry::kCannotBeStrict:
+      journal.cannot_be_strict = first;
+      journal.not_strict.insert(first);
+      break;
     case Entry::kNotStrict:
       journal.not_strict.insert(first);
       break;

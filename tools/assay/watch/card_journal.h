@@ -36,6 +36,7 @@ struct CardJournal {
   std::map<std::uint64_t, Site> sites;
   std::vector<Defect> defects;
   NameSet not_strict;
+  std::string cannot_be_strict;
 
   bool used_card() const { return has_copied || !launches.empty(); }
 };
