@@ -1,6 +1,7 @@
 // Claim: on a card, generated mutants get true verdicts: inside a stream capture, under racecheck, and in a kernel that
 // has no registers to spare. `mutate --sensitivity` finds the known tolerances of tests there.
 #include "gates/harness/known_tolerances.h"
+#include "gates/harness/real_card.h"
 
 namespace assay::test {
 namespace {
@@ -8,9 +9,7 @@ namespace {
 class Graph : public WithCode {
   void SetUp() override {
     REQUIRE_PROGRAM("nvcc");
-    fs::remove(outside() / "bin/nvidia-smi");
-    if (Run("nvidia-smi -L").code != 0) GTEST_SKIP() << "no card";
-    if (const char* cards = std::getenv("CUDA_VISIBLE_DEVICES")) env["CUDA_VISIBLE_DEVICES"] = cards;
+    if (!UseRealCard(*this)) GTEST_SKIP() << "no card";
   }
 };
 
