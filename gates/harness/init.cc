@@ -39,7 +39,9 @@ TEST_F(Starter, AGpuGateRunsWithTheWholeTreeAsItsInputs) {
   EXPECT_EQ(Gates(kInit), "ctest:1");
   EXPECT_THAT(Read("assay.toml"), AllOf(HasSubstr("assay inputs --write"), Not(HasSubstr("inputs ="))));
   SetCards(kH100);
-  EXPECT_EQ(Said(RunGate()), "pass");
+  const GateResult result = RunGate();
+  EXPECT_GT(result.passed, 0);
+  EXPECT_THAT(Said(result), Is("not_measured", "never used its card"));  // The sample's tests are all for the CPU.
 }
 
 TEST_F(Starter, OnlyUnignoredProductsOfTheUsersOwnBuildsAreOutputs) {

@@ -5,7 +5,7 @@
 
 #include "tools/assay/mutation/generated/files_to_mutate.h"
 #include "tools/assay/mutation/generated/language.h"
-#include "tools/assay/mutation/sensitivity/cuda_runtime.h"
+#include "tools/assay/mutation/generated/store_sites.h"
 
 namespace assay {
 namespace {

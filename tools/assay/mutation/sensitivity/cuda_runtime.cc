@@ -176,13 +176,6 @@ namespace {
 
 }  // namespace
 
-bool IsStoreSite(const Site& site) {
-  namespace kind = store_site;
-  constexpr std::array kKinds = {kind::kKernel, kind::kValue,   kind::kSum,        kind::kCall,
-                                 kind::kBits,   kind::kPointer, kind::kHiddenStore};
-  return std::ranges::count(kKinds, site.mutator) > 0;
-}
-
 std::string DisturbingRuntime() {
   const std::string layout = fmt::format(
       "#define ASSAY_ERRORS {}\n#define ASSAY_LEVELS {}\n#define ASSAY_LAUNCHED {}\n#define ASSAY_UNDISTURBED {}\n"

@@ -6,22 +6,10 @@
 #pragma once
 
 #include "tools/assay/mutation/generated/instrument.h"
+#include "tools/assay/mutation/generated/store_sites.h"
 #include "tools/assay/mutation/sensitivity/search.h"
 
 namespace assay {
-
-// The `operator` of a site that `assay-mutgen --stores` lists, and the text that the site covers.
-namespace store_site {
-inline constexpr std::string_view kKernel = "kernel";             // The brace that opens a kernel.
-inline constexpr std::string_view kValue = "value";               // The left side of =, *= or /=.
-inline constexpr std::string_view kSum = "sum";                   // The left side of += or -=.
-inline constexpr std::string_view kCall = "call";                 // The name in atomicAdd(p, v) and its like.
-inline constexpr std::string_view kBits = "bits";                 // A left side that makes floats look like an integer.
-inline constexpr std::string_view kPointer = "pointer";           // The destination of memcpy and its like.
-inline constexpr std::string_view kHiddenStore = "hidden_store";  // The brace of a function with a macro or assembly.
-}  // namespace store_site
-
-bool IsStoreSite(const Site& site);
 
 // From a kernel's first slot. A run that counts marks the first when the kernel starts, and each level when it stores a
 // float. The second then holds the number of a store that cannot be disturbed.
