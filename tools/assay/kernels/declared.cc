@@ -44,10 +44,21 @@ std::string ExcuseAt(std::string_view text, const Token& before, const Token& na
   return unnamed == excuses.end() ? "" : unnamed->reason;
 }
 
+bool IsInString(const Tokens& tokens, const char* place) {
+  for (std::size_t at = 0; at < tokens.size(); ++at) {
+    const std::string_view token = tokens[at].text;
+    if (tokens[at].string() && token.data() <= place && place < token.data() + token.size()) {
+      return true;
+    }
+  }
+  return false;
+}
+
 // The comment also declares a kernel that is not seen otherwise, such as one that a macro defines.
-void AddNamedExcuses(const std::string& path, std::string_view text, std::vector<DeclaredKernel>& kernels) {
+void AddNamedExcuses(const std::string& path, std::string_view text, const Tokens& tokens,
+                     std::vector<DeclaredKernel>& kernels) {
   for (const Excuse& excuse : ExcusesOf(text)) {
-    if (excuse.name.empty()) {
+    if (excuse.name.empty() || IsInString(tokens, text.data() + excuse.offset - 1)) {
       continue;
     }
     if (std::ranges::count(kernels, excuse.name, &DeclaredKernel::name) == 0) {
@@ -146,7 +157,7 @@ std::vector<DeclaredKernel> CudaKernels(const std::string& path, std::string_vie
       at = name;
     }
   }
-  AddNamedExcuses(path, text, kernels);
+  AddNamedExcuses(path, text, tokens, kernels);
   return kernels;
 }
 

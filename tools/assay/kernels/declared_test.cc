@@ -91,6 +91,10 @@ TEST(DeclaredKernels, FindsJitFunctionsAndTellsHelpers) {
   }
 }
 
+TEST(DeclaredKernels, AStringExcusesNothing) {
+  EXPECT_THAT(DeclaredKernels("k.cu", "auto text = R\"(\n// assay-unlaunched(K): why\n)\";\n"), testing::IsEmpty());
+}
+
 TEST(DeclaredKernels, AnExcuseIsForTheKernelBelowItOrTheOneThatItNames) {
   Strings excuses;
   for (const DeclaredKernel& kernel : DeclaredKernels("k.cu", R"cu(

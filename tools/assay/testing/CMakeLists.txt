@@ -20,5 +20,6 @@ target_link_options(stand_in_driver PRIVATE LINKER:-soname,libcuda.so.1,-Bsymbol
 
 assay_library(assay_testing SOURCES fake_host.cc project.cc samples.cc sshd.cc LIBS assay_core)
 target_compile_options(assay_testing PRIVATE -O0)
+target_link_libraries(assay_testing PRIVATE GTest::gmock) # The precompiled headers need its flags.
 assay_use_precompiled(assay_testing test_headers)
 add_dependencies(assay_testing assay sample_gtest sample_benchmark sample_cuda stand_in_driver)
