@@ -83,9 +83,10 @@ TEST_P(SeededDefects, FailOnlyStrictRunsAndTheirTwinsNever) {
 
 INSTANTIATE_TEST_SUITE_P(
     In, SeededDefects,
-    testing::Values(
-        Suite{"Cuda", "strict_defects", true},
-        Suite{"Triton", "python3 " + ShellQuote((gates::SourceFolder() / "gates/strict/defects.py").native()), false}),
+    testing::Values(Suite{"Cuda", "strict_defects", true},
+                    Suite{"Triton",
+                          "python3 " + ShellQuote((gates::SourceFolder() / "gates/strict/defects_test.py").native()),
+                          false}),
     [](const auto& suite) { return suite.param.language; });
 
 TEST_F(StrictRuns, AFailureNamesItsConditionAndItsKernel) {

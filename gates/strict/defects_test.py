@@ -1,8 +1,8 @@
 """As defects.cu, for Triton kernels and PyTorch's allocator.
 
-defects.py                 lists the names
-defects.py wrong NAME...   prints "start NAME", and then "NAME passes" or "NAME fails" for each
-defects.py right NAME...   likewise for the twins
+defects_test.py                 lists the names
+defects_test.py wrong NAME...   prints "start NAME", and then "NAME passes" or "NAME fails" for each
+defects_test.py right NAME...   likewise for the twins
 """
 
 import sys
