@@ -51,6 +51,7 @@ class BulkCopies {
 
   __device__ void Await() {
 #if __CUDA_ARCH__ >= 900
+    // NOLINTNEXTLINE(bugprone-infinite-loop): the assembly sets it.
     for (unsigned landed = 0; landed == 0;) {
       asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], %2; selp.u32 %0, 1, 0, p; }"
                    : "=r"(landed)
