@@ -1,6 +1,7 @@
 #include "tools/assay/mutation/tester.h"
 
 #include <algorithm>
+#include <csignal>
 
 #include "tools/assay/base/regex.h"
 #include "tools/assay/runners/runner.h"
@@ -12,6 +13,8 @@ using records::Outcome;
 using Stage = RunResult::Stage;
 
 constexpr const char* kWholeGate = "";  // Among the names of tests.
+// A gate that other runs disturb half of the time gets this far in one campaign of 256.
+constexpr int kPassesToBeSteady = 8;
 
 Limits LimitsFrom(const MutantSettings& settings, const RunResult& baseline) {
   constexpr std::int64_t kGiB = std::int64_t{1} << 30;
@@ -44,16 +47,15 @@ Strings FailedInBoth(const RunResult& a, const RunResult& b) {
   return both;
 }
 
-// Whether each failure is a test's own finding about a kernel, and none can be for want of memory that others held.
-bool BlamesAKernel(const RunResult& run) {
-  Regex finding(R"((?i)assert|mismatch|illegal (?:memory|instruction)|misaligned address|CompilationError)");
-  Regex shortage(R"((?i)out.?of.?memory|alloc\w*.?fail|MemoryAllocation|MemoryError|bad_alloc|cannot allocate)");
+// Whether a run may have failed for want of something that other runs held. Mutants can take more than the gate does.
+bool MayHaveRunShort(const RunResult& run) {
+  Regex shortage(R"((?i)out.?of.?memory|alloc\w*.?fail|MemoryAllocation|MemoryError|bad_alloc|cannot allocate)"
+                 R"(|already in use|resource busy|unavailable|no space left|timed.?out|timeout >|\bKilled\b)");
   constexpr std::int64_t kLongestLog = 16 * kMiB;
-  const auto is_a_finding = [&](const TestResult& test) {
-    return test.outcome != TestOutcome::kFailed || (finding.Search(test.reason) && !shortage.Search(test.reason));
-  };
-  return !FailedIn(run).empty() && std::ranges::all_of(run.judgement.tests, is_a_finding) &&
-         run.log_bytes <= kLongestLog && !shortage.Search(ReadIfPresent(run.log));
+  const auto says_so = [&](const TestResult& test) { return shortage.Search(test.reason); };
+  const bool was_killed = run.finished.value().ending.code == 128 + SIGKILL;
+  return was_killed || std::ranges::any_of(run.judgement.tests, says_so) || run.log_bytes > kLongestLog ||
+         shortage.Search(ReadIfPresent(run.log));
 }
 
 }  // namespace
@@ -138,7 +140,10 @@ class MutantTester::Check {
   RunResult FirstRun() {
     RunRequest request = experiment_.with;
     request.limits = limits_;
-    request.limits.seconds = std::min(limits_.seconds, experiment_.first_seconds.value_or(limits_.seconds));
+    // A shared card slows every run, and the check of a timeout would hold up all the other workers.
+    if (experiment_.first_seconds && !tester_.SharesCards(gate_)) {
+      request.limits.seconds = std::min(limits_.seconds, *experiment_.first_seconds);
+    }
     const RunResult run = Run(request, "");
     const bool never_started = Of(run) == Outcome::kNotBuilt;
     return never_started && MayHaveClashed(run) ? RunAlone(experiment_.with, "") : run;
@@ -154,13 +159,10 @@ class MutantTester::Check {
     RunRequest with = experiment_.with;
     without.filter.tests = with.filter.tests = failed;
     if (!Passes(RunControl(without), failed)) {
-      tester_.NoteUnsteady(gate_);
       return std::nullopt;
     }
-    if (MayRepeatBesideOthers()) {
-      if (const RunResult again = Run(with, "again"); Repeats(again) && BlamesAKernel(again)) {
-        return again;
-      }
+    if (const std::optional<RunResult> again = FailAgainBesideOthers(with); again && Repeats(*again)) {
+      return again;
     }
     const RunResult again = RunAlone(with, "again");
     return Repeats(again) ? std::optional(again) : std::nullopt;
@@ -170,20 +172,33 @@ class MutantTester::Check {
     return Of(again) == Of(trial_.first) && FailedInBoth(trial_.first, again) == FailedIn(trial_.first);
   }
 
-  bool MayRepeatBesideOthers() const {
-    return experiment_.of_a_kernel && Of(trial_.first) == Outcome::kKilled && tester_.IsSteadyOnSharedCards(gate_) &&
-           BlamesAKernel(trial_.first);
+  // Nothing when only a run alone can confirm the first failure.
+  std::optional<RunResult> FailAgainBesideOthers(const RunRequest& with) {
+    const auto is_own_failure = [&](const RunResult& run) {
+      return Of(run) == Outcome::kKilled && !MayHaveRunShort(run);
+    };
+    if (!tester_.IsSteadyOnSharedCards(gate_) || !is_own_failure(trial_.first)) {
+      return std::nullopt;
+    }
+    const RunResult again = Run(with, "again");
+    return is_own_failure(again) ? std::optional(again) : std::nullopt;
+  }
+
+  RunResult RunUnchanged(const RunRequest& request) {
+    const RunResult run = Run(request, "without");
+    tester_.NoteRunWithoutChange(request, Passes(run, request.filter.tests));
+    return run;
   }
 
   // A test that fails on what its last pass left, and then cleans up, would alternate just as the change does. So each
   // test must once pass twice in a row.
   RunResult RunControl(const RunRequest& request) {
     const Strings& tests = request.filter.tests;
-    const RunResult run = Run(request, "without");
+    const RunResult run = RunUnchanged(request);
     if (!Passes(run, tests) || tester_.PassesTwice(gate_, tests)) {
       return run;
     }
-    const RunResult second = Run(request, "without");
+    const RunResult second = RunUnchanged(request);
     if (Passes(second, tests)) {
       tester_.NotePassesTwice(gate_, tests);
     }
@@ -217,6 +232,9 @@ class MutantTester::Check {
     if (!Passes(control, experiment_.without.filter.tests)) {
       const char* what = control.judgement.verdict == Verdict::kFail ? "no longer passes" : "was not measured";
       return GiveUp(control, fmt::format("{} {} without a mutant: {}", gate_.name, what, control.judgement.reason));
+    }
+    if (const std::optional<RunResult> again = FailAgainBesideOthers(with); again && FailAlike(trial_.first, *again)) {
+      return Conclude(*again, FailedInBoth(trial_.first, *again));
     }
     const RunResult again = RunAlone(with, "again");
     if (steady_ && FailAlike(trial_.first, again)) {
@@ -275,6 +293,7 @@ RunResult MutantTester::Baseline(Sandbox& sandbox, RunRequest request) {
   request.alone = MustRunAlone(gate);
   request.card_sharers = SharesCards(gate) ? workers_ : 1;
   RunResult run = sandbox.Run(request);
+  NoteRunWithoutChange(request, run.passed());
   const bool may_have_clashed =
       several_workers_ && !request.alone && run.stage == Stage::kRan && run.judgement.verdict == Verdict::kFail;
   if (may_have_clashed) {
@@ -341,12 +360,18 @@ bool MutantTester::SharesCards(const Gate& gate) {
 bool MutantTester::IsSteadyOnSharedCards(const Gate& gate) {
   const bool shares = SharesCards(gate);
   const std::scoped_lock lock(mutex_);
-  return shares && !unsteady_.contains(&gate);
+  return shares && !unsteady_.contains(&gate) && passes_on_shared_cards_[&gate] >= kPassesToBeSteady;
 }
 
-void MutantTester::NoteUnsteady(const Gate& gate) {
+// A strict run may fail for reasons of its own, which PassesStrictly deals with.
+void MutantTester::NoteRunWithoutChange(const RunRequest& request, bool passed) {
+  const bool was_shared = !request.alone && SharesCards(*request.gate);
   const std::scoped_lock lock(mutex_);
-  unsteady_.insert(&gate);
+  if (passed && was_shared) {
+    ++passes_on_shared_cards_[request.gate];
+  } else if (!passed && !request.strict) {
+    unsteady_.insert(request.gate);
+  }
 }
 
 bool MutantTester::MustRunAlone(const Gate& gate) {

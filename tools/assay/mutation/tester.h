@@ -5,8 +5,8 @@
 // alternate, so that no single outage can cover both failures and spare the pass. The two further runs cover only the
 // tests that failed, where the runner can select them.
 //
-// Runs that share a card would spend most of their time waiting for each other's last step. So there, a change to a
-// kernel that has failed a test's own assertion may fail again beside other runs, until the gate gives cause for doubt.
+// Runs that share a card would spend most of their time waiting for each other's last step. So there, the last step may
+// run beside others once the gate has shown that they do not disturb it, and until it gives cause for doubt.
 #pragma once
 
 #include <mutex>
@@ -21,7 +21,6 @@ struct Experiment {
   // A shorter time for the first run. Passing it decides nothing, and only starts the check sooner.
   std::optional<double> first_seconds;
   bool rerun_whole = false;  // Never narrow a rerun to the tests that failed.
-  bool of_a_kernel = false;  // The change keeps no state, and takes nothing that another run needs.
 };
 
 struct Trial {
@@ -65,7 +64,7 @@ class MutantTester {
   bool MustRunAlone(const Gate& gate);
   bool PassesStrictly(Sandbox& sandbox, RunRequest request);
   bool IsSteadyOnSharedCards(const Gate& gate);
-  void NoteUnsteady(const Gate& gate);
+  void NoteRunWithoutChange(const RunRequest& request, bool passed);
   void NoteClash(const Gate& gate);
   bool PassesTwice(const Gate& gate, const Strings& tests);
   void NotePassesTwice(const Gate& gate, const Strings& tests);
@@ -79,6 +78,7 @@ class MutantTester {
   std::set<const Gate*> clashing_;  // They have failed beside other runs and passed alone.
   std::set<const Gate*> watched_;   // Their use of a card is known.
   std::set<const Gate*> unsteady_;  // They have failed without a change.
+  std::map<const Gate*, int> passes_on_shared_cards_;
 
   std::mutex strict_mutex_;  // Held during a strict baseline, for which the other workers wait.
   std::map<const Gate*, bool> passes_strictly_;

@@ -32,14 +32,21 @@ class OnACard : public testing::Test {
     tester.Baseline(*sandbox, without);
   }
 
-  Trial Try(std::deque<RunResult> script, bool of_a_kernel = true) {
+  Trial Try(std::deque<RunResult> script) {
     host.script = std::move(script);
     host.requests.clear();
     RunRequest with = without;
     with.overlay = std::make_shared<const Overlay>(Overlay{{"a.c", OverlayFile()}});
-    const Trial trial = tester.Test(*sandbox, {.with = with, .without = without, .of_a_kernel = of_a_kernel});
+    const Trial trial = tester.Test(*sandbox, {.with = with, .without = without});
     EXPECT_TRUE(host.script.empty());
     return trial;
+  }
+
+  void PassBesideOthers(int times) {
+    for (int i = 0; i < times; ++i) {
+      host.script = {pass};
+      tester.Baseline(*sandbox, without);
+    }
   }
 
   FakeHost host{"[gate.g]\ncommand = 't'\nrunner = 'gtest'\ngpus = 1"};
@@ -50,19 +57,35 @@ class OnACard : public testing::Test {
   const RunResult wrong = FailedBy("AssertionError: 3 elements differ");
 };
 
-TEST_F(OnACard, OnlyAKernelsOwnFailureIsRepeatedBesideOtherRuns) {
-  EXPECT_EQ(Try({wrong, pass, pass, wrong}).outcome, Outcome::kKilled);
+TEST_F(OnACard, AFailureIsRepeatedBesideOtherRunsOnlyAfterEightPassesThere) {
+  PassBesideOthers(5);
+  Try({wrong, pass, pass, wrong});
+  EXPECT_TRUE(host.requests.back().alone);
+
+  EXPECT_EQ(Try({wrong, pass, wrong}).outcome, Outcome::kKilled);
   EXPECT_THAT(host.requests, Each(Field(&RunRequest::alone, false)));
   EXPECT_THAT(host.requests, Each(Field(&RunRequest::card_sharers, 12)));
 
-  Try({wrong, pass, wrong}, false);
-  EXPECT_TRUE(host.requests.back().alone);
-  const RunResult port = FailedBy("OSError: Address already in use");
-  Try({port, pass, port});
-  EXPECT_TRUE(host.requests.back().alone);
+  const RunResult crash = Watched(Failed({}));
+  EXPECT_EQ(Try({crash, pass, pass, crash}).outcome, Outcome::kKilled);
+  EXPECT_THAT(host.requests, Each(Field(&RunRequest::alone, false)));
+}
+
+TEST_F(OnACard, AFailureThatOtherRunsMayHaveCausedIsRepeatedAlone) {
+  PassBesideOthers(8);
+  Try({wrong, pass, pass, wrong});
+  RunResult killed = wrong;
+  killed.finished->ending = {Ending::Kind::kSignalled, 137};
+  for (const RunResult& run : {FailedBy("OSError: Address already in use"), FailedBy("Timeout >5.0s"), killed}) {
+    Try({run, pass, run});
+    EXPECT_TRUE(host.requests.back().alone);
+    Try({wrong, pass, run, wrong});
+    EXPECT_TRUE(host.requests.back().alone);
+  }
 }
 
 TEST_F(OnACard, AFailureForWantOfMemoryCountsOnlyAlone) {
+  PassBesideOthers(8);
   const RunResult full = FailedBy("AssertionError: CUDA out of memory");
   host.respond = [&](const RunRequest& request) { return request.alone || request.overlay->empty() ? pass : full; };
   EXPECT_EQ(Try({}).outcome, Outcome::kSurvived);
@@ -70,6 +93,7 @@ TEST_F(OnACard, AFailureForWantOfMemoryCountsOnlyAlone) {
 }
 
 TEST_F(OnACard, AfterAFailureWithoutAChangeEveryKillIsRepeatedAlone) {
+  PassBesideOthers(8);
   Try({wrong, wrong, pass, pass, wrong});
   Try({wrong, pass, wrong});
   EXPECT_TRUE(host.requests.back().alone);

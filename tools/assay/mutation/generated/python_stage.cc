@@ -294,8 +294,7 @@ class PythonStage {
     RunRequest with = without;
     with.overlay = std::make_shared<const Overlay>(Overlay{{edit.site.file, FileWith(edit.site.file, edit.text)}});
     const double first_seconds = context_.config.mutants.timeout_factor * gate.seconds + 0.25;
-    Trial trial =
-        campaign_.tester().Test(sandbox, {with, without, first_seconds, options_.rerun_whole, edit.site.device});
+    Trial trial = campaign_.tester().Test(sandbox, {with, without, first_seconds, options_.rerun_whole});
     if (trial.outcome == Outcome::kKilled && IsRefusedByTriton(trial.last)) {
       trial.outcome = Outcome::kNotBuilt;
       trial.reason = "Triton does not compile it";
