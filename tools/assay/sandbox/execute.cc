@@ -15,6 +15,7 @@
 #include "tools/assay/observe/observation.h"
 #include "tools/assay/process/interrupt.h"
 #include "tools/assay/runners/judge.h"
+#include "tools/assay/sandbox/run_folders.h"
 #include "tools/assay/tree/users_root.h"
 
 namespace assay {
@@ -287,8 +288,7 @@ CardJournal ExecuteGate(const RunRequest& request, const Place& place, const Wat
   const Gate& gate = *request.gate;
   const fs::path folder = request.logs / "run";
   const fs::path reports = folder / kReportsName;
-  fs::remove_all(folder);
-  fs::create_directories(reports);
+  ResetRunFolder(folder, kReportsName);
   Job job = JobOf(request, place, folder);
   if (IsWatched(gate)) {
     StartWatching(gate, watching, folder / kJournalsName, job.env);

@@ -10,6 +10,7 @@
 #include "tools/assay/sandbox/leftovers.h"
 #include "tools/assay/sandbox/original_tree.h"
 #include "tools/assay/sandbox/outputs.h"
+#include "tools/assay/sandbox/run_folders.h"
 #include "tools/assay/sandbox/scratch.h"
 #include "tools/assay/tree/inputs.h"
 
@@ -251,12 +252,11 @@ class KeptCopy : public Checkout {
 
   // Runs of mutants get a temporary folder of their own.
   void RunUnlocked(const RunStep& run, std::unique_lock<std::recursive_mutex>& lock) {
-    std::optional<TempFolder> temporary;
+    std::optional<TempFolders::Lent> temporary;
     Place place = place_;
     if (kind_ == Kind::kKeptCopy) {
-      place.env["TMPDIR"] = temporary.emplace().path();
-      // As in /tmp, a test that becomes another user can reach what it put there.
-      fs::permissions(temporary->path(), fs::perms::group_exec | fs::perms::others_exec, fs::perm_options::add);
+      temporary = temp_folders_.Take();
+      place.env["TMPDIR"] = temporary->folder->path();
     }
     ++running_;
     lock.unlock();
@@ -270,6 +270,9 @@ class KeptCopy : public Checkout {
     }
     lock.lock();
     --running_;
+    if (temporary) {
+      temp_folders_.GiveBack(std::move(*temporary));
+    }
   }
 
   bool HasWritten(const Observation& observation) const {
@@ -302,6 +305,7 @@ class KeptCopy : public Checkout {
   std::recursive_mutex mutex_;
   BuildMemory memory_{place_, workspace_.config(), workspace_.state(), Join(scratch_.shared())};
   Leftovers leftovers_{place_.root, memory_};
+  TempFolders temp_folders_;
   bool must_empty_ = false;
   bool must_note_ = false;  // A build has run since the copy was last listed.
   bool clean_ = false;      // The latest build was from nothing.

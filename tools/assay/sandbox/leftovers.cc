@@ -43,8 +43,27 @@ void Leftovers::RemoveAdded(const Listing& now) const {
   }
 }
 
+// Removing has changed only the folders and what was added, so the other files need no second look.
+void Leftovers::NoteWhatRemains(Listing before_removing) {
+  Strings removed;
+  for (auto& [path, stat] : before_removing) {
+    if (!stat.folder() && noted_.contains(path)) {
+      continue;
+    }
+    if (const std::optional<FileStat> now = Lstat(root_ / path)) {
+      stat = *now;
+    } else {
+      removed.push_back(path);
+    }
+  }
+  for (const std::string& path : removed) {
+    before_removing.erase(path);
+  }
+  noted_ = std::move(before_removing);
+}
+
 Leftovers::Left Leftovers::Undo() {
-  const Listing now = List();
+  Listing now = List();
   if (now == noted_) {
     return Left::kNothing;
   }
@@ -59,7 +78,7 @@ Leftovers::Left Leftovers::Undo() {
     const bool can_be_mended = memory_.versions().sources().Has(path) || memory_.products().contains(path);
     left = std::max(left, can_be_mended ? Left::kEdited : Left::kSpoiled);
   }
-  Note();
+  NoteWhatRemains(std::move(now));
   return left;
 }
 

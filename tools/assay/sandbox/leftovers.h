@@ -32,6 +32,7 @@ class Leftovers {
 
   Listing List() const;
   void RemoveAdded(const Listing& now) const;
+  void NoteWhatRemains(Listing before_removing);
 
   const fs::path root_;
   const BuildMemory& memory_;
