@@ -238,6 +238,15 @@ TEST_F(Watch, AnOrdinaryRunInsideAStrictGateIsNotCalledStrict) {
   EXPECT_THAT(RunGate("--strict").not_strict, HasSubstr("an ordinary run"));
 }
 
+TEST_F(Watch, AnOrdinaryRunInsideAStrictGateHasPyTorchsOwnAllocator) {
+  Script("inner", "echo ${PYTORCH_CUDA_ALLOC_CONF-unset} >$OUTSIDE/options; sample_cuda launch=k; echo ok");
+  GpuGate("assay run --gpus 1 --runner plain --pass-line ^ok -- ./inner >&2; echo ok");
+  RunGate("--strict");
+  EXPECT_EQ(ReadFile(outside() / "options"), "unset\n");
+  RunGate("--strict", "PYTORCH_CUDA_ALLOC_CONF=max_split_size_mb:64");
+  EXPECT_EQ(ReadFile(outside() / "options"), "max_split_size_mb:64\n");
+}
+
 TEST_F(Watch, AFailureStandsWhenItCannotBeRunAgain) {
   GpuGate("mkdir $OUTSIDE/once || echo damaged >$ASSAY_CARD_FOLDER/journal-x; sample_cuda sum_not_cleared");
   EXPECT_THAT(Said(RunGate("--strict")), Is("fail", "could not be run again"));

@@ -11,22 +11,35 @@
 namespace assay {
 namespace {
 
-// With this back end PyTorch asks the driver for each tensor, and can still capture graphs. It reads the newer variable
-// only when the older is not set. Only the gate can choose another: the shell's choice would show in no evidence.
-void ReplaceTorchAllocator(const Gate& gate, Env& env) {
+// Sets the option that names PyTorch's back end, or removes it if `choice` is empty. Returns false if the gate has made
+// its own choice. The shell's does not count, since it would show in no evidence.
+bool ChooseTorchAllocator(const Gate& gate, Strings choice, Env& env) {
+  // PyTorch reads the newer variable only when the older is not set.
   const bool has_newer = env.contains("PYTORCH_ALLOC_CONF") && !env.contains("PYTORCH_CUDA_ALLOC_CONF");
   const char* variable = has_newer ? "PYTORCH_ALLOC_CONF" : "PYTORCH_CUDA_ALLOC_CONF";
   if (Contains(Lookup(gate.env, variable), "backend")) {
-    return;
+    return false;
   }
-  Strings options = {"backend:cudaMallocAsync"};
+  Strings options = std::move(choice);
   for (const std::string_view option : Split(env[variable], ',')) {
     if (!option.empty() && !Contains(option, "backend")) {
       options.emplace_back(option);
     }
   }
   env[variable] = Join(options, ",");
-  env[card::kTorchVariable] = "1";
+  if (options.empty()) {
+    env.erase(variable);
+  }
+  return true;
+}
+
+// The assay that started this one may be making a strict run.
+void UndoOuterStrictness(const Gate& gate, Env& env) {
+  env.erase(card::kSeedVariable);
+  env.erase(card::kSitesVariable);
+  if (env.erase(card::kTorchVariable) > 0) {
+    ChooseTorchAllocator(gate, {}, env);
+  }
 }
 
 void MakeStrict(const Gate& gate, const Strictness& strict, Env& env) {
@@ -34,8 +47,9 @@ void MakeStrict(const Gate& gate, const Strictness& strict, Env& env) {
   if (strict.sites) {
     env[card::kSitesVariable] = fmt::format("{} {}", strict.sites->first, strict.sites->last);
   }
-  if (strict.replaces_allocator) {
-    ReplaceTorchAllocator(gate, env);
+  // With this back end PyTorch asks the driver for each tensor, and can still capture graphs.
+  if (strict.replaces_allocator && ChooseTorchAllocator(gate, {"backend:cudaMallocAsync"}, env)) {
+    env[card::kTorchVariable] = "1";
   }
 }
 
@@ -47,9 +61,7 @@ Strictness StrictnessWith(std::optional<int> seed) {
 }
 
 void StartWatching(const Gate& gate, const Watching& watching, const fs::path& journals, Env& env) {
-  env.erase(card::kSeedVariable);
-  env.erase(card::kSitesVariable);
-  env.erase(card::kTorchVariable);
+  UndoOuterStrictness(gate, env);
   fs::create_directories(journals);
   env[card::kFolderVariable] = journals;
   const char* test_variable = FindRunner(gate.rules.runner).test_variable;
