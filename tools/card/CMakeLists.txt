@@ -9,12 +9,14 @@ file(CONFIGURE OUTPUT driver_link.cc CONTENT "")
 add_library(card_driver_link SHARED "${CMAKE_CURRENT_BINARY_DIR}/driver_link.cc")
 set_target_properties(card_driver_link PROPERTIES OUTPUT_NAME assay-driver)
 
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS own_kernels.ptx)
-file(READ own_kernels.ptx ptx)
-file(CONFIGURE OUTPUT own_kernels.inc CONTENT "R\"ptx(@ptx@)ptx\"\n" @ONLY)
+# A file that CMake read while it configured would be an input of every gate.
+set(ptx "${CMAKE_CURRENT_SOURCE_DIR}/own_kernels.ptx")
+set(embed "${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake")
+add_custom_command(OUTPUT own_kernels.inc DEPENDS "${ptx}" "${embed}" VERBATIM
+                   COMMAND "${CMAKE_COMMAND}" "-DPTX=${ptx}" -DOUTPUT=own_kernels.inc -P "${embed}")
 
 file(GLOB sources CONFIGURE_DEPENDS "*.cc")
-add_library(card_library MODULE ${sources})
+add_library(card_library MODULE ${sources} "${CMAKE_CURRENT_BINARY_DIR}/own_kernels.inc")
 target_include_directories(card_library PRIVATE "${PROJECT_SOURCE_DIR}" "${CMAKE_CURRENT_BINARY_DIR}")
 target_compile_options(card_library PRIVATE -fno-exceptions -fno-semantic-interposition)
 # It brings its own C++ library, since the process may have an older one. It is never unloaded, since it runs at exit.
