@@ -281,7 +281,7 @@ class MutantTester::Check {
   Sandbox& sandbox_;
   const Gate& gate_;
   const Experiment& experiment_;
-  Limits limits_ = tester_.LimitsOf(gate_);
+  Limits limits_ = tester_.LimitsOf(gate_, experiment_.with.strict);
   bool steady_ = true;
   Trial trial_;
 };
@@ -305,7 +305,8 @@ RunResult MutantTester::Baseline(Sandbox& sandbox, RunRequest request) {
   }
   if (run.passed()) {
     const std::scoped_lock lock(mutex_);
-    limits_[&gate] = Looser(limits_[&gate], LimitsFrom(context_.config.mutants, run));
+    Limits& limits = limits_[{&gate, request.strict}];
+    limits = Looser(limits, LimitsFrom(context_.config.mutants, run));
     if (run.card_use.launches >= 0) {
       watched_.insert(&gate);
     }
@@ -313,9 +314,9 @@ RunResult MutantTester::Baseline(Sandbox& sandbox, RunRequest request) {
   return run;
 }
 
-Limits MutantTester::LimitsOf(const Gate& gate) {
+Limits MutantTester::LimitsOf(const Gate& gate, bool strict) {
   const std::scoped_lock lock(mutex_);
-  return limits_.at(&gate);
+  return limits_.at({&gate, strict});
 }
 
 Trial MutantTester::Test(Sandbox& sandbox, const Experiment& experiment) {

@@ -50,8 +50,8 @@ class MutantTester {
 
   // Runs a gate without a change. A pass sets the gate's limits.
   RunResult Baseline(Sandbox& sandbox, RunRequest request);
-  // After a baseline that passed.
-  Limits LimitsOf(const Gate& gate);
+  // After a baseline that passed. Survivors' strict runs are slower, and have limits of their own.
+  Limits LimitsOf(const Gate& gate, bool strict = false);
   Trial Test(Sandbox& sandbox, const Experiment& experiment);
   // The outcome of a survivor in a strict run. Nothing when its run was strict already, or watched no card.
   std::optional<records::Outcome> TestStrictly(Sandbox& sandbox, const Trial& survivor);
@@ -73,7 +73,7 @@ class MutantTester {
   const int workers_;
   const bool several_workers_ = workers_ > 1;
   std::mutex mutex_;
-  std::map<const Gate*, Limits> limits_;
+  std::map<std::pair<const Gate*, bool>, Limits> limits_;  // By gate, and RunRequest::strict.
   std::map<const Gate*, NameSet> pass_twice_;
   std::set<const Gate*> clashing_;  // They have failed beside other runs and passed alone.
   std::set<const Gate*> watched_;   // Their use of a card is known.

@@ -116,6 +116,18 @@ TEST_F(OnACard, ASurvivorIsTriedStrictlyAfterOneStrictBaseline) {
   EXPECT_FALSE(result.strict);
 }
 
+TEST_F(OnACard, ASlowStrictBaselineGivesMoreTimeOnlyToStrictRuns) {
+  const Trial survivor = Try({pass});
+  const double ordinary_limit = host.requests.back().limits.seconds;
+  RunResult slow = Watched(pass, true);
+  slow.finished->seconds = ordinary_limit;
+  host.script = {slow, slow};
+  tester.TestStrictly(*sandbox, survivor);
+  EXPECT_GT(host.requests.back().limits.seconds, ordinary_limit);
+  Try({pass});
+  EXPECT_EQ(host.requests.back().limits.seconds, ordinary_limit);
+}
+
 TEST_F(OnACard, AGateThatFailsStrictlyAnywayCatchesNothing) {
   const Trial survivor = Try({pass});
   host.requests.clear();
