@@ -74,6 +74,7 @@ TEST_F(Audit, FindsACardThatIsWatchedLess) {
   const auto with = [](const std::string& key) { return "sed -i '/gate.other/a " + key + "' assay.toml"; };
   EXPECT_EQ(Of(with("watch = false")), "1 loosened watching_dropped other");
   EXPECT_EQ(Of(with("own_kernels = false")), "1 loosened watching_dropped other");
+  Must(with("gpus = 1") + "; git commit -qam card; git branch -f main");
   EXPECT_EQ(Of(with("strict = true")), "0");
   Must("git branch -f main");
   EXPECT_EQ(Of("sed -i /^strict/d assay.toml"), "1 loosened strict_dropped other");

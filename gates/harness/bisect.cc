@@ -116,6 +116,16 @@ TEST_F(Bisect, AsksAboutOneTestAlone) {
   EXPECT_EQ(Blamed(Ask("--test b")), "cause");
 }
 
+TEST_F(Bisect, ATestThatPassesAndThenFailsItsRunIsNotGood) {
+  Script("suite", std::string(kSuite) + "\ngrep -q good teardown");
+  Gate(kSuiteGate);
+  History(R"(mkdir t; echo ok >t/a; echo ok >t/b; echo good >teardown; c good; echo ok 2 >t/b; c before
+    echo bad >teardown; c cause; echo ok 3 >t/b; c after)");
+  EXPECT_EQ(Blamed(Ask("--test b")), "cause");
+  Replace("assay.toml", "select = '{test}'", "");
+  EXPECT_EQ(Blamed(Ask("--test b")), "one of cause after");
+}
+
 TEST_F(Bisect, NamesTheCommitThatAddsAFailingTestAndStepsOverASkip) {
   Script("suite", kSuite);
   Gate(kSuiteGate);

@@ -1,43 +1,13 @@
 // Evidence speaks for the content that it ran on, and for no other.
-#include "gates/harness/support.h"
+#include "gates/harness/evidence.h"
+
 #include "records/gate_summary.h"
-#include "tools/assay/evidence/block.h"
 #include "tools/assay/evidence/old_tables.h"
 #include "tools/assay/store/campaigns.h"
 #include "tools/assay/tree/inputs.h"
 
 namespace assay::test {
 namespace {
-
-constexpr const char* kH200 = "0, GPU-cccc, NVIDIA H200, 580.65, 9.0, 143771\n";
-
-class Evidence : public InProject {
- public:
-  Evidence() {
-    Must(
-        "mkdir kernels docs report; echo 1 >kernels/a.cu; echo 2 >kernels/b.cu; ln -s a.cu kernels/link; echo 1 "
-        ">docs/a.md; echo 1 >report/r.py");
-    Gate(Plain("test -z \"${FAIL-}\"; test -n \"${SKIP-}\" || echo ok") + "[evidence]\nignore = ['docs/**']");
-    Commit();
-  }
-  void AddKeys(const std::string& keys) const { Replace("assay.toml", "[gate.g]\n", "[gate.g]\n" + keys + "\n"); }
-  void AddSubmodule() const {
-    Must(
-        "git init -q $OUTSIDE/lib; (cd $OUTSIDE/lib; echo 1 >f; git add f; git commit -qm f); git submodule -q add "
-        "$OUTSIDE/lib lib");
-  }
-
-  std::string Body() const { return ReadFile(outside() / "body"); }
-  assay::Evidence Records() const { return BlockReader().Read(FindBlocks(Body()).at(0)); }
-
-  // Evidence from a copy with no history, after `prepare` has run in it.
-  void MakeEvidenceInACopy(const std::string& prepare = "") const {
-    Must(
-        "rm -rf $OUTSIDE/copy; mkdir $OUTSIDE/copy; tar -c --exclude=.git --exclude=.assay . | tar -x -C "
-        "$OUTSIDE/copy; cd $OUTSIDE/copy\n" +
-        prepare + "\nassay run || true; assay evidence >$OUTSIDE/body");
-  }
-};
 
 TEST_F(Evidence, FollowsAPullRequestThroughItsLife) {
   SetCards(kH100);
@@ -184,40 +154,6 @@ TEST_F(Evidence, ATestThatSkipsOnEveryRequiredCardIsNotMeasured) {
   EXPECT_THAT(Said(Verify()), Is("fresh"));
 }
 
-TEST_F(Evidence, UpdateReplacesTheBlockAndKeepsTheProse) {
-  Must(
-      "assay run; (printf 'Before\\r\\n\\r\\n'; assay evidence | sed 's/$/\\r/'; printf 'After \\xff\\r\\n') "
-      ">$OUTSIDE/body");
-  Must("echo 5 >kernels/a.cu; git commit -qam edit; assay run; assay evidence --update $OUTSIDE/body");
-  const std::string body = ReadFile(outside() / "body");
-  EXPECT_THAT(body, AllOf(StartsWith("Before\r\n\r\n<!--"), testing::EndsWith("end -->\r\nAfter \xFF\r\n")));
-  EXPECT_EQ(Must("grep -c 'evidence begin' $OUTSIDE/body"), "1\n");
-  EXPECT_THAT(Said(Verify()), Is("fresh"));
-  EXPECT_THAT(Must("printf Prose | assay evidence --update -"), StartsWith("Prose\n\n<!--"));
-}
-
-TEST_F(Evidence, UpdateKeepsAnotherMachinesFailureAndMutants) {
-  MakeEvidenceInACopy("export FAIL=1");
-  Must("assay run; assay evidence --update $OUTSIDE/body");
-  EXPECT_EQ(Verify().earlier_failures, 1);
-  Gate(Plain("grep -q 1 kernels/a.cu; echo ok") + "[evidence]\nrequire_mutants = true");
-  WriteMutant(*this, "m", "echo 2 >kernels/a.cu");
-  Commit();
-  MakeEvidenceInACopy("assay mutate");
-  Must("assay run; assay evidence --update $OUTSIDE/body");
-  EXPECT_THAT(Said(Verify()), Is("fresh"));
-}
-
-TEST_F(Evidence, UpdateKeepsAFailureThoughAFileHasAppearedHere) {
-  Gate(Plain("test -z \"${FAIL-}\"; echo ok | tee ${LOG-}"));
-  Commit();
-  for (const char* run : {"LOG=out.log assay run", "echo >stray; assay run"}) {
-    MakeEvidenceInACopy("export FAIL=1");
-    Must(fmt::format("{}; assay evidence --update $OUTSIDE/body; git clean -qf", run));
-    EXPECT_THAT(ReadFile(outside() / "body"), HasSubstr("1 fail")) << run;
-  }
-}
-
 TEST_F(Evidence, AFailureOnOneModelOfCardStandsBesideAPassOnAnother) {
   AddKeys("gpus = 1\nwatch = false");
   Commit();
@@ -273,25 +209,6 @@ TEST_F(Evidence, ARunThatStoredNoResultHidesThePassOfAnEarlierBlock) {
   EXPECT_THAT(Said(Verify("$OUTSIDE/first")), Is("fresh"));
 }
 
-TEST_F(Evidence, UpdateKeepsEveryBlockThatItCannotJudge) {
-  MakeEvidence();
-  const std::string block = Body();
-  assay::Evidence of_other_gate = Records();
-  of_other_gate.results.at(0).gate = "other";
-  for (const std::string& kept :
-       {ReplaceAll(block, "| Gate |", "My notes.\n\n| Gate |"), ReplaceAll(block, "begin 4", "begin 99"),
-        ReplaceAll(block, "sha256 ", "sha256 0"), WriteBlock(of_other_gate)}) {
-    Write(outside() / "body", kept + "Between\n" + block + "After\n");
-    EXPECT_THAT(Run("assay run; assay evidence --update $OUTSIDE/body"), Exits(0, "block at line 1 stays"));
-    EXPECT_THAT(Body(), AllOf(StartsWith(kept + "Between\n"), testing::EndsWith("-->\nAfter\n")));
-    EXPECT_EQ(FindBlocks(Body()).size(), 2U);
-  }
-  const std::string cut_short = block.substr(0, block.size() / 2) + "\nAfter\n";
-  Write(outside() / "body", cut_short);
-  EXPECT_THAT(Run("assay evidence --update $OUTSIDE/body"), Exits(2, "has no end"));
-  EXPECT_EQ(Body(), cut_short);
-}
-
 TEST_F(Evidence, NoSecretOrHomeFolderReachesABlockOrASummary) {
   Gate(Plain("echo \"FAIL: $MY_TOKEN at https://ann:pw@host.invalid in /home/ann/x\"; false"));
   Commit();
@@ -306,6 +223,16 @@ TEST_F(Evidence, NoSecretOrHomeFolderReachesABlockOrASummary) {
   EXPECT_THAT(Must("! assay verify $OUTSIDE/body --summary $OUTSIDE/summary >&2; cat $OUTSIDE/summary"), is_redacted);
 }
 
+TEST_F(Evidence, ASecretFromAFileReachesNeitherTheBlockNorTheEndOfALog) {
+  Write(outside() / "token", "opensesame\n");
+  const std::string leak = "echo FAIL: 401 for $(cat $OUTSIDE/token); false";
+  for (const std::string& gate : {Plain(leak), "build = '" + leak + "'\n" + Plain("echo ok")}) {
+    Gate(gate);
+    EXPECT_THAT(Read(RunGate().log), HasSubstr("401 for ***\n"));
+    EXPECT_THAT(Must("assay evidence --json"), Not(HasSubstr("opensesame")));
+  }
+}
+
 TEST_F(Evidence, UntrackedNamesAreInThePayloadOnlyIfTheTableShowsThem) {
   AddKeys("inputs = ['kernels/**']");
   Commit();
@@ -317,14 +244,6 @@ TEST_F(Evidence, UntrackedNamesAreInThePayloadOnlyIfTheTableShowsThem) {
   Must("echo 1 >kernels/new30.cu");
   Commit();
   EXPECT_THAT(Verify().changed, ElementsAre("kernels/new30.cu"));
-}
-
-TEST_F(Evidence, UpdateDropsMutantsOfOtherInputs) {
-  Gate(Plain("grep -q 1 kernels/a.cu; echo ok"));
-  WriteMutant(*this, "m", "echo 2 >kernels/a.cu");
-  Must("assay run; assay mutate; assay evidence >$OUTSIDE/body; grep '1 of 1 killed' $OUTSIDE/body");
-  Must("echo 3 >kernels/b.cu; assay run; assay evidence --update $OUTSIDE/body");
-  EXPECT_EQ(Must("grep -c 'evidence begin' $OUTSIDE/body"), "1\n");
 }
 
 TEST_F(Evidence, OnlyTheDecidingRunsMeasurementsShow) {
@@ -423,113 +342,6 @@ TEST_F(Evidence, DamagedAndOversizedTextsAreRefused) {
   EXPECT_THAT(Run("sed 's/1 passed/7 passed/' $OUTSIDE/body | assay verify -"), Exits(2, "disagrees"));
   EXPECT_THAT(Run("iconv -t UTF-16 $OUTSIDE/body | assay verify -"), Exits(2, "UTF-16"));
   EXPECT_THAT(Run("truncate -s 100M $OUTSIDE/body; assay verify $OUTSIDE/body"), Exits(2, "limit of 16 MiB"));
-}
-
-// 225 gates and 260 mutants, whose results are put straight into the store. Names and hashes pack no better than real
-// ones.
-class Base : public Evidence {
- public:
-  Base() { Must("git checkout -qb change"); }
-  std::string After(const std::string& change, const std::string& message = "change") const {
-    Must(change);
-    Commit(message);
-    return Said(Verify("--base main"));
-  }
-};
-
-TEST_F(Base, AChangeOutsideTheInputsIsUnaffectedUnlessAFailureIsShown) {
-  EXPECT_THAT(After("echo 2 >docs/a.md"), Is("unaffected"));
-  EXPECT_THAT(Run("git clone -q --depth 1 --no-single-branch file://$PWD $OUTSIDE/c; cd $OUTSIDE/c; assay verify "
-                  "../body --base origin/main"),
-              Exits(3, "no common commit"));
-  EXPECT_THAT(After("! FAIL=1 assay run; assay evidence >$OUTSIDE/body"), Is("failed"));
-  EXPECT_THAT(After(": >$OUTSIDE/body; git mv kernels/b.cu docs"), Is("missing"));
-}
-
-TEST_F(Base, AHeadThatIgnoresTheSourcesDoesNotVerify) {
-  Replace("assay.toml", "'docs/**'", "'docs/**', 'kernels/**', 'assay.toml'");
-  EXPECT_THAT(After("echo 9 >kernels/a.cu"), Is("missing"));
-  MakeEvidence();
-  EXPECT_THAT(After("true"), Is("fresh"));
-  EXPECT_THAT(After("echo 2 >docs/a.md"), Is("carried"));
-  EXPECT_THAT(After("echo 10 >kernels/a.cu"), Is("stale", "kernels/a.cu"));
-}
-
-TEST_F(Base, AHeadThatCallsASourceAnOutputDoesNotVerify) {
-  AddKeys("outputs = ['kernels/a.cu']");
-  MakeEvidence();
-  EXPECT_THAT(After("true"), Is("fresh"));
-  EXPECT_THAT(After("echo 9 >kernels/a.cu"), Is("stale", "kernels/a.cu"));
-}
-
-TEST_F(Base, APinInAFileRetiresAGateInAShallowCloneToo) {
-  EXPECT_THAT(After("printf 'version = 1\\n# PIN(2026-01-05): g is obsolete\\n' >assay.toml"), Is("retired"));
-  Must("git clone -q --depth 1 --no-single-branch file://$PWD $OUTSIDE/c");
-  EXPECT_THAT(Run("cd $OUTSIDE/c; assay verify ../body --base origin/main").out, HasSubstr("removed under PIN"));
-}
-
-TEST_F(Base, AHeadThatDropsAGateDoesNotVerify) {
-  EXPECT_THAT(After("echo 'require = []' >>assay.toml"), Is("missing"));
-  EXPECT_THAT(Run("assay verify $OUTSIDE/body"), Exits(3, "no gate is required"));
-  EXPECT_THAT(After("echo 'version = 1' >assay.toml"), Is("missing", "without a PIN"));
-  EXPECT_THAT(After("rm assay.toml", "PIN(2026-01-05): gg is obsolete"), Is("missing"));
-  EXPECT_THAT(After("true", "PIN(2026-01-05): g is obsolete"), Is("retired"));
-  EXPECT_EQ(Run("assay verify $OUTSIDE/body --base main --approved").code, 0);
-}
-
-TEST_F(Base, APatternThatRunRefusesIsRefusedUntilAChangeMendsIt) {
-  AddKeys("inputs = ['kernels/**']");
-  Must("git mv kernels ops; git commit -qam move; git branch -f main; echo 9 >ops/a.cu; git commit -qam edit");
-  for (const char* command : {"verify", "labels"}) {
-    EXPECT_THAT(Run(fmt::format("assay {} /dev/null --base main", command)), Exits(2, "matches no file"));
-  }
-  Replace("assay.toml", "kernels/**", "ops/**");
-  EXPECT_THAT(After(": >$OUTSIDE/body"), Is("missing"));
-  EXPECT_THAT(After("assay run; assay evidence >$OUTSIDE/body"), Is("fresh"));
-}
-
-TEST_F(Base, AChangeThatMendsAnUnreadableConfigIsHeldToTheOneBeforeIt) {
-  const std::string sound = Read("assay.toml");
-  Must("git branch bystander; echo 'oops' >>assay.toml; git commit -qam break; git branch -f main");
-  EXPECT_THAT(Run("assay verify /dev/null --base main"), Exits(2, "assay.toml:"));
-  EXPECT_THAT(Run("assay verify /dev/null --base main --head bystander"), Exits(2, "assay.toml:"));
-  EXPECT_THAT(After("echo 'version = 1' >assay.toml; : >$OUTSIDE/body"), Is("missing", "without a PIN"));
-  Write("assay.toml", sound);
-  EXPECT_THAT(After("assay run; assay evidence >$OUTSIDE/body"), Is("fresh"));
-  EXPECT_THAT(Run("assay audit --base main"), Exits(3, "config_mended"));
-}
-
-TEST_F(Base, ARequiredMutantOfAnUnknownGateIsRefused) {
-  Write("assay.toml", Read("assay.toml") + "require_mutants = true\n");
-  WriteMutant(*this, "m", "echo 2 >kernels/a.cu");
-  Replace("mutants/m.patch", "Gate: g", "Gate: gg");
-  Commit();
-  EXPECT_THAT(Run("assay verify /dev/null"), Exits(2, "unknown gate 'gg'"));
-}
-
-TEST_F(Base, WhatTheBaseDidAfterTheMergeBaseIsNoPartOfTheChange) {
-  Must("git checkout -q main; echo 9 >kernels/a.cu; touch new_test.sh");
-  AddKeys("min_tests = 1");
-  Commit();
-  Must("git checkout -q change; : >$OUTSIDE/body");
-  EXPECT_THAT(After("echo 2 >docs/a.md"), Is("unaffected"));
-  EXPECT_THAT(Run("assay audit --base main"), Exits(0, "nothing is loosened"));
-}
-
-TEST_F(Base, RequiredMutantsMustBeKilledOnTheseInputsAndThisPatch) {
-  Gate("inputs = ['kernels/**']\n" + Plain("grep -q 1 kernels/a.cu; echo ok") + "[evidence]\nrequire_mutants = true");
-  Commit();
-  Must("git branch -f main; sed -i /require_mutants/d assay.toml; echo 3 >kernels/b.cu");
-  const std::string publish = "assay evidence >$OUTSIDE/body";
-  EXPECT_THAT(After("assay run; " + publish), Is("missing", "no mutant"));
-  WriteMutant(*this, "m", "echo 2 >kernels/a.cu");
-  EXPECT_THAT(After(publish), Is("missing", "mutants m"));
-  EXPECT_THAT(After("assay mutate; " + publish), Is("carried"));
-  WriteMutant(*this, "m", "echo 11 >kernels/a.cu");
-  EXPECT_THAT(After("true"), Is("missing", "mutants m"));
-  EXPECT_THAT(After("! assay mutate; " + publish), Is("failed", "survived"));
-  WriteMutant(*this, "m", "echo 2 >kernels/a.cu");
-  EXPECT_THAT(After("echo 4 >kernels/b.cu; assay run; assay evidence >>$OUTSIDE/body"), Is("missing", "mutants m"));
 }
 
 }  // namespace

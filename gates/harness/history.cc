@@ -125,6 +125,13 @@ TEST_F(History, FlakyMeansBothVerdictsOnTheSameInputsAndCard) {
   EXPECT_THAT(Ask(), Exits(0, "flaky: g passed 2 times and failed 1 time on the same inputs, last 7 h ago: the cause"));
 }
 
+TEST_F(History, AStrictFailureBesideAnOrdinaryPassIsNotFlaky) {
+  GateResult failure = At(2, kFail);
+  failure.strict = true;
+  Night(At(1, kPass), failure);
+  EXPECT_THAT(Ask("--json").All<records::FlakyGate>(), IsEmpty());
+}
+
 TEST_F(History, AReusedPassIsNoNewMeasurement) {
   const GateResult original = At(40, kPass);
   GateResult reused = original;

@@ -103,6 +103,13 @@ TEST_F(Kernels, ReadingAnotherConstantAtTheSamePlaceIsAChange) {
   EXPECT_EQ(Differences("base", "edited"), "changed Read");
 }
 
+TEST_F(Kernels, NamesakesThatSwapTheirCodeHaveChanged) {
+  Build("one", "static __global__ void Set(int* p) { *p = 1; } void* one = (void*)Set;", "-c -arch=sm_80");
+  Build("two", "static __global__ void Set(int* p) { *p = 2; } void* two = (void*)Set;", "-c -arch=sm_80");
+  Must("cd build; ar qc base.a one/k.o two/k.o; ar qc swapped.a two/k.o one/k.o");
+  EXPECT_THAT(Run("assay kernels build/base.a build/swapped.a"), Exits(0, "0 identical, 1 changed"));
+}
+
 TEST_F(Kernels, SpillsAreTheCompilersAndOnlyFall) {
   Write("assay.toml", "[audit]\nratchets = ['spills.toml']\n[gate.g]\n" + Plain("echo ok"));
   const std::string log = Build("base", kSpilling, "-cubin -arch=sm_80 -DSIZE=32 -Xptxas -v");

@@ -185,6 +185,8 @@ TEST_P(Catch2, AnExitInsideATestIsSeenOnTheConsole) {
   EXPECT_THAT(plain("for n in adds exits; do build/t $n; done; echo ok"), stopped);
   EXPECT_THAT(plain("ctest --test-dir build -V; echo ok"), stopped);
   EXPECT_THAT(Judged("catch2", "build/t exits | cat; build/t adds"), stopped);
+  EXPECT_THAT(plain("build/t exits >/dev/null; echo ok"), Is("not_measured", "output hidden"));
+  EXPECT_THAT(Judged("catch2", "build/t exits -o /dev/null; build/t adds"), Is("not_measured", "output hidden"));
   EXPECT_EQ(plain("build/t adds >/dev/null; build/t adds | grep -c .; build/t --list-tests || true\n"
                   "if false; then build/t adds; else build/t adds || build/t adds; fi; echo ok"),
             "pass 1/0/0 ");
@@ -203,7 +205,9 @@ TEST_P(Catch2, AnExitIsSeenBehindAScript) {
   Write("build/CTestTestfile.cmake", "add_test(good ../check adds)\nadd_test(early ../check exits)\n");
   EXPECT_EQ(Judged("ctest", "ctest --test-dir build -R good"), "pass 2/0/0 ");
   EXPECT_THAT(Judged("ctest", "ctest --test-dir build -V"), stopped);
-  EXPECT_EQ(Judged("plain", "ctest --test-dir build -R good; echo ok", "pass_line = '^ok'"), "pass 1/0/0 ");
+  EXPECT_THAT(Judged("plain", "ctest --test-dir build -R good; echo ok", "pass_line = '^ok'"),
+              Is("not_measured", "output hidden"));
+  EXPECT_EQ(Judged("plain", "ctest --test-dir build -V -R good; echo ok", "pass_line = '^ok'"), "pass 2/0/0 ");
   if (GetParam() == 2) {  // Version 3 is never silent.
     REQUIRE_PROGRAM("meson");
     SetUpMeson("test('early', find_program('check'), args: 'exits')");
@@ -250,9 +254,16 @@ TEST_F(Doctest, AFilterOnTheConsoleHidesNoSkip) {
     return Judged("plain", command + "; echo; echo ok", "pass_line = '^ok'\n" + keys);
   };
   const std::string no_card = With("NO_CARD"), named = "not_measured 1/0/1 skipped: skips (skipped)";
-  for (const std::string options : {"-tce=adds", "-tc=adds,skips", "-nss", "--minimal", "-tce=adds >/dev/null"}) {
+  for (const std::string options : {"-tce=adds", "-tc=adds,skips", "-nss"}) {
     EXPECT_EQ(plain("build/t " + options), "pass 1/0/0 ") << options;
     EXPECT_EQ(plain("build/t " + options, no_card), named) << options;
+  }
+  const std::string may_hide = "allow_skip = [{ reason = 'output hidden', why = 'it is long' }]\n";
+  for (const std::string options : {"--minimal", "-tce=adds >/dev/null"}) {
+    EXPECT_THAT(plain("build/t " + options, With("EXIT")), Is("not_measured", "output hidden")) << options;
+    EXPECT_EQ(plain("build/t " + options, may_hide), "pass 1/0/1 ") << options;
+    EXPECT_EQ(plain("build/t " + options, may_hide + no_card), "not_measured 1/0/2 skipped: skips (skipped)")
+        << options;
   }
   EXPECT_EQ(plain("for n in 'add*' 'odd*'; do build/t -tc=$n; done", no_card), "pass 1/0/0 ");
   EXPECT_EQ(plain("build/t -tc=adds; build/t", no_card), named);

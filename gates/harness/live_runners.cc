@@ -62,6 +62,32 @@ TEST_F(Gtest, AnEarlyExitBehindAScriptIsSeenByAnyRunner) {
   }
 }
 
+TEST_F(Gtest, AProgramWhoseOutputIsHiddenCountsAsASkip) {
+  const auto of = [&](const std::string& script, const std::string& keys = "") {
+    Gate(keys + Plain(script + "; echo ok"));
+    return Said(RunGate());
+  };
+  const std::string good = "sample_gtest --gtest_filter=Good.One",
+                    exits = "sample_gtest --gtest_filter=Bad.ExitsWithZero";
+  const auto hidden = Is("not_measured", "tests of sample_gtest that the log does not name (output hidden");
+  for (const std::string hide : {" >/dev/null", " >$OUTSIDE/log", " | wc -l"}) {
+    EXPECT_THAT(of(good + "; " + good + "; " + exits + hide), hidden) << hide;
+  }
+  EXPECT_EQ(of(good + " >$OUTSIDE/log; cat $OUTSIDE/log"), "pass");
+  EXPECT_EQ(of(good + " >/dev/null; " + good), "pass");
+  EXPECT_EQ(of("sample_gtest --gtest_list_tests >/dev/null"), "pass");
+  EXPECT_EQ(of("! assay run --runner gtest -- " + exits + " >/dev/null"), "pass");
+  EXPECT_EQ(of(good + " >/dev/null", "allow_skip = [{ reason = 'output hidden', why = 'long' }]\n"), "pass");
+
+  const auto with_reports = [&](const std::string& second) {
+    Gate(fmt::format("runner = 'junit'\nreport = 'build/*.xml'\ncommand = '{0} {2} >/dev/null; {1} {2} >/dev/null'",
+                     good, second, "--gtest_output=xml:build/"));
+    return Said(RunGate());
+  };
+  EXPECT_EQ(with_reports("sample_gtest --gtest_filter=Good.Two"), "pass");
+  EXPECT_THAT(with_reports(exits), hidden);
+}
+
 TEST_F(Gtest, AnUnknownFlagIsNotAPass) {
   EXPECT_THAT(Said(RunGate("--runner gtest -- sample_gtest --gtest_no_such_flag")), Is("not_measured"));
 }

@@ -152,5 +152,19 @@ TEST_F(JitCache, AnEntryThatAssayDidNotSeeBeingMadeIsNotMeasured) {
   EXPECT_THAT(Said(RunGate("", "rm -r $OUTSIDE/cache;")), Is("fail"));
 }
 
+TEST_F(JitCache, ACacheIsKnownByItsUseWhateverItsFolderIsCalled) {
+  CacheIn("$OUTSIDE/kernels");
+  Must("./jit; sed -i s/ok/FAIL/ gain.h");
+  EXPECT_THAT(Said(RunGate()), Is("not_measured", "another version of k.c"));
+  Gate(Plain("$OUTSIDE/kernels/*"));  // A program that is not chosen by the source is just a tool.
+  EXPECT_EQ(Said(RunGate()), "pass");
+}
+
+TEST_F(JitCache, AnEntryThatNamesNoSourceIsNotMeasured) {
+  CacheIn("$OUTSIDE/cache");
+  Must("./jit; strip $OUTSIDE/cache/*; sed -i s/ok/FAIL/ gain.h");
+  EXPECT_THAT(Said(RunGate()), Is("not_measured", "another version of k.c"));
+}
+
 }  // namespace
 }  // namespace assay::test

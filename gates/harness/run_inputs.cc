@@ -16,6 +16,27 @@ TEST_F(Inputs, AnEditDuringTheRunVoidsItEvenWhenUndone) {
   }
 }
 
+TEST_F(Inputs, AFolderThatIsSwappedAndPutBackVoidsTheRun) {
+  Write("src/answer", "FAIL\n");
+  Write(outside() / "other/answer", "ok\n");
+  Commit();
+  const std::string swap = "mv src $OUTSIDE/away; mv $OUTSIDE/other src";
+  const std::string back = "mv src $OUTSIDE/other; mv $OUTSIDE/away src";
+  const auto voided = Is("not_measured", "src/answer changed during the run");
+  Gate(Plain(swap + "; cat src/answer; " + back));
+  EXPECT_THAT(Said(RunGate()), voided);
+
+  // Another program does it, while the gate waits.
+  Must("mkfifo $OUTSIDE/to $OUTSIDE/from");
+  const std::string wait = "echo >$OUTSIDE/to; read -r _ <$OUTSIDE/from";
+  const auto on_cue = [](const std::string& step) {
+    return "read -r _ <$OUTSIDE/to; " + step + "; echo >$OUTSIDE/from;";
+  };
+  Script(outside() / "swapper", on_cue(swap) + on_cue(back));
+  Gate("timeout = 60\n" + Plain(wait + "; cat src/answer; " + wait));
+  EXPECT_THAT(Said(RunGate("", "timeout 60 $OUTSIDE/swapper >/dev/null 2>&1 &")), voided);
+}
+
 TEST_F(Inputs, ACleanBuildThatRewritesAnInputIsNotMeasured) {
   Write("made.sh", "echo FAIL\n");
   Write("made.in", "echo ok\n");

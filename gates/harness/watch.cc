@@ -101,6 +101,31 @@ TEST_F(Watch, KernelsAreTheTreesByTheirSourceOrByTheirProgram) {
   EXPECT_EQ(ran.Only<GateResult>().launches, 5);
 }
 
+TEST_F(Watch, ACompiledLibrarysKernelIsNotTheTreesOfTheSameName) {
+  Write("scale.cu", "extern \"C\" __global__ void scale(float* x) {}\n");
+  GpuGate("sample_cuda launch_own_scale");
+  EXPECT_THAT(Said(RunGate()), Is("not_measured", "sample_cuda; give the gate a `build`"));
+  GpuGate("$OUTSIDE/installed launch_own_scale", "build = 'cp $(command -v sample_cuda) $OUTSIDE/installed'");
+  EXPECT_EQ(Said(RunGate()), "pass");
+  GpuGate("sample_cuda launch_own_scale", "build = 'mkdir -p build; cp $(command -v sample_cuda) build'");
+  EXPECT_EQ(Said(RunGate()), "pass");
+}
+
+TEST_F(Watch, APythonLibrarysKernelIsNotTheTreesOfTheSameName) {
+  Write("ops.py", kTritonKernel);
+  GpuGate("cat ops.py $OUTSIDE/theirs.py; sample_cuda launch=softmax");
+  Write(outside() / "theirs.py", kTritonKernel);
+  EXPECT_EQ(Said(RunGate()), "pass");
+  Write(outside() / "theirs.py", ReplaceAll(kTritonKernel, "pass", "return x"));  // A helper.
+  EXPECT_EQ(Said(RunGate()), "pass");
+  Write(outside() / "theirs.py", ReplaceAll(kTritonKernel, "pass", "x += 1"));
+  EXPECT_THAT(Said(RunGate()), Is("not_measured", "theirs.py"));
+
+  GpuGate("cat ops.py $OUTSIDE/theirs.py; sample_cuda launch=softmax", "own_kernels = false");
+  EXPECT_THAT(Must("assay run >&2; assay kernels --launched --json"),
+              AllOf(HasSubstr(R"("status":"unknown")"), HasSubstr("theirs.py")));
+}
+
 TEST_F(Watch, TheToolkitsKernelsInTheTreesProgramAreNotTheTrees) {
   Write("scale.cu", "__global__ void scale(float* x) {}\n");
   GpuGate("build/own launch=_ZN3cub6detail13static_kernelEv",
@@ -117,6 +142,13 @@ TEST_F(Watch, AnInstalledKernelsNamespaceMayBeAMacro) {
 TEST_F(Watch, AGraphsKernelsCountWhenItIsLaunched) {
   GpuGate("sample_cuda capture=idle replay_thrice=busy", "strict = true");
   EXPECT_THAT(Counts(), ElementsAre(Pair("busy", 3)));
+}
+
+TEST_F(Watch, AChildGraphThatWasReplacedDoesNotCount) {
+  for (const std::string call : {"of_a_child", "of_any_node"}) {
+    GpuGate("sample_cuda replace_child=" + call);
+    EXPECT_THAT(Counts(), ElementsAre(Pair("kept", 1), Pair("new", 1), Pair("outer", 1))) << call;
+  }
 }
 
 TEST_F(Watch, LaunchesOfEveryProcessCountHoweverItEnds) {
@@ -211,6 +243,26 @@ TEST_F(Watch, TheKeyMakesAGateStrictAndAnOrdinaryPassIsNotReusedForAStrictRun) {
   const GateResult result = RunGate();
   EXPECT_TRUE(result.strict);
   EXPECT_THAT(Said(result), Is("fail", fmt::format("--strict-seed {} ", result.strict_seed)));
+}
+
+TEST_F(Watch, AStrictFailureStandsUntilItsSeedPasses) {
+  GpuGate("sample_cuda store_past_end");
+  Commit();
+  const auto after = [&](const std::string& runs) {
+    Must(runs + "; assay evidence --out $OUTSIDE/body");
+    return Said(Verify());
+  };
+  EXPECT_THAT(after("! assay run --strict-seed 3; assay run"), Is("failed", "only a pass with --strict-seed 3"));
+  EXPECT_THAT(Run("assay verify $OUTSIDE/body"), Exits(1, "next: assay run g --strict-seed 3 "));
+  EXPECT_THAT(after("MENDED=1 assay run --strict-seed 3; assay run"), Is("fresh"));
+}
+
+TEST_F(Watch, AStrictGateNeedsACardAndIsNotTimed) {
+  Gate("strict = true\n" + Plain("echo ok"));
+  EXPECT_THAT(Run("assay run"), Exits(2, "asks for no card"));
+  GpuGate("sample_cuda copy", "strict = true");
+  Commit();
+  EXPECT_THAT(Run("assay bisect g --good HEAD --slower"), Exits(2, "`strict = false`"));
 }
 
 TEST_F(Watch, APassUnderAnotherSeedIsNotReused) {

@@ -13,7 +13,8 @@ namespace {
 
 struct Step {
   GraphNode node;
-  Kernel* kernel;  // Null for a copy.
+  Kernel* kernel;                  // Null for a copy.
+  std::vector<GraphNode> parents;  // The nodes of the child graphs that it lies in.
   bool is_enabled = true;
 };
 
@@ -47,24 +48,27 @@ Kernel* KernelOf(GraphNode node) {
 
 bool IsFilling(GraphNode node) { return Is(kKernelNode, node) && KernelOf(node)->symbol == kFillingKernel; }
 
-void AddSteps(Graph graph, std::vector<Step>& steps) {
+void AddSteps(Graph graph, std::vector<GraphNode>& parents, std::vector<Step>& steps) {
   for (GraphNode node : ListNodes(DRIVER(cuGraphGetNodes), graph)) {
     Graph child = nullptr;
     if (Is(kKernelNode, node)) {
       if (Kernel* kernel = KernelOf(node); kernel->symbol != kFillingKernel) {
-        steps.push_back({node, kernel});
+        steps.push_back({node, kernel, parents});
       }
     } else if (Is(kMemcpyNode, node)) {
-      steps.push_back({node, nullptr});
+      steps.push_back({node, nullptr, parents});
     } else if (Is(kChildGraphNode, node) && DRIVER(cuGraphChildGraphNodeGetGraph)(node, &child) == kSuccess) {
-      AddSteps(child, steps);
+      parents.push_back(node);
+      AddSteps(child, parents, steps);
+      parents.pop_back();
     }
   }
 }
 
 std::vector<Step> StepsOf(Graph graph) {
   std::vector<Step> steps;
-  AddSteps(graph, steps);
+  std::vector<GraphNode> parents;
+  AddSteps(graph, parents, steps);
   return steps;
 }
 
@@ -109,12 +113,15 @@ void NoteInstantiated(GraphExec exec, Graph graph) {
 }
 
 // An update keeps the shape, and the program goes on naming the nodes of the first graph.
-void NoteUpdated(GraphExec exec, Graph graph) {
+void NoteUpdated(GraphExec exec, Graph graph, GraphNode child) {
   const std::vector<Step> updated = StepsOf(graph);
   const auto lock = LockTables();
-  std::vector<Step>& steps = The<Tables>().steps[exec];
-  for (std::size_t i = 0; i < std::min(steps.size(), updated.size()); ++i) {
-    steps[i].kernel = updated[i].kernel;
+  auto next = updated.begin();
+  for (Step& step : The<Tables>().steps[exec]) {
+    const bool is_updated = child == nullptr || std::ranges::count(step.parents, child) > 0;
+    if (is_updated && next != updated.end()) {
+      step.kernel = next++->kernel;
+    }
   }
 }
 

@@ -10,7 +10,8 @@ namespace card {
 void FillAllocationsOf(Graph graph);
 
 void NoteInstantiated(GraphExec exec, Graph graph);
-void NoteUpdated(GraphExec exec, Graph graph);
+// With `child`, only the graph of that node is updated.
+void NoteUpdated(GraphExec exec, Graph graph, GraphNode child = nullptr);
 void NoteNodeChanged(GraphExec exec, GraphNode node, Function function);
 void NoteNodeEnabled(GraphExec exec, GraphNode node, bool is_enabled);
 void NoteDestroyed(GraphExec exec);

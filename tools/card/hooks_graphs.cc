@@ -19,6 +19,9 @@ Result Update(GraphExec exec, Graph graph, const auto& update) {
 
 Function FunctionOf(const KernelNode& launch) { return launch.function != nullptr ? launch.function : launch.kernel; }
 
+// The parameters of all types of node start at one place, and those of a child graph's node start with the graph.
+Graph ChildGraphOf(const AnyNode& node) { return reinterpret_cast<Graph>(node.launch.function); }
+
 // A capture also ends when the call that ends it reports that it was spoilt.
 Result EndCapture(Stream stream, const auto& end) {
   const bool was_capturing = IsCapturing(stream);
@@ -85,8 +88,14 @@ HOOK cuGraphExecNodeSetParams(GraphExec exec, GraphNode node, const AnyNode* giv
   return Then(DRIVER(cuGraphExecNodeSetParams)(exec, node, given), [&] {
     if (given->type == kKernelNode) {
       NoteNodeChanged(exec, node, FunctionOf(given->launch));
+    } else if (given->type == kChildGraphNode) {
+      NoteUpdated(exec, ChildGraphOf(*given), node);
     }
   });
+}
+
+HOOK cuGraphExecChildGraphNodeSetParams(GraphExec exec, GraphNode node, Graph graph) {
+  return Then(DRIVER(cuGraphExecChildGraphNodeSetParams)(exec, node, graph), [&] { NoteUpdated(exec, graph, node); });
 }
 
 HOOK cuGraphNodeSetEnabled(GraphExec exec, GraphNode node, unsigned is_enabled) {

@@ -72,7 +72,9 @@ void NoteKernel(Function function, const char* symbol, const void* caller, bool 
   const char* holder = FileAt(symbol);
   const char* file = *holder != '\0' ? holder : FileAt(caller);
   const auto lock = LockTables();
-  The<Tables>().handles[function] = {function, FindOrAdd(symbol, RealPath(file)), is_of_library};
+  Kernel* kernel = FindOrAdd(symbol, RealPath(file));
+  kernel->is_in_home = *holder != '\0';
+  The<Tables>().handles[function] = {function, kernel, is_of_library};
 }
 
 void NoteFunctionOf(Function library_kernel, Function function) {
@@ -95,14 +97,15 @@ KernelHandle HandleOf(Function function) {
 
 Kernel* KernelNamedByDriver(Function function) {
   const auto lock = LockTables();
-  Kernel* kernel = AskDriver(function).kernel;
-  return kernel != nullptr ? kernel : HandleOf(function).kernel;
+  Kernel* by_name = AskDriver(function).kernel;
+  Kernel* by_handle = HandleOf(function).kernel;  // Only it tells two kernels of one name apart, but it may be stale.
+  return by_name == nullptr || by_name->symbol == by_handle->symbol ? by_handle : by_name;
 }
 
 void CountLaunch(Kernel& kernel, const std::string& test) {
   if (kernel.id == 0) {
     kernel.id = ++The<Tables>().launched_kernels;
-    AddEntry(Entry::kKernel, kernel.id, kernel.symbol, kernel.home);
+    AddEntry(Entry::kKernel, kernel.id, kernel.symbol, kernel.home, kernel.is_in_home ? "holds it" : "");
   }
   if (kernel.test != &test) {
     kernel.test = &test;

@@ -12,6 +12,7 @@ namespace card {
 struct Kernel {
   std::string symbol;
   std::string home;                   // The program or library that it came from, if that is known.
+  bool is_in_home = false;            // The file holds the kernel, and did not just load it from elsewhere.
   std::size_t id = 0;                 // In the journal. 0 before its first launch.
   const std::string* test = nullptr;  // That `launches` counts for.
   JournalNumber launches;

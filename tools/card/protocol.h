@@ -24,7 +24,7 @@ inline constexpr const char* kSitesVariable = "ASSAY_CARD_SITES";
 // bytes may follow the last.
 enum class Entry {
   kCopied,          // The process has copied to, from or on the card.
-  kKernel,          // Its id in this journal; its symbol, and the file that it came from.
+  kKernel,          // Its id in this journal; its symbol, the file that it came from, and any text if that holds it.
   kLaunches,        // How often; the kernel's id, and the test.
   kPeakBytes,       // The most device memory that was allocated at one time.
   kSite,            // Its number; what it is, and the symbol of a kernel that is near it.

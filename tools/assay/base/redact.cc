@@ -59,6 +59,28 @@ Strings SecretsOf(const std::string& name, const std::string& value) {
   return secrets;
 }
 
+// A line has names with their values, a URL, or one word. In .pgpass, the password is the word's last field.
+Strings SecretsInFile(std::string_view text) {
+  constexpr std::size_t kShortestInAFile = 8;  // A project's sample files have values such as "secret".
+  thread_local Regex pair(R"re(([\w.-]++)["']?(?:\s*[=:]\s*|\s+)(?=(?|"([^"]+)"|'([^']+)'|([^\s,]+))))re");
+  thread_local Regex word(R"(^(?:(?:[^\s:]*:){4}(\S+)|([\w+/][\w+/.~-]*=*))$)");
+  Strings secrets;
+  for (std::string_view line : Split(text, '\n')) {
+    line = Trim(line);
+    std::ranges::copy(SecretsOf("", std::string(line)), std::back_inserter(secrets));
+    if (word.Search(line)) {
+      secrets.push_back(fmt::format("{}{}", word.Group(1), word.Group(2)));
+    }
+    for (std::size_t at = 0; pair.Search(line, at); at = pair.End()) {
+      if (IsSecretName(pair.Group(1))) {
+        secrets.emplace_back(pair.Group(2));
+      }
+    }
+  }
+  std::erase_if(secrets, [](const std::string& one) { return one.size() < kShortestInAFile || !CouldBeSecret(one); });
+  return secrets;
+}
+
 // The characters of base64 that the secret alone decides, when it starts this many bytes into a group of three.
 std::string InBase64(std::string_view secret, std::size_t offset, std::string_view last_two) {
   const std::string alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789" + std::string(last_two);
@@ -169,7 +191,10 @@ std::string WithoutCredentials(std::string_view text) {
       R"(\b(?:hf_[A-Za-z]{30,}|gh[pousr]_[A-Za-z\d]{30,}|github_pat_\w{30,}|glpat-[\w-]{20,})|)"  // Known by their
                                                                                                   // form.
       R"(\b(?:sk-[\w-]{40,}|nvapi-[\w-]{40,}|xox[abp]-[\w-]{20,}|A[KS]IA[A-Z\d]{16}\b|eyJ[\w-]+\.eyJ[\w.-]+)|)"
-      R"(\b(?:Bearer|[Aa]uthorization: (?:Basic|[Tt]oken)) \K[\w.~+/=-]{12,})");
+      R"(\b(?:Bearer|[Aa]uthorization: (?:Basic|[Tt]oken)) \K[\w.~+/=-]{12,}|)"
+      // Behind a label in a flag, JSON or YAML. A plain "token" is left alone, since models have those.
+      R"((?:--[\w-]*(?&label) |(?&label)["']?(?:=|: ?(?!:)))["']?\K[^\s"'$<>,&)\]}*-][^\s"'<>,&)\]}]{7,})"
+      R"((?(DEFINE)(?<label>(?i:passw(?:or)?d|secret|(?:api|access|secret)[_-]?key|(?:access|auth|api|hf)[_-]token))))");
   return ReplaceMatches(text, credentials, [] { return std::string(kHidden); });
 }
 
@@ -222,11 +247,16 @@ std::string InStrings(std::string_view json, const std::function<std::string(con
 
 }  // namespace
 
-Redactor::Redactor(const Env& env) {
+Redactor::Redactor(const Env& env, const Strings& credentials) {
+  Strings secrets;
   for (const auto& [name, value] : env) {
-    for (const std::string& secret : SecretsOf(name, value)) {
-      std::ranges::copy(FormsOf(secret), std::back_inserter(values_));
-    }
+    std::ranges::copy(SecretsOf(name, value), std::back_inserter(secrets));
+  }
+  for (const std::string& text : credentials) {
+    std::ranges::copy(SecretsInFile(text), std::back_inserter(secrets));
+  }
+  for (const std::string& secret : secrets) {
+    std::ranges::copy(FormsOf(secret), std::back_inserter(values_));
   }
   std::ranges::stable_sort(values_, std::greater(), &std::string::size);
 

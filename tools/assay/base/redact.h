@@ -10,11 +10,11 @@ namespace assay {
 
 class Redactor {
  public:
-  explicit Redactor(const Env& env);
+  // `credentials` are the texts of files such as .env, .netrc or a lone token.
+  explicit Redactor(const Env& env, const Strings& credentials = {});
 
-  // Credentials in URLs and the values of secret-looking variables become "***", also in base64, in hex or
-  // escaped. So does the part of one that is left
-  // beside the "..." of a text that was cut.
+  // Credentials in URLs or behind a label, and the secrets of the variables and files, become "***", also in base64, in
+  // hex or escaped. So does the part of one that is left beside the "..." of a text that was cut.
   std::string Secrets(std::string_view text) const;
 
   // Home folders become "~" as well: $HOME, /root, and any absolute path up to home/NAME or Users/NAME.

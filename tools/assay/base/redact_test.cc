@@ -40,6 +40,23 @@ TEST(Redactor, RemovesTheValuesOfSecretVariables) {
                        {"HF_TOKEN=$HF_TOKEN ./run", "HF_TOKEN=$HF_TOKEN ./run"}});
 }
 
+TEST(Redactor, RemovesAValueThatIsLabelledASecret) {
+  ExpectRedacted({}, {{R"({"api_key": "abcd1234", "n": 1})", R"({"api_key": "***", "n": 1})"},
+                      {"Client(db_password='abcd1234')", "Client(db_password='***')"},
+                      {"serve --hf-token abcd1234 --port 1", "serve --hf-token *** --port 1"},
+                      {"serve --api-key --verbose-log", "serve --api-key --verbose-log"},
+                      {"secret::is_never_printed", "secret::is_never_printed"},
+                      {"eos_token='endoftext' token: 12345678", "eos_token='endoftext' token: 12345678"}});
+}
+
+TEST(Redactor, RemovesWhatFilesOfCredentialsHold) {
+  const Redactor redactor({}, {"first-one\r\n", "export MODEL=llama-large\nDB_PASSWORD='second one'\nKEY=short\n",
+                               "machine example.invalid login ann-example password third-one",
+                               "db.invalid:5432:models:ann:fourth-one", "https://ann:fifth-one@host.invalid"});
+  EXPECT_EQ(redactor.Secrets("first-one, second one, third-one, fourth-one, fifth-one"), "***, ***, ***, ***, ***");
+  EXPECT_EQ(redactor.Secrets("llama-large short ann-example"), "llama-large short ann-example");
+}
+
 TEST(Redactor, RemovesWhatIsLeftOfASecretThatWasCut) {
   ExpectRedacted({{"HF_TOKEN", "hf_0123456789"}}, {{Cut("401 for hf_0123456789", 17), "401 for ***..."},
                                                    {"assert 'hf_01...56789' == ''", "assert '***...***' == ''"},

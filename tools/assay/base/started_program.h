@@ -12,6 +12,7 @@ struct StartedProgram {
   Strings variables;       // Those of GoogleTest, as NAME=VALUE. They stand for arguments.
   bool is_logged = false;  // It printed into the log, perhaps through tee.
   std::string collector;   // Otherwise the name of the program that took its output through a pipe, if one did.
+  Strings starters;        // The programs above it that are not the system's own, and any assay.
 };
 
 }  // namespace assay

@@ -200,6 +200,12 @@ BisectResult Bisect(const Workspace& user, const Question& question, const OpenC
   if (!user.history()) {
     throw Refused("this copy of the project has no git history to bisect");
   }
+  if (question.slower_by && user.config().GateNamed(question.gate).strict) {
+    throw Refused(
+        fmt::format("--slower measures time, and gate '{}' is `strict`, which adds delays; give it `strict = false` "
+                    "while you bisect",
+                    question.gate));
+  }
   return Bisection(user, question, open, listener).Run();
 }
 

@@ -83,10 +83,18 @@ Look Subject::Judge(const RunResult& run) const {
   if (const Strings skipped = part.NamesOf(TestOutcome::kSkipped); !skipped.empty()) {
     return {Kind::kUnmeasurable, "skipped: " + Printable(Some(skipped)), run.log};
   }
-  if (!part.tests.empty()) {
-    return {Kind::kPassed, "", run.log};
+  if (part.tests.empty()) {
+    return {Kind::kUnmeasurable, "the test did not run" + (reason.empty() ? "" : ": " + reason), run.log};
   }
-  return {Kind::kUnmeasurable, "the test did not run" + (reason.empty() ? "" : ": " + reason), run.log};
+  // A broken guard, a leak or a crash at exit fails the run and no test.
+  const bool is_unexplained = run.judgement.verdict == Verdict::kFail && run.judgement.failed == 0;
+  if (is_unexplained && part.tests.size() == run.judgement.tests.size()) {
+    return {Kind::kFailed, reason, run.log};
+  }
+  if (is_unexplained) {
+    return {Kind::kUnmeasurable, "the run failed, and this test may be the cause: " + reason, run.log};
+  }
+  return {Kind::kPassed, "", run.log};
 }
 
 double Subject::SecondsOf(const RunResult& run) const {

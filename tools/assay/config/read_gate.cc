@@ -40,7 +40,7 @@ Strings ReadRegexes(Value value) {
 std::string ReadSha256(Value value) {
   std::string hash = value.String();
   std::ranges::transform(hash, hash.begin(), [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
-  if (hash.size() != 64 || hash.find_first_not_of("0123456789abcdef") != std::string::npos) {
+  if (!Regex(R"(^[0-9a-f]{64}\z)").Search(hash)) {
     value.Refuse("`sha256` takes 64 hex digits");
   }
   return hash;
@@ -155,6 +155,7 @@ void CheckGate(Value table, const Gate& gate) {
   refuse_if(!gate.report.empty() && !runner.has_report, "has a `report`, which its runner lacks");
   const bool describes_card = gate.needs.min_compute > 0 || gate.needs.min_memory > 0 || !gate.require_on.empty();
   refuse_if(describes_card && gate.needs.gpus == 0, "describes a card but asks for none; add `gpus = 1`");
+  refuse_if(gate.strict && gate.needs.gpus == 0, "is `strict` but asks for no card; add `gpus = 1`");
   refuse_if(gate.strict && !gate.watch, "is `strict`, which needs the watching that its `watch = false` turns off");
   refuse_if(!Lookup(gate.env, "CUDA_VISIBLE_DEVICES").empty(),
             "sets CUDA_VISIBLE_DEVICES, which would pass by the card locks; use `gpus`");

@@ -132,10 +132,15 @@ GateLaunches ReadLaunches(const Store& store, const Gates& gates, const CurrentD
 KernelUse FindUse(const SoughtKernel& kernel, const GateLaunches& launches, const LaunchFilter& counts) {
   KernelUse use = kernel.use;
   bool in_doubt = false;
+  Strings others = kernel.namesakes;
   for (const LaunchesOfRun& run : launches.runs) {
     for (const KernelLaunches& launched : run.kernels) {
-      const bool has_its_name = launched.own && IsKernelNamed(use.kernel, launched.kernel);
-      if (!has_its_name || (counts && !counts(run, launched))) {
+      const bool has_its_name = IsKernelNamed(use.kernel, launched.kernel);
+      if (has_its_name && !launched.library.empty()) {
+        in_doubt = true;
+        AddOnce(launched.library, others);
+      }
+      if (!has_its_name || !launched.own || (counts && !counts(run, launched))) {
         continue;
       }
       const Whose whose = WhoseLaunch(kernel, run);
@@ -151,7 +156,7 @@ KernelUse FindUse(const SoughtKernel& kernel, const GateLaunches& launches, cons
   }
   use.status = in_doubt || !launches.gaps.empty() ? LaunchStatus::kUnknown : LaunchStatus::kNotLaunched;
   if (in_doubt) {
-    use.reason = "a kernel of this name was launched, but there is another in " + Some(kernel.namesakes);
+    use.reason = "a kernel of this name was launched, but there is another in " + Some(others);
   }
   return use;
 }

@@ -44,6 +44,39 @@ std::vector<const R*> LatestOnEachModel(const std::vector<const R*>& oldest_firs
   return found;
 }
 
+// On one model of card.
+struct LastStrictFailure {
+  const GateResult* failure = nullptr;
+  const GateResult* answer = nullptr;
+};
+
+LastStrictFailure FindStrictFailure(const Results& oldest_first, const CardModel& model) {
+  LastStrictFailure last;
+  for (const GateResult* result : oldest_first) {
+    if (!result->strict || ModelOf(result) != model) {
+      continue;
+    }
+    const bool repeats_it = last.failure != nullptr && result->strict_seed == last.failure->strict_seed;
+    if (result->verdict == Verdict::kFail) {
+      last = {result};
+    } else if (result->verdict == Verdict::kPass && repeats_it) {
+      last.answer = result;
+    }
+  }
+  return last;
+}
+
+void KeepStrictFailures(const Results& oldest_first, Decision& decision) {
+  for (const GateResult*& latest : decision.deciding) {
+    const auto [failure, answer] = FindStrictFailure(oldest_first, ModelOf(latest));
+    if (answer != nullptr && answer != latest) {
+      decision.strict_answers.push_back(answer);
+    } else if (failure != nullptr && answer == nullptr && latest->verdict == Verdict::kPass) {
+      latest = failure;
+    }
+  }
+}
+
 Results EarlierFailures(const Results& oldest_first, const Results& deciding) {
   std::set<RunId> counted;
   for (const GateResult* result : deciding) {
@@ -74,6 +107,7 @@ Decision DecideInOrder(const Results& oldest_first) {
   std::ranges::reverse(counting);
 
   decision.deciding = LatestOnEachModel(counting);
+  KeepStrictFailures(counting, decision);
   if (decision.deciding.empty() && !counting.empty()) {
     decision.deciding.push_back(counting.back());
   }

@@ -1,6 +1,7 @@
 // Which of several results on the same inputs decide. This is the one rule for the table, for `evidence --update` and
 // for `verify`: the latest measured result on each model of card stands, so that a pass answers only a failure on the
-// same model. Where the order is in doubt, the failure counts as the later one.
+// same model. A strict failure is answered only by a pass under its seed, since any other run may miss the defect.
+// Where the order is in doubt, the failure counts as the later one.
 #pragma once
 
 #include "records/harness_kinds.h"
@@ -19,6 +20,7 @@ using MutantResults = std::vector<const MutantResult*>;
 struct Decision {
   Results deciding;          // The latest measured result on each model of card, or else the latest result.
   Results earlier_failures;  // Those that a later result answers, the oldest first.
+  Results strict_answers;  // Passes that answer a strict failure and do not decide. Without them it would stand again.
 
   // The latest run that stored no result. It may have failed, so no older pass counts.
   const GateResult* lost = nullptr;

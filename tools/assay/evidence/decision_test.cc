@@ -33,6 +33,25 @@ TEST(Decide, TheLatestMeasurementOnEachArchitectureCounts) {
   EXPECT_THAT(Decide({&busy}).deciding, ElementsAre(&busy));
 }
 
+TEST(Decide, OnlyAPassUnderItsSeedAnswersAStrictFailure) {
+  const auto strictly = [](GateResult result, std::int64_t seed) {
+    result.strict = true;
+    result.strict_seed = seed;
+    return result;
+  };
+  const GateResult failure = strictly(On("H100", Verdict::kFail, 1), 7);
+  const GateResult other_seed = strictly(On("H100", Verdict::kPass, 2), 8);
+  const GateResult ordinary_failure = On("H100", Verdict::kFail, 3);
+  const GateResult answer = strictly(On("H100", Verdict::kPass, 4), 7);
+  const GateResult ordinary = On("H100", Verdict::kPass, 5);
+  EXPECT_THAT(Decide({&failure, &other_seed}).deciding, ElementsAre(&failure));
+  EXPECT_THAT(Decide({&failure, &ordinary_failure, &ordinary}).deciding, ElementsAre(&failure));
+  EXPECT_THAT(Decide({&failure, &answer}).deciding, ElementsAre(&answer));
+  const Decision answered = Decide({&failure, &answer, &ordinary});
+  EXPECT_THAT(answered.deciding, ElementsAre(&ordinary));
+  EXPECT_THAT(answered.strict_answers, ElementsAre(&answer));
+}
+
 TEST(Decide, APassAnswersOnlyAFailureOnTheSameModelOfCard) {
   const GateResult failure = On("H100", Verdict::kFail, 1);
   const GateResult elsewhere = On("H200", Verdict::kPass, 2);

@@ -107,6 +107,9 @@ class Publisher {
       into.push_back(WithoutText(*decision.lost));
       into.back().card.clear();
     }
+    for (const GateResult* answer : decision.strict_answers) {
+      into.push_back(WithoutText(*answer));
+    }
     for (const GateResult* result : decision.deciding) {
       into.push_back(Row(*result));
     }

@@ -9,23 +9,38 @@ namespace {
 
 struct Skips {
   SkipTree tree;
-  bool whole = false;  // Whether it skipped no other test.
+  bool whole = false;      // Whether it skipped no other test.
+  std::int64_t tests = 0;  // That passed or were skipped.
 };
 
 Skips SkipsOf(const GateResult& result) {
+  const std::int64_t tests = result.passed + result.skipped;
   if (result.skipped_ids.empty()) {
-    return {SkipTree::OfNames(result.skipped_tests), std::ssize(result.skipped_tests) >= result.skipped};
+    return {SkipTree::OfNames(result.skipped_tests), std::ssize(result.skipped_tests) >= result.skipped, tests};
   }
-  return {SkipTree::Parse(result.skipped_ids), true};
+  return {SkipTree::Parse(result.skipped_ids), true, tests};
 }
 
+using Presence = SkipTree::Presence;
+
+// Where a runner names only its skips, the number of tests is all that two cards can be compared by.
+Presence PresenceOf(const Skips& list, const Strings& path, const Skips& other) {
+  const Presence presence = list.tree.PresenceIn(other.tree, path);
+  const bool lacks_names = list.tree.has_unnamed_passes() || other.tree.has_unnamed_passes();
+  return presence == Presence::kNotShown && lacks_names && list.tests == other.tests ? Presence::kThere : presence;
+}
+
+enum class Doubt { kCountsAsRun, kCountsAsNotRun };
+
 // The ids of the skips that none of the lists shows to have run.
-NameSet InAll(const std::vector<Skips>& lists) {
+NameSet InAll(const std::vector<Skips>& lists, Doubt doubt) {
   NameSet common;
   for (const Skips& list : lists) {
     for (const Strings& path : list.tree.Skips()) {
       const auto lacks_it = [&](const Skips& other) {
-        return other.tree.MayNotHaveRun(path) || list.tree.IsUnknownTo(other.tree, path);
+        const Presence presence = PresenceOf(list, path, other);
+        return other.tree.MayNotHaveRun(path) || presence == Presence::kAbsent ||
+               (presence == Presence::kNotShown && doubt == Doubt::kCountsAsNotRun);
       };
       if (std::ranges::all_of(lists, lacks_it)) {
         common.insert(path.back());
@@ -66,17 +81,23 @@ std::string WhyNotEveryTestRan(const Results& passes) {
   if (lists.empty()) {
     return "";
   }
-  if (const NameSet nowhere = InAll(lists); !nowhere.empty()) {
+  if (const NameSet nowhere = InAll(lists, Doubt::kCountsAsRun); !nowhere.empty()) {
     const Strings names = First(NamesAmong(nowhere, passes), 3);
     return fmt::format("{} ran on none of the required cards{}", Count(std::ssize(nowhere), "test"),
                        names.empty() ? "" : ": " + Join(names));
   }
   std::erase_if(lists, [](const Skips& list) { return !list.whole; });
-  if (!lists.empty() && InAll(lists).empty()) {
-    return "";
+  if (lists.empty() || !InAll(lists, Doubt::kCountsAsRun).empty()) {
+    return "every required card skipped tests, and the evidence does not list them all; run the gate again, and make "
+           "a separate block for it with `assay evidence GATE`";
   }
-  return "every required card skipped tests, and the evidence does not list them all; run the gate again, and give it "
-         "a block of its own";
+  if (const NameSet doubtful = InAll(lists, Doubt::kCountsAsNotRun); !doubtful.empty()) {
+    return fmt::format(
+        "the required cards report different tests, and the evidence does not show that any ran {} that one of them "
+        "skipped; move the tests that skip to a gate of their own, whose runner names each test",
+        Count(std::ssize(doubtful), "test"));
+  }
+  return "";
 }
 
 }  // namespace assay

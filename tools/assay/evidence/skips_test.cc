@@ -42,7 +42,7 @@ TEST(SkippedTests, ATestMustRunInOneOfThePasses) {
 }
 
 // A name that starts with `-` is skipped, and one that starts with `?` is a skip line that no test owns.
-GateResult OnACard(const Strings& names, std::int64_t unnamed_passes = 0) {
+GateResult OnACard(const Strings& names, std::int64_t unnamed_passes = 0, const Detail& detail = {}) {
   Judgement judgement{.passed = unnamed_passes};
   for (std::string_view name : names) {
     const bool is_line = Consume(name, "?"), is_skip = is_line || Consume(name, "-");
@@ -54,9 +54,9 @@ GateResult OnACard(const Strings& names, std::int64_t unnamed_passes = 0) {
                                .parent = std::string(arrow == std::string_view::npos ? "" : name.substr(0, arrow))});
     ++(is_skip ? judgement.skipped : judgement.passed);
   }
-  GateResult result{.verdict = Verdict::kPass, .skipped = judgement.skipped};
+  GateResult result{.verdict = Verdict::kPass, .passed = judgement.passed, .skipped = judgement.skipped};
   result.skipped_ids = SkipTree::Of(judgement).Text();
-  return Publishable({.results = {result}}, {}, Redactor(Env())).results.at(0);
+  return Publishable({.results = {result}}, detail, Redactor(Env())).results.at(0);
 }
 
 using TwoCards = std::vector<std::pair<Strings, Strings>>;
@@ -102,6 +102,28 @@ TEST(SkippedTests, ACardThatLacksATestHasNotRunIt) {
     EXPECT_EQ(Why({OnACard(first), OnACard(second)}), "") << Join(first);
   }
   EXPECT_EQ(Why({OnACard({"a.x", "-a.y"}), OnACard({"a.x"}, 1)}), "");
+}
+
+TEST(SkippedTests, ACardThatLacksATestIsNotCreditedWhereItsPassesAreNotListed) {
+  const auto large = [](Strings names) {
+    for (int i = 0; i < 2001; ++i) {
+      names.push_back(fmt::format("many.t{}", i));
+    }
+    return OnACard(names);
+  };
+  const auto in_doubt = HasSubstr("does not show that any ran 1 test");
+  const GateResult skipping = large({"a.x", "-a.y"});
+  EXPECT_THAT(Why({skipping, large({"a.x"})}), in_doubt);
+  EXPECT_THAT(Why({skipping, large({"a.x", "a.z"})}), in_doubt);
+  EXPECT_EQ(Why({skipping, large({"-a.x", "a.y"})}), "");
+  EXPECT_EQ(Why({large({"a.x", "-a.y", "-b"}), large({"a.x", "a.y", "b.x"})}), "");
+
+  const auto brief = [](const Strings& names) { return OnACard(names, 0, {.brief = Brief::kPasses}); };
+  EXPECT_THAT(Why({brief({"x", "-y"}), brief({"x", "z"})}), in_doubt);
+  EXPECT_EQ(Why({brief({"x", "-y"}), brief({"x", "y"})}), "");
+
+  EXPECT_THAT(Why({OnACard({"-y"}, 5), OnACard({}, 5)}), in_doubt);
+  EXPECT_EQ(Why({OnACard({"-y"}, 5), OnACard({}, 6)}), "");
 }
 
 TEST(SkippedTests, AnyIdsCanBeRead) {

@@ -59,11 +59,11 @@ Strings LtoOnly(const fs::path& binary) {
   return names;
 }
 
-// Several files may each hold a kernel of one name. Equal copies are one kernel; unequal ones count together.
-Kernel Merged(std::vector<Kernel> copies) {
-  std::ranges::sort(copies, {}, &Kernel::sha256);
+// Several files may each hold a kernel of one name. Equal copies are one kernel; unequal ones count together, and
+// in their order, so that it shows when two of them swap their code.
+Kernel Merged(const std::vector<Kernel>& copies) {
   Kernel all = copies.front();
-  if (all.sha256 == copies.back().sha256) {
+  if (std::ranges::count(copies, all.sha256, &Kernel::sha256) == std::ssize(copies)) {
     return all;
   }
   for (std::size_t i = 1; i < copies.size(); ++i) {
@@ -86,7 +86,8 @@ DeviceCode ReadDeviceCode(const fs::path& binary) {
         fmt::format("cuobjdump cannot read {}: {}", binary.string(), Printable(Cut(Trim(extracted.err), 500))));
   }
 
-  const Strings files = ListFolder(folder.path());
+  Strings files = ListFolder(folder.path());
+  std::ranges::stable_sort(files, {}, &std::string::size);  // So that NAME.10 follows NAME.9.
   std::vector<std::vector<Kernel>> found(files.size());
   std::vector<Strings> entries(files.size());
   try {
@@ -119,8 +120,8 @@ DeviceCode ReadDeviceCode(const fs::path& binary) {
     }
   }
   DeviceCode code{{}, {ptx_only.begin(), ptx_only.end()}, LtoOnly(binary)};
-  for (auto& [key, same] : copies) {
-    code.kernels[key] = Merged(std::move(same));
+  for (const auto& [key, same] : copies) {
+    code.kernels[key] = Merged(same);
   }
   return code;
 }

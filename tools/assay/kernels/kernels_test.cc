@@ -41,6 +41,16 @@ TEST(SpillRatchet, EitherFigureCanExceedItAndASlipIsRefused) {
   }
 }
 
+TEST(SpillRatchet, AnUpdateKeepsTheUsersComments) {
+  SpillRatchet ratchet(
+      "# Hopper\r\n[sm_90]\n# PIN: why\nk = { spills = 2 } # beside\n# of one that goes\nold = { spills = 1 }\n# last",
+      "r");
+  ratchet.Update({{.symbol = "k", .arch = "sm_90", .spills = 1, .stack_bytes = 0}});
+  EXPECT_THAT(ratchet.Text(), testing::EndsWith("\n\n# Hopper\n[sm_90]\n# k\n# PIN: why\n# beside\n"
+                                                "'k' = { spills = 1, stack_bytes = 0 }\n# last\n"));
+  EXPECT_EQ(SpillRatchet(ratchet.Text(), "r").Text(), ratchet.Text());
+}
+
 TEST(Cubin, EveryCutIsRefused) {
   struct File {
     Elf64_Ehdr header;

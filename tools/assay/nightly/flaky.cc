@@ -12,7 +12,7 @@ namespace {
 using records::GateResult;
 
 std::array<std::uint64_t, 2> ConditionsOf(const GateResult& result) {
-  Strings conditions = {result.gate, result.digest, result.card, result.compute};
+  Strings conditions = {result.gate, result.digest, result.card, result.compute, result.strict ? "strict" : ""};
   conditions.insert(conditions.end(), result.files.begin(), result.files.end());
   const std::string hex = Sha256(Join(conditions, {"\0", 1}));
   std::array<std::uint64_t, 2> hash{};

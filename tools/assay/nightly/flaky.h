@@ -1,5 +1,5 @@
 // Finds the gates and tests that both passed and failed with the same digest, the same `files` and the same model of
-// card.
+// card. A strict run is compared only with other strict runs.
 //
 // Any two results of a history may be such a pair, so something of each must be kept. That is 40 bytes: a hash of its
 // conditions, its time, and for a failure the place of its description in an unnamed temporary file. Of its tests only

@@ -32,6 +32,7 @@ std::string Serialize(const Observation& observation) {
     out.Add(program.path, program.is_logged, program.collector);
     out.AddList(program.arguments);
     out.AddList(program.variables);
+    out.AddList(program.starters);
   }
   return out.text();
 }
@@ -64,6 +65,7 @@ Observation ParseObservation(std::string_view text) {
     in.Read(program.path, program.is_logged, program.collector);
     program.arguments = in.NextList<Strings>();
     program.variables = in.NextList<Strings>();
+    program.starters = in.NextList<Strings>();
   }
   return observation;
 }

@@ -99,7 +99,10 @@ Processes::Process Processes::ChildOf(pid_t parent) {
     return {};
   }
   const Process& above = Find(parent);
-  Process child{.parent = parent, .step = above.step, .program = above.program};
+  Process child{.parent = parent, .step = above.step, .program = above.program, .starters = above.starters};
+  if (CountsAsStarter(above.program) && !Has(child.starters, above.program)) {
+    child.starters.push_back(above.program);
+  }
   if (above.heads_step && IsScheduler(steps_[above.step].role)) {
     StartStep(child, Role::kRecipe);
   }
@@ -114,7 +117,7 @@ void Processes::NoteProgram(pid_t thread, Process& process) {
   if (BaseName(program) == "git" && BaseName(process.program) != "assay") {  // An assay in a gate knows of copies.
     NoteGit(thread);
   }
-  starts_.Add(thread, process.parent, program, process.program);
+  starts_.Add(thread, process.parent, program, process.program, process.starters);
   process.program = std::move(program);
   process.program_is_new = true;
   const std::string_view name = BaseName(process.program);

@@ -21,6 +21,7 @@ class Processes {
     int step = 0;
     bool heads_step = false;
     std::string program;
+    Strings starters;        // As StartedProgram has them.
     bool executing = false;  // It has asked for another program, and has it by its next call.
     bool program_is_new = false;
   };

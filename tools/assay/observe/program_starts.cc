@@ -24,6 +24,10 @@ bool IsSystems(std::string_view program) {
 
 }  // namespace
 
+bool CountsAsStarter(std::string_view program) {
+  return !program.empty() && (!IsSystems(program) || BaseName(program) == "assay");
+}
+
 Strings ArgumentsOf(pid_t thread) {
   const Strings words = WordsOf(thread, "cmdline");
   return words.empty() ? Strings() : Strings(words.begin() + 1, words.end());
@@ -40,7 +44,8 @@ void ProgramStarts::NotePipe(const std::string& output, pid_t parent) {
   collectors_[output] = is_nested ? "an inner " + name : name;
 }
 
-void ProgramStarts::Add(pid_t thread, pid_t parent, const std::string& program, const std::string& earlier) {
+void ProgramStarts::Add(pid_t thread, pid_t parent, const std::string& program, const std::string& earlier,
+                        const Strings& starters) {
   std::string output = Descriptor(thread, 1);
   if (!log_) {
     log_ = output;
@@ -55,7 +60,9 @@ void ProgramStarts::Add(pid_t thread, pid_t parent, const std::string& program, 
   }
   Strings variables = WordsOf(thread, "environ");
   std::erase_if(variables, [](const std::string& variable) { return !variable.starts_with("GTEST_"); });
-  started_.emplace_back(StartedProgram{program, ArgumentsOf(thread), std::move(variables)}, std::move(output));
+  StartedProgram started{
+      .path = program, .arguments = ArgumentsOf(thread), .variables = std::move(variables), .starters = starters};
+  started_.emplace_back(std::move(started), std::move(output));
 }
 
 std::vector<StartedProgram> ProgramStarts::Finish() {

@@ -13,7 +13,7 @@ namespace assay {
 class ProgramStarts {
  public:
   // The thread has just become `program`, and is held in a call. It was `earlier` before.
-  void Add(pid_t thread, pid_t parent, const std::string& program, const std::string& earlier);
+  void Add(pid_t thread, pid_t parent, const std::string& program, const std::string& earlier, const Strings& starters);
   std::vector<StartedProgram> Finish();
 
  private:
@@ -24,6 +24,9 @@ class ProgramStarts {
   std::map<std::string, std::string> tees_;                      // From the input of each tee to its output.
   std::vector<std::pair<StartedProgram, std::string>> started_;  // Each with its output.
 };
+
+// Whether a program belongs among the `starters` of those below it.
+bool CountsAsStarter(std::string_view program);
 
 // Without the program's own name.
 Strings ArgumentsOf(pid_t thread);

@@ -113,7 +113,8 @@ class Collector {
     const Decision decision = Decide(results);
     for (const GateRun& run : runs) {
       const bool decides = std::ranges::count(decision.deciding, &run.result) > 0;
-      if (decides || run.result.verdict == Verdict::kFail || &run.result == decision.lost) {
+      const bool answers = std::ranges::count(decision.strict_answers, &run.result) > 0;
+      if (decides || answers || run.result.verdict == Verdict::kFail || &run.result == decision.lost) {
         evidence.results.push_back(run.result);
       }
       if (decides) {

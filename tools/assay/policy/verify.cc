@@ -144,6 +144,9 @@ class Verifier {
     if (!deciding.empty() && std::ranges::all_of(deciding, is_pass)) {
       lack.computes = LackingComputes(gate, deciding);
     }
+    if (const auto failure = std::ranges::find_if(deciding, Failed); failure != deciding.end() && (*failure)->strict) {
+      lack.strict_seed = (*failure)->strict_seed;
+    }
     lack.no_card = NeedsCard(&gate) && !deciding.empty() && deciding.front()->verdict == Verdict::kNotMeasured &&
                    deciding.front()->card.empty();
     if (mutants_) {
@@ -160,10 +163,16 @@ class Verifier {
     return {digests, gate.strict || (!deciding.empty() && std::ranges::all_of(deciding, &GateResult::strict))};
   }
 
+  static std::string WhyFailed(const GateResult& failure) {
+    const std::string reason = failure.reason.empty() ? "it failed" : failure.reason;
+    return failure.strict
+               ? fmt::format("{}; only a pass with --strict-seed {} replaces this failure", reason, failure.strict_seed)
+               : reason;
+  }
+
   EvidenceStatus Weigh(const Gate& gate, const Results& deciding, const Results& stale) {
     if (const auto failure = std::ranges::find_if(deciding, Failed); failure != deciding.end()) {
-      const std::string& reason = (*failure)->reason;
-      return {.status = Status::kFailed, .reason = reason.empty() ? "it failed" : reason, .card = (*failure)->card};
+      return {.status = Status::kFailed, .reason = WhyFailed(**failure), .card = (*failure)->card};
     }
     const bool passed = !deciding.empty() && deciding.front()->verdict == Verdict::kPass;
     return passed ? OfPasses(gate, deciding, stale) : WithoutMeasurement(gate, deciding, stale);

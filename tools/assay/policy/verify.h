@@ -10,12 +10,13 @@ namespace assay {
 // What would have to run for a gate to pass.
 struct Lack {
   std::string gate;
-  bool failed = false;       // The gate or one of its mutants has failed on these inputs.
-  bool result = false;       // The gate itself has no pass that is enough.
-  Strings computes;          // Where it has passed, but not on these required cards.
-  bool no_card = false;      // It needs a card, and its latest run had none.
-  Strings mutants;           // Those that are required, and not shown to be killed.
-  bool first_patch = false;  // Mutants are required, and the gate has none.
+  bool failed = false;                      // The gate or one of its mutants has failed on these inputs.
+  bool result = false;                      // The gate itself has no pass that is enough.
+  Strings computes;                         // Where it has passed, but not on these required cards.
+  bool no_card = false;                     // It needs a card, and its latest run had none.
+  Strings mutants;                          // Those that are required, and not shown to be killed.
+  bool first_patch = false;                 // Mutants are required, and the gate has none.
+  std::optional<std::int64_t> strict_seed;  // Of a strict failure, which only a run under that seed can answer.
 };
 
 struct Verification {

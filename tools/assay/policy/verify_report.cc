@@ -30,20 +30,21 @@ Strings CommandsToRun(const std::vector<Lack>& lacks) {
   std::string gates;
   std::string mutate_flags;
   bool needs_other_card = false;
-  Strings new_patches;
+  Strings commands;
   for (const Lack& lack : lacks) {
-    if (lack.result) {
+    if (lack.strict_seed) {
+      commands.push_back(fmt::format("assay run {} --strict-seed {}", lack.gate, *lack.strict_seed));
+    } else if (lack.result) {
       gates += " " + lack.gate;
     }
     if (lack.first_patch) {
-      new_patches.push_back("assay mutate --new NAME --gate " + lack.gate);
+      commands.push_back("assay mutate --new NAME --gate " + lack.gate);
     }
     if (lack.first_patch || !lack.mutants.empty()) {
       mutate_flags += " --gate " + lack.gate;
     }
     needs_other_card = needs_other_card || lack.no_card || !lack.computes.empty();
   }
-  Strings commands = std::move(new_patches);
   if (!gates.empty()) {
     commands.push_back("assay run" + gates + (needs_other_card ? " --on HOST" : ""));
   }

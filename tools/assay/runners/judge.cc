@@ -147,6 +147,16 @@ void Judge::FilesWritten(const std::vector<WrittenFile>& files) {
   Guarded([&] { ReadToolLogs(files, reader_->line_rules(), reader_->findings); });
 }
 
+void Judge::CheckStartedPrograms() {
+  TestPrograms& programs = reader_->line_rules().programs;
+  Findings& found = reader_->findings;
+  programs.CheckStarts(started_, found);
+  const bool has_a_better_reason = !found.gaps.empty();
+  if (!has_a_better_reason && !FindRunner(rules_.runner).tests_check_their_programs) {
+    programs.CheckHiddenOutput(std::move(started_), reader_->reports(), found);
+  }
+}
+
 Judgement Judge::Finish(const Ending& ending) {
   Guarded([&] { reader_->Finish(); });
   Findings& found = reader_->findings;
@@ -154,7 +164,7 @@ Judgement Judge::Finish(const Ending& ending) {
   if (bad_ending) {
     FailUnfinishedTests(found, ending);
   } else {
-    reader_->line_rules().programs.CheckStarts(std::move(started_), found);
+    CheckStartedPrograms();
   }
 
   Judgement judgement;

@@ -37,6 +37,7 @@ class Judge {
 
  private:
   void Line(std::string_view line);
+  void CheckStartedPrograms();
   void Guarded(const std::function<void()>& step);
 
   Rules rules_;

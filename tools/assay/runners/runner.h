@@ -28,6 +28,7 @@ class RunReader {
   virtual bool HasFailed() const { return findings.AnyFailure() || log_.findings.AnyFailure(); }
 
   LineRules& line_rules() { return line_rules_; }
+  int reports() const { return reports_; }
 
   Findings findings;
   Strings reports_named;  // Shell patterns for the reports that the log points to.
@@ -67,6 +68,8 @@ struct Runner {
   bool isolates_tests = false;     // Each test has its own process, so it acts the same with the others left out.
   bool stops_itself = false;     // Its `select` has it stop at a failure, and only its report names the test for sure.
   bool selects_parents = false;  // It can run a whole parent, and no single test inside one.
+  bool tests_check_their_programs =
+      false;  // A C++ test program that starts is the business of the test that starts it.
 };
 
 Runner GtestRunner();

@@ -151,7 +151,8 @@ Runner CargoRunner() {
       .confine = ConfineCargo,
       .builds_ahead = CargoBuildsAhead,
       .has_report = false,
-      .builds = true};
+      .builds = true,
+      .tests_check_their_programs = true};
 }
 
 }  // namespace assay

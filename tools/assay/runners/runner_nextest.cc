@@ -257,7 +257,8 @@ Runner NextestRunner() {
       .not_measured_exits = {kNoTestsRun},
       .test_variable = "NEXTEST_TEST_NAME",
       .has_report = false,
-      .builds = true};
+      .builds = true,
+      .tests_check_their_programs = true};
 }
 
 }  // namespace assay

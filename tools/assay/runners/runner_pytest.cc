@@ -275,7 +275,8 @@ Runner PytestRunner() {
       .confine = Confine,
       .not_measured_exits = {5},
       .test_variable = "ASSAY_PYTEST_TEST",
-      .stops_itself = true};
+      .stops_itself = true,
+      .tests_check_their_programs = true};
 }
 
 }  // namespace assay

@@ -15,8 +15,11 @@ constexpr std::size_t kDigits = 8, kMostDepth = 16;
 // and kClose, its marks and its nodes.
 constexpr std::string_view kOpen = "00000000", kClose = "00000001", kSkipped = "00000002", kCovers = "00000003";
 constexpr std::string_view kRemark = "00000004";
-constexpr std::string_view kPasses = "00000005";  // All that follows is the list of passes.
-constexpr std::size_t kMostPasses = 2000;
+constexpr std::string_view kPasses = "00000005";    // All that follows is the list of passes.
+constexpr std::string_view kGroups = "00000006";    // All that follows is their groups, and the rosters.
+constexpr std::string_view kRoster = "00000007";    // The next word is the node's roster.
+constexpr std::string_view kNoRoster = "ffffffff";  // The whole gate's, if some passes have no names.
+constexpr std::size_t kMostPasses = 2000, kMostGroups = 1000;
 
 // The groups that a name lies in, from the outermost, and then the name. Parameters are not taken apart.
 std::vector<std::string_view> PathOf(std::string_view name) {
@@ -51,30 +54,48 @@ bool NamesEveryPass(const Judgement& judgement) {
 // test.
 std::string WholeId(std::string_view id) { return SkipTree::IdOf(id); }
 
-NameSet PassesOf(const Judgement& judgement) {
-  NameSet tests, groups;
-  std::int64_t named = 0;
+// The path of a test, without its parameters.
+std::vector<std::string_view> PlainPathOf(std::string_view name) {
+  std::vector<std::string_view> path = PathOf(name);
+  const bool has_parameters = path.size() > 1 && Contains("[(</", name.substr(path[path.size() - 2].size(), 1));
+  path.resize(path.size() - (has_parameters ? 1 : 0));
+  return path;
+}
+
+bool IsRemark(const TestResult& test) {
+  return test.outcome == TestOutcome::kSkipped && (NamesNoTest(test) || test.reason == kZeroTestsRan);
+}
+
+// By name, without parameters.
+struct Reported {
+  NameSet passes, groups_of_passes;
+  std::map<std::string, std::uint32_t, std::less<>> rosters;  // Sums of ids. The whole gate's has the empty name.
+};
+
+Reported ReportedIn(const Judgement& judgement) {
+  Reported reported{.rosters = {{"", 0}}};
+  NameSet seen;
   for (const TestResult& test : judgement.tests) {
-    if (test.outcome != TestOutcome::kPassed || tests.size() > kMostPasses) {
+    const std::string name = FullName(test);
+    std::vector<std::string_view> groups = PlainPathOf(name);
+    const std::string plain(groups.back());
+    groups.pop_back();
+    if (test.outcome == TestOutcome::kPassed && reported.passes.insert(plain).second) {
+      reported.groups_of_passes.insert(groups.begin(), groups.end());
+    }
+    if (IsRemark(test) || !seen.insert(plain).second) {
       continue;
     }
-    const std::string name = FullName(test);
-    std::vector<std::string_view> path = PathOf(name);
-    const bool has_parameters = path.size() > 1 && Contains("[(</", name.substr(path[path.size() - 2].size(), 1));
-    path.resize(path.size() - (has_parameters ? 1 : 0));
-    tests.emplace(path.back());
-    groups.insert(path.begin(), path.end() - 1);
-    ++named;
+    const auto id = static_cast<std::uint32_t>(std::stoul(SkipTree::IdOf(plain), nullptr, 16));
+    groups.emplace_back();
+    for (const std::string_view group : groups) {
+      reported.rosters[std::string(group)] += id;
+    }
   }
-  NameSet ids;
-  if (named < judgement.passed || tests.size() + groups.size() > kMostPasses) {
-    return ids;
-  }
-  std::ranges::transform(groups, std::inserter(ids, ids.end()), SkipTree::IdOf);
-  std::ranges::transform(tests, std::inserter(ids, ids.end()),
-                         [](const std::string& test) { return WholeId(SkipTree::IdOf(test)); });
-  return ids;
+  return reported;
 }
+
+std::string Word(std::uint32_t roster) { return fmt::format("{:08x}", roster); }
 
 }  // namespace
 
@@ -118,32 +139,75 @@ void SkipTree::Uncover(std::string_view passed) {
   }
 }
 
-SkipTree SkipTree::Of(const Judgement& judgement) {
+void SkipTree::AddSkips(const Judgement& judgement) {
   const std::vector<TestResult>& tests = judgement.tests;
   const bool knows_groups = NamesEveryPass(judgement);
-  SkipTree tree;
-  tree.passes_ = PassesOf(judgement);
   for (const TestResult& test : tests) {
     if (test.outcome == TestOutcome::kSkipped) {
-      tree.AddSkip(FullName(test), knows_groups);
+      AddSkip(FullName(test), knows_groups);
     }
   }
-  if (tree.nodes_.size() == 1) {
-    return tree;
+  if (nodes_.size() == 1) {
+    return;
   }
   for (const TestResult& test : tests) {
     if (test.outcome == TestOutcome::kPassed) {
-      tree.Uncover(FullName(test));
+      Uncover(FullName(test));
     }
   }
   for (const TestResult& test : tests) {
     if (test.outcome == TestOutcome::kSkipped && NamesNoTest(test)) {
-      tree.AddUnnamed(test);
+      AddUnnamed(test);
     }
-    if (test.outcome == TestOutcome::kSkipped && (NamesNoTest(test) || test.reason == kZeroTestsRan)) {
-      tree.nodes_[tree.Add(FullName(test), false)].is_remark = true;
+    if (IsRemark(test)) {
+      nodes_[Add(FullName(test), false)].is_remark = true;
     }
   }
+}
+
+void SkipTree::AddReported(const Judgement& judgement) {
+  const Reported reported = ReportedIn(judgement);
+  const bool names_all = NamesEveryPass(judgement);
+  nodes_.front().roster = names_all ? Word(reported.rosters.at("")) : std::string(kNoRoster);
+  if (reported.passes.size() + reported.groups_of_passes.size() <= kMostPasses) {
+    lists_every_pass_ = names_all;
+    for (const std::string& test : reported.passes) {  // One without names may be a parent that lacks some tests.
+      passes_.insert(names_all ? WholeId(IdOf(test)) : IdOf(test));
+    }
+  }
+  const bool has_room_for_rosters = reported.rosters.size() <= kMostGroups;
+  if (lists_every_pass_ || has_room_for_rosters) {
+    std::ranges::transform(reported.groups_of_passes, std::inserter(passes_, passes_.end()), IdOf);
+  }
+  if (!names_all || !has_room_for_rosters) {
+    return;
+  }
+  for (const auto& [group, roster] : reported.rosters) {
+    if (const std::optional<std::size_t> node = Find(group)) {
+      nodes_[*node].roster = Word(roster);
+    }
+    if (!lists_every_pass_) {
+      passes_.insert(Word(roster));
+    }
+  }
+}
+
+std::optional<std::size_t> SkipTree::Find(std::string_view name) const {
+  std::size_t node = 0;
+  for (const std::string_view part : PathOf(name)) {
+    const auto found = nodes_[node].inside.find(IdOf(part));
+    if (found == nodes_[node].inside.end()) {
+      return std::nullopt;
+    }
+    node = found->second;
+  }
+  return node;
+}
+
+SkipTree SkipTree::Of(const Judgement& judgement) {
+  SkipTree tree;
+  tree.AddSkips(judgement);
+  tree.AddReported(judgement);
   return tree;
 }
 
@@ -161,11 +225,15 @@ SkipTree SkipTree::Parse(std::string_view ids) {
   for (std::size_t at = skips.size() + kDigits; at < ids.size(); at += kDigits) {
     tree.passes_.emplace(ids.substr(at, kDigits));
   }
+  tree.lists_every_pass_ = ids.substr(skips.size()).starts_with(kPasses);
   ids = skips;
   std::vector<std::size_t> groups = {0};
   while (!ids.empty()) {
     if (Consume(ids, kRemark)) {
       tree.nodes_[groups.back()].is_remark = true;
+    } else if (Consume(ids, kRoster)) {
+      tree.nodes_[groups.back()].roster = ids.substr(0, kDigits);
+      ids.remove_prefix(std::min(kDigits, ids.size()));
     } else if (Consume(ids, kSkipped)) {
       tree.nodes_[groups.back()].is_skipped = true;
     } else if (Consume(ids, kCovers)) {
@@ -188,12 +256,15 @@ SkipTree SkipTree::Parse(std::string_view ids) {
 std::string SkipTree::Text() const {
   std::string text;
   Write(0, text);
-  return passes_.empty() ? text : fmt::format("{}{}{}", text, kPasses, Join({passes_.begin(), passes_.end()}, ""));
+  if (!passes_.empty()) {
+    text.append(lists_every_pass_ ? kPasses : kGroups).append(Join({passes_.begin(), passes_.end()}, ""));
+  }
+  return text;
 }
 
 std::string SkipTree::WithoutPasses(std::string_view ids) {
   std::size_t end = 0;
-  while (end < ids.size() && ids.substr(end, kDigits) != kPasses) {
+  while (end < ids.size() && ids.substr(end, kDigits) != kPasses && ids.substr(end, kDigits) != kGroups) {
     end += kDigits;
   }
   return std::string(ids.substr(0, end));
@@ -203,10 +274,13 @@ void SkipTree::Write(std::size_t group, std::string& text) const {
   text += nodes_[group].is_skipped ? kSkipped : "";
   text += nodes_[group].covers ? kCovers : "";
   text += nodes_[group].is_remark ? kRemark : "";
+  if (!nodes_[group].roster.empty()) {
+    text.append(kRoster).append(nodes_[group].roster);
+  }
   for (const auto& [id, place] : nodes_[group].inside) {
     const Node& node = nodes_[place];
     text += id;
-    if (!node.is_skipped || !node.covers || node.is_remark || !node.inside.empty()) {
+    if (!node.is_skipped || !node.covers || node.is_remark || !node.roster.empty() || !node.inside.empty()) {
       text += kOpen;
       Write(place, text);
       text += kClose;
@@ -244,14 +318,24 @@ bool SkipTree::MayNotHaveRun(const Strings& path) const {
   return node->is_skipped || node->covers;
 }
 
-bool SkipTree::IsUnknownTo(const SkipTree& other, const Strings& path) const {
+SkipTree::Presence SkipTree::PresenceIn(const SkipTree& other, const Strings& path) const {
   const Node* node = &nodes_.front();
+  const bool is_of_an_old_block = node->roster.empty();
+  bool has_equal_roster = !has_unnamed_passes() && node->roster == other.nodes_.front().roster;
   for (const std::string& id : path) {
     node = &nodes_[node->inside.at(id)];
+    has_equal_roster = has_equal_roster || other.passes_.contains(node->roster);
   }
   const auto passed_whole = [&](const std::string& id) { return other.passes_.contains(WholeId(id)); };
-  const bool is_known = other.passes_.contains(path.back()) || std::ranges::any_of(path, passed_whole);
-  return !node->is_remark && !other.passes_.empty() && !is_known;
+  if (node->is_remark || other.passes_.contains(path.back()) || std::ranges::any_of(path, passed_whole)) {
+    return Presence::kThere;
+  }
+  if (other.lists_every_pass_) {
+    return Presence::kAbsent;
+  }
+  return has_equal_roster || is_of_an_old_block ? Presence::kThere : Presence::kNotShown;
 }
+
+bool SkipTree::has_unnamed_passes() const { return nodes_.front().roster == kNoRoster; }
 
 }  // namespace assay

@@ -5,10 +5,12 @@
 // and the tree says in which of these groups nothing passed. Each node is a short hash of its whole name.
 //
 // A card may also lack a test that another skips. So the tree lists what passed too, without parameters, if that is few
-// enough.
+// enough. Beyond that it has *rosters*: a group's roster is one hash of all the tests that the card reported in it. Two
+// cards with the same roster have the same tests there.
 #pragma once
 
 #include <map>
+#include <optional>
 
 #include "tools/assay/runners/judgement.h"
 
@@ -30,8 +32,11 @@ class SkipTree {
   std::vector<Strings> Skips() const;
   // Whether nothing shows that the test of this path passed.
   bool MayNotHaveRun(const Strings& path) const;
-  // Whether this tree's skip is of a test that the other tree's list of passes lacks.
-  bool IsUnknownTo(const SkipTree& other, const Strings& path) const;
+  // Whether the other tree's card has the test that this tree skips at this path.
+  enum class Presence { kThere, kAbsent, kNotShown };
+  Presence PresenceIn(const SkipTree& other, const Strings& path) const;
+  // Its runner only counted some passes, so it has no roster.
+  bool has_unnamed_passes() const;
 
   // A Text without its list of passes.
   static std::string WithoutPasses(std::string_view ids);
@@ -41,6 +46,7 @@ class SkipTree {
     bool is_skipped = false;
     bool is_remark = false;  // It is a line or a count, and has no test's name.
     bool covers = false;     // Any test inside it may have been skipped.
+    std::string roster;
     std::map<std::string, std::size_t, std::less<>> inside;
   };
 
@@ -49,11 +55,15 @@ class SkipTree {
   void AddSkip(std::string_view name, bool covers_groups);
   void AddUnnamed(const TestResult& skip);
   void Uncover(std::string_view passed);
+  std::optional<std::size_t> Find(std::string_view name) const;
+  void AddSkips(const Judgement& judgement);
+  void AddReported(const Judgement& judgement);
   void Write(std::size_t group, std::string& text) const;
   void Collect(std::size_t group, Strings& path, std::vector<Strings>& skips) const;
 
   std::vector<Node> nodes_{1};  // The first is the whole gate.
-  NameSet passes_;              // Empty when they are not known.
+  NameSet passes_;              // If they are too many or have no names, only their groups and the rosters, or nothing.
+  bool lists_every_pass_ = false;
 };
 
 }  // namespace assay

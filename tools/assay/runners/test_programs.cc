@@ -1,6 +1,8 @@
 #include "tools/assay/runners/test_programs.h"
 
 #include <algorithm>
+#include <set>
+#include <tuple>
 
 #include "tools/assay/runners/output.h"
 #include "tools/assay/runners/xml_tags.h"
@@ -13,12 +15,20 @@ constexpr std::string_view kUnnamedDoctests = "doctest tests that the log does n
 // A line of Catch2's help. It is kept in halves, or every program that holds this file would pass for Catch2's.
 Strings Catch2Marks() { return {Join({"list all/matching", "test cases"}, " ")}; }
 
-bool GivesNoCatch2Summary(const Strings& arguments) {
+// Version 3 may be in a library, which leaves only its names in the program.
+Strings AnyCatch2Marks() { return {Catch2Marks().front(), Join({"_ZN5", "AutoReg"}, "Catch7")}; }
+
+bool IsCatch2Query(const Strings& arguments) {
   const auto has = [&](char letter, std::string_view name) { return HasCatch2Option(arguments, letter, name); };
   const auto is_query = [](const std::string& word) { return word.starts_with("--list-") || word == "--libidentify"; };
+  return has('h', "help") || has('?', "help") || has('l', "list-tests") || has('t', "list-tags") ||
+         std::ranges::any_of(arguments, is_query);
+}
+
+bool GivesNoCatch2Summary(const Strings& arguments) {
+  const auto has = [&](char letter, std::string_view name) { return HasCatch2Option(arguments, letter, name); };
   const bool is_console = Has(arguments, "console") || Has(arguments, "--reporter=console");
-  return (has('r', "reporter") && !is_console) || has('o', "out") || has('h', "help") || has('?', "help") ||
-         has('l', "list-tests") || has('t', "list-tags") || std::ranges::any_of(arguments, is_query);
+  return (has('r', "reporter") && !is_console) || has('o', "out") || IsCatch2Query(arguments);
 }
 
 // Likewise, a line of GoogleTest's help, or its name for a function if it is in a library.
@@ -26,11 +36,22 @@ Strings GtestMarks() {
   return {Join({"tests written", "using"}, " "), Join({"_ZN7testing", "MakeAndRegisterTestInfo"}, "8internal23")};
 }
 
+bool HasGtestSwitch(const Strings& words, const std::string& flag, const std::string& variable) {
+  return Has(words, flag) || Has(words, flag + "=1") || Has(words, flag + "=true") || Has(words, variable + "=1");
+}
+
+bool IsGtestQuery(const Strings& words) {
+  return HasGtestSwitch(words, "--gtest_list_tests", "GTEST_LIST_TESTS") || Has(words, "--help");
+}
+
 bool IsBriefGtestRun(const Strings& words) {
-  const auto is_set = [&](const std::string& flag, const std::string& variable) {
-    return Has(words, flag) || Has(words, flag + "=1") || Has(words, flag + "=true") || Has(words, variable + "=1");
-  };
-  return is_set("--gtest_brief", "GTEST_BRIEF") && !is_set("--gtest_list_tests", "GTEST_LIST_TESTS");
+  return HasGtestSwitch(words, "--gtest_brief", "GTEST_BRIEF") && !IsGtestQuery(words);
+}
+
+Strings ArgumentsAndVariables(const StartedProgram& program) {
+  Strings words = program.arguments;
+  words.insert(words.end(), program.variables.begin(), program.variables.end());
+  return words;
 }
 
 std::int64_t OwedByGtest(const Command& command) {
@@ -48,8 +69,8 @@ void Catch2Stopped(Findings& findings) {
   findings.SkipUnnamed("Catch2 tests that the log does not name", "a Catch2 program stopped before its summary");
 }
 
-bool IsDoctestQuery(const Launch& launch) {
-  const auto has = [&](const char* name, const char* brief) { return HasDoctestSwitch(launch.arguments, name, brief); };
+bool IsDoctestQuery(const Strings& arguments) {
+  const auto has = [&](const char* name, const char* brief) { return HasDoctestSwitch(arguments, name, brief); };
   return has("list-test-cases", "ltc") || has("list-test-suites", "lts") || has("list-reporters", "lr") ||
          has("count", "c") || has("help", "h") || has("version", "v") || has("no-run", "nr");
 }
@@ -68,6 +89,8 @@ bool GivesNoDoctestSummary(const Strings& arguments) {
   return !Contains(DoctestReporters(arguments), "console") || std::ranges::any_of(arguments, names_file) ||
          HasDoctestSwitch(arguments, "quiet", "q") || HasDoctestSwitch(arguments, "minimal", "m");
 }
+
+bool IsCollectedByATestTool(const StartedProgram& program) { return Has({"ctest", "meson"}, program.collector); }
 
 bool HidesSkips(const Launch& launch) { return HasDoctestSwitch(launch.arguments, "no-skipped-summary", "nss"); }
 bool IsFiltered(const Launch& launch) { return !DoctestFilter(launch.arguments).empty(); }
@@ -149,17 +172,13 @@ void TestPrograms::Check(const Command& command, const fs::path& folder, Output&
 }
 
 void TestPrograms::CheckStarts(std::vector<StartedProgram> started, Findings& findings) {
-  std::erase_if(started, [this](const StartedProgram& program) {
-    return !program.is_logged && !(reads_each_test_ && Has({"ctest", "meson"}, program.collector));
-  });
+  std::erase_if(started, [this](const StartedProgram& program) { return !IsRead(program); });
   if (std::ssize(started) == summaries_) {
     return;  // So the programs need not be read.
   }
   std::int64_t of_gtest = 0, of_catch2 = 0;
   for (const StartedProgram& program : started) {
-    Strings words = program.arguments;
-    words.insert(words.end(), program.variables.begin(), program.variables.end());
-    if (IsBriefGtestRun(words) && Holds(program.path, GtestMarks())) {
+    if (IsBriefGtestRun(ArgumentsAndVariables(program)) && Holds(program.path, GtestMarks())) {
       ++of_gtest;
     } else if (!GivesNoCatch2Summary(program.arguments) && Holds(program.path, Catch2Marks())) {
       ++of_catch2;
@@ -170,6 +189,56 @@ void TestPrograms::CheckStarts(std::vector<StartedProgram> started, Findings& fi
   }
   if (catch2_runs_ + excused_runs_ < of_catch2) {
     Catch2Stopped(findings);
+  }
+}
+
+bool TestPrograms::IsRead(const StartedProgram& program) const {
+  return program.is_logged || (reads_each_test_ && IsCollectedByATestTool(program));
+}
+
+// What a test program or another assay starts is theirs to check.
+bool TestPrograms::RunsTestsOfTheGate(const StartedProgram& program) {
+  const auto checks_it = [this](const fs::path& starter) {
+    return starter.filename() == "assay" || Holds(starter, GtestMarks()) || Holds(starter, AnyCatch2Marks()) ||
+           Holds(starter, DoctestMarks());
+  };
+  if (std::ranges::any_of(program.starters, checks_it)) {
+    return false;
+  }
+  return (Holds(program.path, GtestMarks()) && !IsGtestQuery(ArgumentsAndVariables(program))) ||
+         (Holds(program.path, AnyCatch2Marks()) && !IsCatch2Query(program.arguments)) ||
+         (Holds(program.path, DoctestMarks()) && !IsDoctestQuery(program.arguments));
+}
+
+void TestPrograms::CheckHiddenOutput(std::vector<StartedProgram> started, std::int64_t reports, Findings& findings) {
+  std::int64_t results = summaries_ + xml_summaries_ + excused_runs_;
+  if (reports > 0 && !reads_each_test_) {
+    std::erase_if(started, IsCollectedByATestTool);  // The tool's one report holds what they printed.
+    results = std::max(results, reports);
+  }
+  const auto is_hidden = [this](const StartedProgram& program) {
+    return !IsRead(program) || GivesNoCatch2Summary(program.arguments) || GivesNoDoctestSummary(program.arguments);
+  };
+  if (std::ssize(started) <= results || std::ranges::none_of(started, is_hidden)) {
+    return;  // So the programs need not be read.
+  }
+  std::erase_if(started, [this](const StartedProgram& program) { return !RunsTestsOfTheGate(program); });
+
+  // A hidden run owes nothing if it repeats another, as a warm-up does, or a further rank of MPI.
+  std::set<std::tuple<std::string, Strings>> runs;
+  std::ranges::stable_partition(started, std::not_fn(is_hidden));
+  std::int64_t owed = 0;
+  NameSet hidden;
+  for (const StartedProgram& program : started) {
+    const bool is_new = runs.emplace(program.path, ArgumentsAndVariables(program)).second;
+    owed += is_new || !is_hidden(program) ? 1 : 0;
+    if (is_new && is_hidden(program)) {
+      hidden.insert(fs::path(program.path).filename());
+    }
+  }
+  if (owed > results && !hidden.empty()) {
+    findings.SkipUnnamed(fmt::format("tests of {} that the log does not name", Some({hidden.begin(), hidden.end()})),
+                         "output hidden: assay saw no summary");
   }
 }
 
@@ -212,7 +281,7 @@ void TestPrograms::CheckDoctest(const Command& command, const fs::path& folder, 
   }
   Launches summed;
   for (const Launch& launch : Find(command, folder, DoctestMarks())) {
-    if (IsDoctestQuery(launch) || (is_frameworks_runner && DoctestReporters(launch.arguments) == "xml")) {
+    if (IsDoctestQuery(launch.arguments) || (is_frameworks_runner && DoctestReporters(launch.arguments) == "xml")) {
       continue;
     }
     if (GivesNoDoctestSummary(launch.arguments) || (!has_summary && IsFiltered(launch))) {

@@ -3,6 +3,9 @@
 // Catch2 2, and GoogleTest when it is brief, print nothing before their summary, so only the command, or the programs
 // that were seen to start, show that a summary is missing. doctest counts a test that a filter leaves out as skipped,
 // so only the program's list of its tests shows how many the filter asked for. A stored log has no programs to look at.
+//
+// A program whose output is discarded, filtered or sent to a file may have skipped every test, or exited in the first.
+// Unless its summary or its report turns up all the same, its tests count as a skip.
 #pragma once
 
 #include <functional>
@@ -31,6 +34,10 @@ class TestPrograms {
 
   // Once every stream is checked: each program that was seen to start, whatever started it, owes one of them a summary.
   void CheckStarts(std::vector<StartedProgram> started, Findings& findings);
+  // The same for the programs that printed elsewhere, given how many reports were read.
+  void CheckHiddenOutput(std::vector<StartedProgram> started, std::int64_t reports, Findings& findings);
+  // For a summary that is in none of the streams, as one in XML is.
+  void CountSummary() { ++xml_summaries_; }
 
   // All the tests of a doctest program. It is asked once. Null if it cannot be asked, or lists none.
   const std::vector<DoctestCase>* DoctestCases(const fs::path& program, const fs::path& folder);
@@ -44,6 +51,8 @@ class TestPrograms {
 
   void Check(const Command& command, const fs::path& folder, Output& output);
   Launches Find(const Command& command, const fs::path& folder, const Strings& marks);
+  bool IsRead(const StartedProgram& program) const;
+  bool RunsTestsOfTheGate(const StartedProgram& program);
   bool Holds(const fs::path& program, const Strings& marks);
   std::int64_t OwedByCatch2(Launches launches) const;
   void CheckDoctest(const Command& command, const fs::path& folder, Output& output);
@@ -54,7 +63,7 @@ class TestPrograms {
   Command command_;
   Env env_;
   AskProgram ask_;
-  std::int64_t summaries_ = 0;  // Of any framework.
+  std::int64_t summaries_ = 0, xml_summaries_ = 0;  // Of any framework.
   // The brief runs of GoogleTest and the runs of Catch2 that gave a summary or are known to lack one, in all streams so
   // far.
   std::int64_t gtest_runs_ = 0, catch2_runs_ = 0;

@@ -139,6 +139,7 @@ void XmlLogReader::EndTest() {
 
 void XmlLogReader::Totals(const XmlTag& tag) {
   EndTest();
+  line_rules_.programs.CountSummary();
   Findings& found = std::exchange(running_, nullptr)->findings;
   const std::int64_t failed = tag.Number("failures");
   if (failed > 0 && !found.AnyTestFailed()) {

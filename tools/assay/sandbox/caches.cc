@@ -23,10 +23,12 @@ std::string SourceOfBytecode(std::string_view path) {
   return fmt::format("{}{}.py", folder, path.substr(name, path.find('.', name) - name));
 }
 
-bool IsCodeInAnotherCache(const std::string& file) {
-  const std::string_view folder = std::string_view(file).substr(0, file.rfind('/') + 1);
-  return Contains(folder, "cache") && !Contains(folder, "assay/") && IsCompiledFile(file) &&
-         !IsInEnvironment("/", file);
+bool IsNamedACache(std::string_view folder) { return Contains(folder, "cache") || Contains(folder, "Cache"); }
+
+// Software is installed in such folders, and no cache is.
+bool IsForInstalling(std::string_view folder) {
+  const auto is_usual = [](std::string_view name) { return Has({"bin", "lib", "lib64", "libexec"}, name); };
+  return folder.starts_with("/usr/") || std::ranges::any_of(Split(folder, '/'), is_usual);
 }
 
 // A compiler leaves the name of each source in the table of symbols.
@@ -65,13 +67,30 @@ void UsePrivateCaches(Place& place) {
 
 void EmptyCaches(const Place& place) { fs::remove_all(Caches(place)); }
 
-void RequireKnownOriginIfCached(const std::string& file, const Sources& sources) {
-  if (!IsCodeInAnotherCache(file)) {
+Strings SourcesReadByScript(const Observation& observation, const Sources& sources) {
+  Strings read;
+  for (const auto& [index, uses] : observation.steps.front().uses) {
+    const std::string path = (uses & Use::kRead) != 0 ? sources.Shorten(observation.files[index].path) : "";
+    if (IsCompiledSource(path) && !path.ends_with(".rs") && sources.Has(path)) {
+      read.push_back(path);
+    }
+  }
+  return read;
+}
+
+void RequireKnownOriginIfCached(const std::string& file, const Sources& sources, const Strings& read) {
+  const std::string_view folder = std::string_view(file).substr(0, file.rfind('/') + 1);
+  const bool is_in_a_cache = IsNamedACache(folder);
+  const bool may_be_cached = is_in_a_cache || (!read.empty() && !IsForInstalling(folder));
+  if (!may_be_cached || Contains(folder, "assay/") || !IsCompiledFile(file) || IsInEnvironment("/", file)) {
     return;
   }
   const NameSet named = SourcesNamedIn(file);
+  const bool hides_its_sources = is_in_a_cache && named.empty();  // As a cubin or a stripped file does.
   sources.ForEach([&](const std::string& path, bool /*is_link*/) {
-    if (named.contains(BaseName(path))) {
+    const bool may_be_its_source =
+        named.contains(BaseName(path)) ? is_in_a_cache || Has(read, path) : hides_its_sources && Has(read, path);
+    if (may_be_its_source) {
       throw NotMeasured(
           fmt::format("the run loaded {}, which may be compiled from another version of {}; remove it, move its cache "
                       "into the tree with the gate's `env`, or list it in `files` if it is not made from this tree",

@@ -17,9 +17,12 @@ void UsePrivateCaches(Place& place);
 fs::path CheckedCaches(const Place& place);
 void EmptyCaches(const Place& place);
 
-// For a file that a run loaded, and that assay did not see being made. Throws NotMeasured if it is compiled code in
-// some other cache, and names a source of the tree: it may have been made from any version of that source.
-void RequireKnownOriginIfCached(const std::string& file, const Sources& sources);
+// The tree's C, C++ and CUDA files that a run read with no compiler, as a run-time compiler does to look in its cache.
+Strings SourcesReadByScript(const Observation& observation, const Sources& sources);
+
+// For a file that a run loaded, and that assay did not see being made. Throws NotMeasured if it is compiled code that
+// may come from some other cache, and from any version of a source of the tree. `read` is SourcesReadByScript.
+void RequireKnownOriginIfCached(const std::string& file, const Sources& sources, const Strings& read);
 
 // Python trusts bytecode by the second and the size of its source. This removes what is older than the source's last
 // change of any kind.

@@ -11,28 +11,43 @@ namespace {
 struct Tally {
   std::int64_t launches = 0;
   NameSet tests, symbols;
+  std::string library;
 };
 
 // By name, and then by whether they are the tree's.
 using Tallies = std::map<std::pair<std::string, bool>, Tally>;
 
-bool IsOwn(const CardJournal::Kernel& kernel, const std::string& name, const TreeKernels& tree) {
-  const auto defines_it = [&](const DeclaredKernel& declared) {
-    return declared.triton ? declared.name == kernel.symbol : IsKernelNamed(declared.name, name);
-  };
-  return std::ranges::any_of(tree.declared, defines_it) || (!IsOfToolkit(name) && tree.is_own_program(kernel.home));
+struct Origin {
+  bool is_own = false;
+  std::string library;  // Set if it has the name of one of the tree's kernels, and may be this file's.
+};
+
+Origin OriginOf(const CardJournal::Kernel& kernel, const std::string& name, const TreeKernels& tree) {
+  const auto declared = std::ranges::find_if(tree.declared, [&](const DeclaredKernel& candidate) {
+    return candidate.triton ? candidate.name == kernel.symbol : IsKernelNamed(candidate.name, name);
+  });
+  if (!IsOfToolkit(name) && tree.is_own_program(kernel.home)) {
+    return {true};
+  }
+  if (declared == tree.declared.end()) {
+    return {false};
+  }
+  const std::string library = tree.library_with ? tree.library_with(kernel, *declared) : "";
+  return {library.empty(), library};
 }
 
 Tallies TallyLaunches(const CardJournal& journal, const TreeKernels& tree) {
   Tallies tallies;
   for (const auto& [kernel, launches] : journal.launches) {
     const std::string name = KernelName(kernel.symbol);
-    const bool is_own = IsOwn(kernel, name, tree);
-    Tally& tally = tallies[{name, is_own}];
+    const Origin origin = OriginOf(kernel, name, tree);
+    Tally& tally = tallies[{name, origin.is_own}];
     tally.launches += launches.count;
-    if (is_own) {
+    if (origin.is_own) {
       tally.symbols.insert(kernel.symbol);
       tally.tests.insert(launches.tests.begin(), launches.tests.end());
+    } else if (tally.library.empty()) {
+      tally.library = origin.library;
     }
   }
   return tallies;
@@ -44,6 +59,14 @@ std::string WhyNotCredited(const Gate& gate, const CardJournal& journal, const T
   }
   if (!gate.own_kernels || use.own_kernels > 0) {
     return "";
+  }
+  for (const auto& [kernel, tally] : TallyLaunches(journal, tree)) {
+    if (!tally.library.empty()) {
+      return fmt::format(
+          "it launched no kernel that is known to be the tree's: {} is also in {}; give the gate a `build` if that "
+          "file is made from this tree, or else rename your kernel",
+          kernel.first, tally.library);
+    }
   }
   const auto example = std::ranges::find(tree.declared, false, &DeclaredKernel::helper);
   if (example == tree.declared.end()) {
@@ -72,7 +95,8 @@ void DescribeCardUse(const Gate& gate, const CardJournal& journal, const TreeKer
                                 .launches = tally.launches,
                                 .own = is_own,
                                 .tests = First({tally.tests.begin(), tally.tests.end()}, kMostTestsOfAKernel),
-                                .symbols = {tally.symbols.begin(), tally.symbols.end()}}));
+                                .symbols = {tally.symbols.begin(), tally.symbols.end()},
+                                .library = tally.library}));
   }
 }
 

@@ -12,6 +12,8 @@ namespace assay {
 struct TreeKernels {
   std::vector<DeclaredKernel> declared;
   std::function<bool(const std::string& file)> is_own_program = [](const std::string&) { return false; };
+  // For a kernel with the name of a declared one: see LibraryKernels.
+  std::function<std::string(const CardJournal::Kernel&, const DeclaredKernel&)> library_with;
 };
 
 // Fills in the result's counts, and adds its kernel_launches records.

@@ -11,11 +11,11 @@
 #include "records/startup.h"
 #include "tools/assay/base/glob.h"
 #include "tools/assay/base/hash.h"
-#include "tools/assay/base/redact.h"
 #include "tools/assay/observe/observation.h"
 #include "tools/assay/process/interrupt.h"
 #include "tools/assay/runners/judge.h"
 #include "tools/assay/sandbox/run_folders.h"
+#include "tools/assay/sandbox/run_secrets.h"
 #include "tools/assay/tree/users_root.h"
 
 namespace assay {
@@ -176,21 +176,6 @@ std::vector<FileLock> TakeTurns(const Gate& gate, const Place& place) {
   return turns;
 }
 
-// Only here is the environment known, and with it which texts are secrets.
-void RemoveSecrets(const Env& env, RunResult& result) {
-  const Redactor redactor(env);
-  Judgement& judgement = result.judgement;
-  judgement.reason = redactor.Secrets(judgement.reason);
-  for (TestResult& test : judgement.tests) {
-    for (std::string* text : {&test.test, &test.parent, &test.reason}) {
-      *text = redactor.Secrets(*text);
-    }
-  }
-  for (std::string& record : result.handed) {
-    record = redactor.SecretsInJson(record);
-  }
-}
-
 Job JobOf(const RunRequest& request, const Place& place, const fs::path& folder) {
   const Gate& gate = *request.gate;
   const Runner& runner = FindRunner(gate.rules.runner);
@@ -342,7 +327,7 @@ CardJournal ExecuteGate(const RunRequest& request, const Place& place, const Wat
     result.judgement = judge.Finish(result.finished->ending);
   }
   result.stage = RunResult::Stage::kRan;
-  RemoveSecrets(job.env, result);
+  RemoveSecrets(RedactorOfRun(job.env, result.finished->observed.get()), result, journal);
   return journal;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "tools/assay/base/hash.h"
 #include "tools/assay/base/regex.h"
 #include "tools/assay/observe/observation.h"
 
@@ -77,6 +78,12 @@ bool IsCompiledSource(const fs::path& path) {
 bool IsCompiledFile(const fs::path& file) {
   const std::string start = ReadStart(file, 7);
   return start.starts_with("\177ELF") || start == "!<arch>";
+}
+
+bool HaveSameBytes(const fs::path& a, const fs::path& b) {
+  const std::optional<FileStat> first = Stat(a), second = Stat(b);
+  return first && second && first->regular() && second->regular() && first->size == second->size &&
+         Hasher().AddFile(a).Hex() == Hasher().AddFile(b).Hex();
 }
 
 std::string CacheEntry(const fs::path& folder, const std::string& name) {

@@ -30,6 +30,9 @@ bool IsCompiledSource(const fs::path& path);
 // A program, a library or an object file.
 bool IsCompiledFile(const fs::path& file);
 
+// Whether both are regular files, and are equal.
+bool HaveSameBytes(const fs::path& a, const fs::path& b);
+
 // An entry of the folder's CMakeCache.txt; empty when there is none.
 std::string CacheEntry(const fs::path& folder, const std::string& name);
 

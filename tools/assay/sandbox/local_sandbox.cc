@@ -5,8 +5,10 @@
 #include "tools/assay/process/interrupt.h"
 #include "tools/assay/sandbox/advice.h"
 #include "tools/assay/sandbox/command_words.h"
+#include "tools/assay/sandbox/library_kernels.h"
 #include "tools/assay/sandbox/original_tree.h"
 #include "tools/assay/sandbox/readiness.h"
+#include "tools/assay/sandbox/run_secrets.h"
 #include "tools/assay/sandbox/usage.h"
 
 namespace assay {
@@ -127,6 +129,9 @@ LocalSandbox::FinishedBuild LocalSandbox::RunBuild(const RunRequest& request, Ru
         finished.observed = std::make_shared<Observation>(Observation{.gap = gap});
       }
       CountBytecodeAsSource(place, *finished.observed);
+      if (!finished.ending.clean()) {
+        RedactEndOfLog(RedactorOfRun(job.env, finished.observed.get()), build.log);
+      }
       observed = finished.observed;
       build.ending = finished.ending;
       result.build_seconds += finished.seconds;
@@ -225,21 +230,35 @@ RunKey LocalSandbox::KeyOf(const RunRequest& request) const {
 }
 
 WatchPlan LocalSandbox::PlanWatching(const RunRequest& request, const RunKey& key) {
-  WatchPlan run{{host_.workspace().state() / "card"}, [this] { return KernelsInPlace(); }};
+  WatchPlan run{{host_.workspace().state() / "card"}};
   if (key.strict) {
     run.watching.strict = StrictnessWith(host_.settings().strict_seed);
   }
   const Checkout::Locked locked = checkout_->Lock();
   run.must_use_card = request.filter.tests.empty() && NeedsReview(*request.gate);
+  run.tree_kernels = [this, is_reviewed = run.must_use_card](const RunResult& result) {
+    const std::shared_ptr<Observation>& observed = result.finished.value().observed;
+    const bool is_observed = observed != nullptr && observed->complete() && result.used.unobserved.empty();
+    return KernelsInPlace(is_reviewed && is_observed ? observed.get() : nullptr);
+  };
   return run;
 }
 
-TreeKernels LocalSandbox::KernelsInPlace() {
+TreeKernels LocalSandbox::KernelsInPlace(const Observation* run) {
   const Checkout::Locked locked = checkout_->Lock();
   if (!declared_) {
     declared_ = KernelsOfTree(host_.workspace().root(), host_.snapshot(), host_.workspace().state());
   }
-  return {*declared_, [this](const std::string& file) { return IsOwnProgram(checkout_->Lock().memory, file); }};
+  TreeKernels tree{*declared_,
+                   [this](const std::string& file) { return IsOwnProgram(checkout_->Lock().memory, file); }};
+  if (run != nullptr) {
+    tree.library_with = [this, libraries = std::make_shared<LibraryKernels>(*run, locked.memory)](
+                            const CardJournal::Kernel& kernel, const DeclaredKernel& declared) {
+      const Checkout::Locked still_locked = checkout_->Lock();
+      return libraries->FileWith(kernel, declared);
+    };
+  }
+  return tree;
 }
 
 // A strict run has other variables, which PyTorch reads as it is imported.

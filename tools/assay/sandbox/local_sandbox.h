@@ -45,7 +45,7 @@ class LocalSandbox : public Sandbox {
   void Execute(const RunRequest& request, const Place& place, RunResult& result);
   RunKey KeyOf(const RunRequest& request) const;
   WatchPlan PlanWatching(const RunRequest& request, const RunKey& key);
-  TreeKernels KernelsInPlace();
+  TreeKernels KernelsInPlace(const Observation* run);  // Without it, kernels go by their names alone.
   WarmPython& WarmPythonOf(const Gate& gate, bool is_strict);
   bool NeedsReview(const Gate& gate) const;
   void Review(const RunRequest& request, RunResult& result);

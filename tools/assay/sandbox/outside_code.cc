@@ -64,12 +64,6 @@ bool IsStandardLibrary(std::string_view path) {
   return Contains(path, "/lib/python3") && !Contains(path, "-packages/");
 }
 
-bool HaveSameBytes(const fs::path& a, const fs::path& b) {
-  const std::optional<FileStat> first = Stat(a), second = Stat(b);
-  return first && second && first->regular() && second->regular() && first->size == second->size &&
-         Hasher().AddFile(a).Hex() == Hasher().AddFile(b).Hex();
-}
-
 class Check {
  public:
   Check(const Observation& observation, const Provided& provided, const BuildMemory& memory)
@@ -90,13 +84,14 @@ class Check {
   }
 
   Strings Run(const std::vector<fs::path>& lent) {
+    const Strings read_by_script = SourcesReadByScript(observation_, sources_);
     for (const SeenFile& file : observation_.files) {
       const std::string path = sources_.Shorten(file.path);
       const auto holds_it = [&](const fs::path& declared) { return Within(declared, file.path).has_value(); };
       if (!IsLoaded(file) || IsOwn(path) || std::ranges::any_of(lent, holds_it)) {
         continue;
       }
-      RequireKnownOriginIfCached(file.path, sources_);
+      RequireKnownOriginIfCached(file.path, sources_, read_by_script);
       if (IsLibrary(path)) {
         CheckLibrary(file);
       } else if (file.executed && !ran_own_program_) {

@@ -1,6 +1,7 @@
 #include "tools/assay/sandbox/watched_run.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "tools/assay/process/interrupt.h"
 #include "tools/assay/runners/runner.h"
@@ -18,12 +19,12 @@ StrictCause RerunForCause(const RunRequest& request, const Watching& watching, c
   gate.observe = false;  // These runs read nothing that the first did not.
   RunRequest again{.gate = &gate, .limits = request.limits, .logs = request.logs / "cause"};
   const Strings failed_tests = Selectors(FindRunner(gate.rules.runner), failure.judgement, TestOutcome::kFailed);
-  again.filter.tests = First(failed_tests, 1);
   double seconds_left = kSecondsToFindACause;
-  const auto run = [&](const std::optional<Strictness>& strict) -> std::optional<StrictTrial> {
+  const auto run = [&](const Strings& tests, const std::optional<Strictness>& strict) -> std::optional<StrictTrial> {
     if (seconds_left <= 0 || Interrupted()) {
       return std::nullopt;
     }
+    again.filter.tests = tests;
     again.limits.seconds = seconds_left;
     RunResult result;
     CardJournal journal;
@@ -38,15 +39,9 @@ StrictCause RerunForCause(const RunRequest& request, const Watching& watching, c
     }
     return StrictTrial{result.judgement.verdict == Verdict::kFail, std::move(journal)};
   };
-  StrictCause cause = FindStrictCause(watching.strict.value(), run);
-  if (!cause.is_the_programs && failed_tests.size() > 1) {  // It explains only the first of them.
-    again.filter.tests = failed_tests;
-    const std::optional<StrictTrial> all =
-        run(Strictness{.seed = watching.strict.value().seed, .replaces_allocator = false});
-    if (!all || all->failed) {
-      cause = {fmt::format("for its first failed test, {}; that was not found to explain the others", cause.text)};
-    }
-  }
+  const RunStrictTrial run_all = std::bind_front(run, failed_tests);
+  StrictCause cause = FindStrictCause(watching.strict.value(), std::bind_front(run, First(failed_tests, 1)),
+                                      failed_tests.size() > 1 ? run_all : nullptr);
   fs::remove_all(again.logs);
   return cause;
 }
@@ -83,7 +78,7 @@ void ExecuteWatched(const RunRequest& request, const WatchPlan& run, const Execu
   if (run.watching.strict && !unwatched.empty()) {
     journal.not_strict.insert(unwatched);
   }
-  const TreeKernels tree = journal.used_card() ? run.tree_kernels() : TreeKernels();
+  const TreeKernels tree = journal.used_card() ? run.tree_kernels(result) : TreeKernels();
   DescribeCardUse(gate, journal, tree, result);
   const bool had_passed = result.passed();
   if (run.must_use_card) {

@@ -11,7 +11,7 @@ using Execution = std::function<CardJournal(const RunRequest& request, const Wat
 
 struct WatchPlan {
   Watching watching;
-  std::function<TreeKernels()> tree_kernels = [] { return TreeKernels(); };  // Called after the run.
+  std::function<TreeKernels(const RunResult& run)> tree_kernels = [](const RunResult&) { return TreeKernels(); };
   // A mutant may well keep a gate from its card, and so may the choice of a few tests.
   bool must_use_card = true;
 };

@@ -66,6 +66,7 @@ class WorkTree : public Checkout {
     const Finished finished = build(locked);
     built_ = BuildIdentity(gate);
     memory_.NoteBuilt(gate, *finished.observed, finished.ending.clean());
+    RequireNoneEdited(InputsOutOfPlace(gate, *finished.observed));
     return records::Build::kIncremental;
   }
 
@@ -77,6 +78,7 @@ class WorkTree : public Checkout {
     if (result.finished) {
       RequireNothingToBuild(gate, *result.finished->observed);
       RequireUnedited(gate, result);
+      RequireNoneEdited(InputsOutOfPlace(gate, *result.finished->observed));
       remedy = memory_.NoteRan(gate, *result.finished->observed, result.passed());
     } else {
       remedy = memory_.CheckUse(gate, PathsOf(result.key.reads));
@@ -94,6 +96,31 @@ class WorkTree : public Checkout {
   }
 
  private:
+  // A folder that is renamed and put back leaves no trace in the times of its files. So these are the inputs whose
+  // folder the run moved, and those in whose place it met another file, or none.
+  Strings InputsOutOfPlace(const Gate& gate, const Observation& observation) const {
+    NameSet paths;
+    for (const SeenFile& file : observation.files) {
+      const std::string path = sources_->Shorten(file.path);
+      const auto input = snapshot_.files.find(path);
+      const bool is_another = input != snapshot_.files.end() && file.before.inode != input->second.stat.inode;
+      if (is_another && Lstat(file.path) == input->second.stat) {
+        paths.insert(path);
+      }
+      if (file.before.folder() && (file.uses & Use::kOnlyMoved) != 0) {
+        const auto end = snapshot_.files.lower_bound(path + static_cast<char>('/' + 1));
+        std::transform(snapshot_.files.lower_bound(path + '/'), end, std::inserter(paths, paths.end()),
+                       [](const auto& inside) { return inside.first; });
+      }
+    }
+    if (paths.empty()) {
+      return {};
+    }
+    const Inputs inputs(workspace_.config(), gate);
+    std::erase_if(paths, [&](const std::string& path) { return !inputs.Has({.path = path}); });
+    return {paths.begin(), paths.end()};
+  }
+
   void RequireNothingToBuild(const Gate& gate, const Observation& observation) const {
     if (gate.in_place) {
       return;

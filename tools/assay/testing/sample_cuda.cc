@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <map>
 #include <string>
+#include <string_view>
 
 #include "tools/assay/testing/stand_in_driver.h"
 
@@ -82,13 +83,14 @@ bool Free(float* values, Word kind) {
                          : (kind == "pinned" ? CU(cuMemFreeHost) : CU(cuMemFree_v2))(address)) == kSuccess;
 }
 
-Result Launch(Word name, const Image& image, Parameters given, Stream stream = nullptr, unsigned shared_bytes = 0,
-              unsigned blocks = 1) {
+// The name ends in a zero byte. A literal lies in this program, as a compiled kernel's name does.
+Result Launch(std::string_view name, const Image& image, Parameters given, Stream stream = nullptr,
+              unsigned shared_bytes = 0, unsigned blocks = 1) {
   Module module = nullptr;
   Function function = nullptr;
   void* parameters[] = {&given};
   CU(cuModuleLoadData)(&module, &image);
-  CU(cuModuleGetFunction)(&function, module, name.c_str());
+  CU(cuModuleGetFunction)(&function, module, name.data());
   return CU(cuLaunchKernel)(function, blocks, 1, 1, 1, 1, 1, shared_bytes, stream, parameters, nullptr);
 }
 
@@ -97,15 +99,40 @@ bool FirstIs(const float* values, float expected) {
   return values[0] == expected;
 }
 
-bool LaunchGraph(Word kernel, int times) {
-  float* sum = Zeroed();
+Graph GraphThatAddsOne(Word kernel, float* sum) {
   Stream stream = NewStream();
   Graph graph = nullptr;
-  GraphExec exec = nullptr;
   CU(cuStreamBeginCapture_v2)(stream, 0);
   Launch(kernel, kAddOne, {sum, nullptr, 1}, stream, kBytes);
   CU(cuStreamEndCapture)(stream, &graph);
+  return graph;
+}
+
+// The graph has the kernel `outer` and two children, `kept` and `old`. The last gives way to `new` before the launch.
+bool ReplacesChildGraph(Word call) {
+  float* sum = Zeroed();
+  Graph graph = GraphThatAddsOne("outer", sum);
+  GraphNode child = nullptr;
+  GraphExec exec = nullptr;
+  CU(cuGraphAddChildGraphNode)(&child, graph, nullptr, 0, GraphThatAddsOne("kept", sum));
+  CU(cuGraphAddChildGraphNode)(&child, graph, nullptr, 0, GraphThatAddsOne("old", sum));
   CU(cuGraphInstantiateWithFlags)(&exec, graph, 0);
+  Graph replacement = GraphThatAddsOne("new", sum);
+  if (call == "of_any_node") {
+    const AnyNode given{.type = kChildGraphNode, .launch = {reinterpret_cast<Function>(replacement)}};
+    CU(cuGraphExecNodeSetParams)(exec, child, &given);
+  } else {
+    CU(cuGraphExecChildGraphNodeSetParams)(exec, child, replacement);
+  }
+  CU(cuGraphLaunch)(exec, nullptr);
+  return FirstIs(sum, 3);
+}
+
+bool LaunchGraph(Word kernel, int times) {
+  float* sum = Zeroed();
+  Stream stream = NewStream();
+  GraphExec exec = nullptr;
+  CU(cuGraphInstantiateWithFlags)(&exec, GraphThatAddsOne(kernel, sum), 0);
   for (int i = 0; i < times; ++i) {
     CU(cuGraphLaunch)(exec, stream);
   }
@@ -182,6 +209,8 @@ const std::map<std::string, bool (*)(Word)> kSteps = {
     {"launch_in_vain", [](Word kernel) { return Launch(kernel, kSetOne, {}, nullptr, 0, 0) != kSuccess; }},
     {"capture", [](Word kernel) { return LaunchGraph(kernel, 0); }},
     {"replay_thrice", [](Word kernel) { return LaunchGraph(kernel, 3); }},
+    {"replace_child", ReplacesChildGraph},
+    {"launch_own_scale", [](Word) { return Launch("scale", kSetOne, {Allocate(), nullptr, 1}) == kSuccess; }},
     {"attach", AttachesManagedMemory},
     {"share", SharesMemory},
     {"test", [](Word name) { return setenv("ASSAY_TEST", name.c_str(), 1) == 0; }},

@@ -20,8 +20,9 @@ struct OpaqueFunction {
   const stand_in::Image* image;
 };
 struct OpaqueGraphNode {
-  Function function;  // Null for a copy.
+  Function function;  // Null for a copy, and for a child graph.
   Work work;
+  Graph child = nullptr;
 };
 struct OpaqueGraph {
   std::vector<GraphNode> nodes;
@@ -65,6 +66,16 @@ Result Queue(Stream stream, const Work& work, Function function = nullptr) {
   }
   machine.queued.emplace(Of(stream).busy_until, work);
   return WaitUntil(0);
+}
+
+void QueueGraph(Stream stream, Graph graph) {
+  for (GraphNode node : graph->nodes) {
+    if (node->child != nullptr) {
+      QueueGraph(stream, node->child);
+    } else {
+      Queue(stream, node->work);
+    }
+  }
 }
 
 template <class T>
@@ -205,16 +216,23 @@ Result cuGraphGetNodes(Graph graph, GraphNode* nodes, std::size_t* count) {
   return Give(count, graph->nodes.size());
 }
 Result cuGraphNodeGetType(GraphNode node, NodeType* type) {
-  return Give(type, node->function != nullptr ? kKernelNode : kMemcpyNode);
+  const NodeType unless_kernel = node->child != nullptr ? kChildGraphNode : kMemcpyNode;
+  return Give(type, node->function != nullptr ? kKernelNode : unless_kernel);
+}
+Result cuGraphAddChildGraphNode(GraphNode* node, Graph graph, const GraphNode*, std::size_t, Graph child) {
+  return Give(node, graph->nodes.emplace_back(new OpaqueGraphNode{nullptr, nullptr, child}));
+}
+Result cuGraphChildGraphNodeGetGraph(GraphNode node, Graph* child) { return Give(child, node->child); }
+Result cuGraphExecChildGraphNodeSetParams(GraphExec, GraphNode node, Graph child) { return Give(&node->child, child); }
+Result cuGraphExecNodeSetParams(GraphExec, GraphNode node, const AnyNode* given) {
+  return Give(&node->child, reinterpret_cast<Graph>(given->launch.function));
 }
 Result cuGraphKernelNodeGetParams_v2(GraphNode node, KernelNode* launch) { return Give(launch, {node->function}); }
 Result cuGraphInstantiateWithFlags(GraphExec* exec, Graph graph, unsigned long long) {
   return Give(exec, reinterpret_cast<GraphExec>(graph));
 }
 Result cuGraphLaunch(GraphExec exec, Stream stream) {
-  for (GraphNode node : reinterpret_cast<Graph>(exec)->nodes) {
-    Queue(stream, node->work);
-  }
+  QueueGraph(stream, reinterpret_cast<Graph>(exec));
   return kSuccess;
 }
 

@@ -25,6 +25,9 @@ struct Image {
 namespace card {
 extern "C" {
 Result cuGetProcAddress_v2(const char* name, void** function, int version, std::uint64_t flags, int* status);
+Result cuGraphAddChildGraphNode(GraphNode*, Graph, const GraphNode* after, std::size_t, Graph child);
+Result cuGraphExecChildGraphNodeSetParams(GraphExec, GraphNode, Graph child);
+Result cuGraphExecNodeSetParams(GraphExec, GraphNode, const AnyNode*);
 Result cuGraphInstantiateWithFlags(GraphExec*, Graph, unsigned long long flags);
 Result cuGraphLaunch(GraphExec, Stream);
 Result cuIpcGetMemHandle(IpcHandle*, Address);

@@ -29,7 +29,7 @@ void AddEntry(FieldReader& fields, KernelsById& kernels, CardJournal& journal) {
       journal.has_copied = true;
       break;
     case Entry::kKernel:
-      kernels[std::to_string(number)] = {first, second};
+      kernels[std::to_string(number)] = {first, second, !third.empty()};
       break;
     case Entry::kLaunches:
       AddLaunches(number, second, journal.launches[kernels[first]]);
@@ -88,7 +88,7 @@ void PassOnUse(const CardJournal& journal, bool has_lost_strictness, const fs::p
     fields.Add(Entry::kCopied, 0, "", "", "");
   }
   for (const auto& [kernel, launches] : journal.launches) {
-    fields.Add(Entry::kKernel, 1, kernel.symbol, kernel.home, "");
+    fields.Add(Entry::kKernel, 1, kernel.symbol, kernel.home, kernel.is_in_home ? "holds it" : "");
     fields.Add(Entry::kLaunches, launches.count, 1, "", "");
   }
   if (Stat(outer_folder)) {

@@ -13,7 +13,8 @@ inline constexpr std::size_t kMostTestsOfAKernel = 100;
 struct CardJournal {
   struct Kernel {
     std::string symbol;
-    std::string home;  // The program or library that it came from. Empty when that is not known.
+    std::string home;         // The program or library that it came from. Empty when that is not known.
+    bool is_in_home = false;  // The file holds the kernel, and did not just load it from elsewhere.
     auto operator<=>(const Kernel&) const = default;
   };
   struct Launches {

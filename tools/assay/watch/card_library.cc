@@ -1,6 +1,10 @@
 #include "tools/assay/watch/card_library.h"
 
+#include <map>
+#include <mutex>
+
 #include "tools/assay/base/hash.h"
+#include "tools/assay/base/loader_list.h"
 #include "tools/assay/base/regex.h"
 #include "tools/card/protocol.h"
 
@@ -27,18 +31,29 @@ void RequireLoadable(const fs::path& folder) {
                   folder.parent_path().native(), Cut(Trim(traced.err), 300)));
 }
 
+std::optional<fs::path> AskLoaderForDriver(const std::string& search_path) {
+  const Libraries loaded = ParseLoaderList(TraceLoading(kDriverName, {{"LD_LIBRARY_PATH", search_path}}).out);
+  const auto found = loaded.by_name.find(kDriverName);
+  if (found == loaded.by_name.end()) {
+    return std::nullopt;
+  }
+  const fs::path behind = found->second.parent_path() / card::kDriverLink;  // An assay above this one is watching.
+  return Stat(behind) ? fs::read_symlink(behind) : fs::absolute(found->second);
+}
+
 }  // namespace
 
+// A campaign makes thousands of runs with one search path.
 std::optional<fs::path> FindDriver(const Env& env) {
-  const std::string listed = TraceLoading(kDriverName, env).out;
-  for (std::string_view line : Split(listed, '\n')) {
-    line = Trim(line.substr(0, line.rfind(" (0x")));
-    if (Consume(line, kDriverName) && Consume(line, " => ") && Stat(line)) {
-      const fs::path behind = fs::path(line).parent_path() / card::kDriverLink;  // An assay above this one is watching.
-      return Stat(behind) ? fs::read_symlink(behind) : fs::absolute(line);
-    }
+  static std::mutex mutex;
+  static std::map<std::string, std::optional<fs::path>> by_search_path;
+  const std::string search_path = Lookup(env, "LD_LIBRARY_PATH");
+  const std::scoped_lock lock(mutex);
+  std::optional<fs::path>& driver = by_search_path[search_path];
+  if (!driver) {
+    driver = AskLoaderForDriver(search_path);
   }
-  return std::nullopt;
+  return driver;
 }
 
 fs::path InstallCardLibrary(const fs::path& parent, const fs::path& driver) {

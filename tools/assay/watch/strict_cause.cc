@@ -112,8 +112,16 @@ class CauseFinder {
 
 }  // namespace
 
-StrictCause FindStrictCause(const Strictness& failed, const RunStrictTrial& run) {
-  return CauseFinder(failed, run).Find();
+StrictCause FindStrictCause(const Strictness& failed, const RunStrictTrial& run_first, const RunStrictTrial& run_all) {
+  StrictCause cause = CauseFinder(failed, run_first).Find();
+  if (cause.is_the_programs || run_all == nullptr) {
+    return cause;
+  }
+  const std::optional<StrictTrial> all = run_all(Strictness{.seed = failed.seed, .replaces_allocator = false});
+  if (all && !all->failed) {
+    return cause;
+  }
+  return {fmt::format("for its first failed test, {}; that was not found to explain the others", cause.text)};
 }
 
 }  // namespace assay

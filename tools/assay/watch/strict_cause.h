@@ -13,7 +13,7 @@ struct StrictTrial {
   CardJournal journal;
 };
 
-// Runs the failed tests again, as an ordinary run if there is no Strictness. Returns nothing when the time for such
+// Runs some failed tests again, as an ordinary run if there is no Strictness. Returns nothing when the time for such
 // runs is up, or when one cannot be made.
 using RunStrictTrial = std::function<std::optional<StrictTrial>(const std::optional<Strictness>& strict)>;
 
@@ -22,6 +22,7 @@ struct StrictCause {
   bool is_the_programs = true;  // False when the program is right, and only cannot run with another allocator.
 };
 
-StrictCause FindStrictCause(const Strictness& failed, const RunStrictTrial& run);
+// The search runs only the first failed test. `run_all` is null if no other failed.
+StrictCause FindStrictCause(const Strictness& failed, const RunStrictTrial& run_first, const RunStrictTrial& run_all);
 
 }  // namespace assay

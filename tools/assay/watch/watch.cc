@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <random>
 
-#include "tools/assay/base/redact.h"
 #include "tools/assay/kernels/symbols.h"
 #include "tools/assay/runners/runner.h"
 #include "tools/assay/watch/card_library.h"
@@ -79,12 +78,6 @@ void StartWatching(const Gate& gate, const Watching& watching, const fs::path& j
 CardJournal FinishWatching(const fs::path& journals, const Env& env) {
   CardJournal journal = ReadCardJournal(journals);
   fs::remove_all(journals);
-  const Redactor redactor(env);
-  for (auto& [kernel, launches] : journal.launches) {
-    for (const std::string& test : std::exchange(launches.tests, {})) {
-      launches.tests.insert(redactor.Secrets(test));
-    }
-  }
   if (const std::string outer = Lookup(CurrentEnv(), card::kFolderVariable); !outer.empty()) {
     const bool has_lost_strictness = CurrentEnv().contains(card::kSeedVariable) && !env.contains(card::kSeedVariable);
     PassOnUse(journal, has_lost_strictness, outer);

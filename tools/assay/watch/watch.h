@@ -30,7 +30,7 @@ Strictness StrictnessWith(std::optional<int> seed);
 // Sets the variables by which the gate's processes load the card library, and write their journals in the new folder
 // `journals`. Where there is no driver, it loads nothing, and the run cannot use a card.
 void StartWatching(const Gate& gate, const Watching& watching, const fs::path& journals, Env& env);
-// `env` tells which texts are secrets, which the names of tests must not hold.
+// `env` is that of the run.
 CardJournal FinishWatching(const fs::path& journals, const Env& env);
 
 // "a write past the end of an allocation of 400 bytes of device memory, near the kernel scale, in the test t"
