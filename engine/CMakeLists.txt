@@ -43,8 +43,7 @@ if(ASSAY_FUZZ)
   set_target_properties(gguf_header_fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/fuzz")
 endif()
 
-assay_test(engine_test SOURCES mapping_test.cc text_test.cc guard/hash_cache_test.cc parity/budget_test.cc
-                              parity/calibration_test.cc parity/npy_test.cc run/workers_test.cc
-                              spread/host_leg_test.cc LIBS fixtures)
+file(GLOB_RECURSE tests CONFIGURE_DEPENDS "*_test.cc")
+assay_test(engine_test SOURCES ${tests} LIBS fixtures)
 assay_benchmark(tokenizer_bench SOURCES tokenizer/tokenizer_bench.cc LIBS engine)
 assay_benchmark(backend_bench SOURCES run/backend_bench.cc LIBS fixtures)

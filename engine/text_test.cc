@@ -46,5 +46,11 @@ TEST(ParseIds, NamesTheLineAndTheWord) {
                                       4)));
 }
 
+TEST(Parsers, ReadNothingPastTheirText) {
+  constexpr std::string_view kDigits = "12345";
+  EXPECT_EQ(ParseSize(kDigits.substr(2, 2)), 34U);
+  EXPECT_EQ(ParseIds(kDigits.substr(2, 2)), std::vector<std::int32_t>{34});
+}
+
 }  // namespace
 }  // namespace engine

@@ -61,5 +61,10 @@ TEST_F(Npy, RefusesTheRestByName) {
   EXPECT_REFUSED(kMalformed, "not a .npy", ReadNpy<float>(scratch_.Write("a.txt", "0.5 0.25\n")));
 }
 
+TEST_F(Npy, TakesUpToEightDimensions) {
+  EXPECT_EQ(ReadNpy<float>(File("<f4", "(1, 1, 1, 1, 1, 1, 1, 1)", "abcd")).shape.size(), 8U);
+  EXPECT_REFUSED(kOverLimit, "8 dimensions", ReadNpy<float>(File("<f4", "(1, 1, 1, 1, 1, 1, 1, 1, 1)", "abcd")));
+}
+
 }  // namespace
 }  // namespace engine

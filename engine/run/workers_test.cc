@@ -1,6 +1,10 @@
 #include "engine/run/workers.h"
 
+#include <chrono>
 #include <latch>
+#include <mutex>
+#include <set>
+#include <thread>
 
 #include "fixtures/refusal.h"
 
@@ -26,6 +30,29 @@ TEST(Workers, AllTakePartAndTheirErrorsReachTheCaller) {
   std::atomic<int> calls = 0;
   workers.ForEach(10, [&](std::size_t) { ++calls; });
   EXPECT_EQ(calls, 10);
+}
+
+TEST(Workers, WakeUpForAJobAfterAPause) {
+  Workers workers(2);
+  std::this_thread::sleep_for(std::chrono::milliseconds(20));  // Far longer than they stay awake.
+  std::mutex mutex;
+  std::set<std::thread::id> threads;
+  std::latch together(2);
+  workers.ForEach(2, [&](std::size_t) {
+    together.arrive_and_wait();
+    const std::scoped_lock lock(mutex);
+    threads.insert(std::this_thread::get_id());
+  });
+  EXPECT_EQ(threads.size(), 2U);
+}
+
+TEST(Workers, TheCallerCountsAsOneOfThem) {
+  Workers workers(1);
+  const std::thread::id caller = std::this_thread::get_id();
+  workers.ForEach(10, [&](std::size_t) {
+    EXPECT_EQ(std::this_thread::get_id(), caller);
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));  // Time for another thread to take an item.
+  });
 }
 
 }  // namespace
