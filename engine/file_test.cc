@@ -1,5 +1,7 @@
 #include "engine/file.h"
 
+#include <filesystem>
+
 #include "fixtures/refusal.h"
 #include "fixtures/scratch.h"
 
@@ -15,6 +17,12 @@ TEST(ReadFile, TakesAFileOfJustItsLimit) {
 
 TEST(ReadFile, StopsAtItsLimitInAFileWithoutASize) {
   EXPECT_REFUSED(kOverLimit, "/dev/zero", ReadFile("/dev/zero", 4));
+}
+
+TEST(OutputFile, LeavesNothingUnlessItIsCommitted) {
+  const fixtures::Scratch scratch;
+  OutputFile(scratch.Path("dropped")).WriteAt(0, "abc");
+  EXPECT_TRUE(std::filesystem::is_empty(scratch.Path("")));
 }
 
 }  // namespace

@@ -26,6 +26,7 @@ TEST(ParseSize, RefusesTheRest) {
 TEST(FormatSize, ChangesItsUnitAtEachPower) {
   EXPECT_EQ(FormatSize(kKiB - 1), "1023 B");
   EXPECT_EQ(FormatSize(kKiB), "1.00 KiB");
+  EXPECT_EQ(FormatSize(kMiB), "1.00 MiB");
   EXPECT_EQ(FormatSize(3 * kMiB / 2), "1.50 MiB");
   EXPECT_EQ(FormatSize(kGiB), "1.00 GiB");
 }
@@ -50,6 +51,10 @@ TEST(Parsers, ReadNothingPastTheirText) {
   constexpr std::string_view kDigits = "12345";
   EXPECT_EQ(ParseSize(kDigits.substr(2, 2)), 34U);
   EXPECT_EQ(ParseIds(kDigits.substr(2, 2)), std::vector<std::int32_t>{34});
+}
+
+TEST(Printable, SpellsOutControlCharactersAndKeepsTheRest) {
+  EXPECT_EQ(Printable("\x1B[2J\x1F ~\x7F\u00E9"), "\\x1B[2J\\x1F ~\\x7F\u00E9");
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "engine/run/workers.h"
 
+#include <sched.h>
+
 #include <chrono>
 #include <latch>
 #include <mutex>
@@ -53,6 +55,12 @@ TEST(Workers, TheCallerCountsAsOneOfThem) {
     EXPECT_EQ(std::this_thread::get_id(), caller);
     std::this_thread::sleep_for(std::chrono::milliseconds(2));  // Time for another thread to take an item.
   });
+}
+
+TEST(Workers, AsManyAreAvailableAsTheProcessMayUse) {
+  cpu_set_t allowed;
+  ASSERT_EQ(sched_getaffinity(0, sizeof(allowed), &allowed), 0);
+  EXPECT_EQ(AvailableThreads(), static_cast<std::size_t>(CPU_COUNT(&allowed)));
 }
 
 }  // namespace
