@@ -112,6 +112,12 @@ TEST_F(ReferenceSets, AnUnfinishedSetIsRefused) {
   EXPECT_REFUSED(kUnfinished, "logits.npy: truncated", Read());
 }
 
+TEST_F(ReferenceSets, TokensInTwoDimensionsAreRefused) {
+  tokens_.shape.push_back(1);
+  Dump();
+  EXPECT_REFUSED(kMalformed, "tokens.npy has the shape", Read());
+}
+
 TEST_F(ReferenceSets, ASetOfAnotherModelIsStale) {
   fixtures::ModelSpec retrained = Tiny();
   retrained.seed = 2;  // The header is the same, byte for byte.
