@@ -9,26 +9,17 @@ namespace {
 
 struct Skips {
   SkipTree tree;
-  bool whole = false;      // Whether it skipped no other test.
-  std::int64_t tests = 0;  // That passed or were skipped.
+  bool whole = false;  // Whether it skipped no other test.
 };
 
 Skips SkipsOf(const GateResult& result) {
-  const std::int64_t tests = result.passed + result.skipped;
   if (result.skipped_ids.empty()) {
-    return {SkipTree::OfNames(result.skipped_tests), std::ssize(result.skipped_tests) >= result.skipped, tests};
+    return {SkipTree::OfNames(result.skipped_tests), std::ssize(result.skipped_tests) >= result.skipped};
   }
-  return {SkipTree::Parse(result.skipped_ids), true, tests};
+  return {SkipTree::Parse(result.skipped_ids), true};
 }
 
 using Presence = SkipTree::Presence;
-
-// Where a runner names only its skips, the number of tests is all that two cards can be compared by.
-Presence PresenceOf(const Skips& list, const Strings& path, const Skips& other) {
-  const Presence presence = list.tree.PresenceIn(other.tree, path);
-  const bool lacks_names = list.tree.has_unnamed_passes() || other.tree.has_unnamed_passes();
-  return presence == Presence::kNotShown && lacks_names && list.tests == other.tests ? Presence::kThere : presence;
-}
 
 enum class Doubt { kCountsAsRun, kCountsAsNotRun };
 
@@ -38,7 +29,7 @@ NameSet InAll(const std::vector<Skips>& lists, Doubt doubt) {
   for (const Skips& list : lists) {
     for (const Strings& path : list.tree.Skips()) {
       const auto lacks_it = [&](const Skips& other) {
-        const Presence presence = PresenceOf(list, path, other);
+        const Presence presence = list.tree.PresenceIn(other.tree, path);
         return other.tree.MayNotHaveRun(path) || presence == Presence::kAbsent ||
                (presence == Presence::kNotShown && doubt == Doubt::kCountsAsNotRun);
       };
@@ -93,8 +84,8 @@ std::string WhyNotEveryTestRan(const Results& passes) {
   }
   if (const NameSet doubtful = InAll(lists, Doubt::kCountsAsNotRun); !doubtful.empty()) {
     return fmt::format(
-        "the required cards report different tests, and the evidence does not show that any ran {} that one of them "
-        "skipped; move the tests that skip to a gate of their own, whose runner names each test",
+        "the evidence does not show that any required card ran {} that one of them skipped; move the tests that skip "
+        "to a gate of their own, whose runner names each test",
         Count(std::ssize(doubtful), "test"));
   }
   return "";

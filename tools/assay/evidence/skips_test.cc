@@ -84,7 +84,7 @@ TEST(SkippedTests, NeighboursAreNotTakenForEachOther) {
                                               {{"x", "?SKIP: old"}, {"x"}}}) {
     EXPECT_EQ(Why({OnACard(first), OnACard(second)}), "") << Join(first);
   }
-  EXPECT_EQ(Why({OnACard({"-a.x"}, 1), OnACard({"-a.y"}, 1)}), "");
+  EXPECT_THAT(Why({OnACard({"-a.x"}, 1), OnACard({"-a.y"}, 1)}), HasSubstr("does not show"));
 }
 
 TEST(SkippedTests, ACardThatLacksATestHasNotRunIt) {
@@ -101,7 +101,7 @@ TEST(SkippedTests, ACardThatLacksATestHasNotRunIt) {
                                               {{"a.x", "-a.y > a.y (i=1)"}, {"a.y"}}}) {
     EXPECT_EQ(Why({OnACard(first), OnACard(second)}), "") << Join(first);
   }
-  EXPECT_EQ(Why({OnACard({"a.x", "-a.y"}), OnACard({"a.x"}, 1)}), "");
+  EXPECT_THAT(Why({OnACard({"a.x", "-a.y"}), OnACard({"a.x"}, 1)}), HasSubstr("does not show"));
 }
 
 TEST(SkippedTests, ACardThatLacksATestIsNotCreditedWhereItsPassesAreNotListed) {
@@ -111,7 +111,7 @@ TEST(SkippedTests, ACardThatLacksATestIsNotCreditedWhereItsPassesAreNotListed) {
     }
     return OnACard(names);
   };
-  const auto in_doubt = HasSubstr("does not show that any ran 1 test");
+  const auto in_doubt = HasSubstr("does not show that any required card ran 1 test");
   const GateResult skipping = large({"a.x", "-a.y"});
   EXPECT_THAT(Why({skipping, large({"a.x"})}), in_doubt);
   EXPECT_THAT(Why({skipping, large({"a.x", "a.z"})}), in_doubt);
@@ -123,7 +123,7 @@ TEST(SkippedTests, ACardThatLacksATestIsNotCreditedWhereItsPassesAreNotListed) {
   EXPECT_EQ(Why({brief({"x", "-y"}), brief({"x", "y"})}), "");
 
   EXPECT_THAT(Why({OnACard({"-y"}, 5), OnACard({}, 5)}), in_doubt);
-  EXPECT_EQ(Why({OnACard({"-y"}, 5), OnACard({}, 6)}), "");
+  EXPECT_THAT(Why({OnACard({"-y"}, 5), OnACard({}, 6)}), in_doubt);  // The sixth may be another test.
 }
 
 TEST(SkippedTests, AnyIdsCanBeRead) {

@@ -321,7 +321,7 @@ bool SkipTree::MayNotHaveRun(const Strings& path) const {
 SkipTree::Presence SkipTree::PresenceIn(const SkipTree& other, const Strings& path) const {
   const Node* node = &nodes_.front();
   const bool is_of_an_old_block = node->roster.empty();
-  bool has_equal_roster = !has_unnamed_passes() && node->roster == other.nodes_.front().roster;
+  bool has_equal_roster = node->roster != kNoRoster && node->roster == other.nodes_.front().roster;
   for (const std::string& id : path) {
     node = &nodes_[node->inside.at(id)];
     has_equal_roster = has_equal_roster || other.passes_.contains(node->roster);
@@ -335,7 +335,5 @@ SkipTree::Presence SkipTree::PresenceIn(const SkipTree& other, const Strings& pa
   }
   return has_equal_roster || is_of_an_old_block ? Presence::kThere : Presence::kNotShown;
 }
-
-bool SkipTree::has_unnamed_passes() const { return nodes_.front().roster == kNoRoster; }
 
 }  // namespace assay

@@ -35,8 +35,6 @@ class SkipTree {
   // Whether the other tree's card has the test that this tree skips at this path.
   enum class Presence { kThere, kAbsent, kNotShown };
   Presence PresenceIn(const SkipTree& other, const Strings& path) const;
-  // Its runner only counted some passes, so it has no roster.
-  bool has_unnamed_passes() const;
 
   // A Text without its list of passes.
   static std::string WithoutPasses(std::string_view ids);
