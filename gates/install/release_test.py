@@ -21,12 +21,7 @@ PYTEST_PROJECT = """mkdir project; cd project; git init -q; touch pytest.ini
 def url(tmp_path_factory):
     """A repository of this tree as it is now, committed or not."""
     origin = tmp_path_factory.mktemp("origin")
-    sh(
-        """git -C "$ROOT" ls-files -z --cached --others --exclude-standard |
-             tar -C "$ROOT" -c --null --ignore-failed-read -T - | tar -x
-           git init -q; git add -A; git commit -qm release""",
-        origin,
-    )
+    sh('git init -q; git --work-tree="$ROOT" add -A; git commit -qm release', origin)
     return origin.as_uri()
 
 
@@ -93,6 +88,7 @@ def test_the_portable_card_library_watches_and_needs_only_glibc_2_28(unpacked, t
     )
     (tmp_path / "nvidia-smi").chmod(0o755)
     script = """ln -s "$BUILD/samples/libstand_in_driver.so" libcuda.so.1
+        unset CUDA_VISIBLE_DEVICES
         PATH=$PWD:$PATH LD_LIBRARY_PATH=$PWD assay run --gpus 1 --runner plain --pass-line ^ok -- \\
           sh -c 'cp ${LD_LIBRARY_PATH%%:*}/libcuda.so.1 library; "$BUILD/samples/sample_cuda" launch=k'
         readelf --dynamic --version-info library"""
