@@ -166,5 +166,11 @@ TEST_F(JitCache, AnEntryThatNamesNoSourceIsNotMeasured) {
   EXPECT_THAT(Said(RunGate()), Is("not_measured", "another version of k.c"));
 }
 
+TEST_F(JitCache, AStrippedFileOfAnUnpackedWheelIsNoEntry) {
+  CacheIn("$OUTSIDE/cache/wheel/libs");
+  Must("./jit; strip $OUTSIDE/cache/wheel/libs/*; mkdir $OUTSIDE/cache/wheel/p-1.dist-info");
+  EXPECT_EQ(Said(RunGate()), "pass");
+}
+
 }  // namespace
 }  // namespace assay::test

@@ -31,6 +31,17 @@ bool IsForInstalling(std::string_view folder) {
   return folder.starts_with("/usr/") || std::ranges::any_of(Split(folder, '/'), is_usual);
 }
 
+// uv keeps wheels unpacked in its cache, and most of their libraries are stripped.
+bool IsOfACachedWheel(const fs::path& file) {
+  const auto is_metadata = [](const std::string& name) { return name.ends_with(".dist-info"); };
+  for (fs::path folder = file.parent_path(); IsNamedACache(folder.native()); folder = folder.parent_path()) {
+    if (std::ranges::any_of(ListFolder(folder), is_metadata)) {
+      return true;
+    }
+  }
+  return false;
+}
+
 // A compiler leaves the name of each source in the table of symbols.
 NameSet SourcesNamedIn(const std::string& file) {
   constexpr std::int64_t kMostBytes = 256 * kMiB;
@@ -86,7 +97,8 @@ void RequireKnownOriginIfCached(const std::string& file, const Sources& sources,
     return;
   }
   const NameSet named = SourcesNamedIn(file);
-  const bool hides_its_sources = is_in_a_cache && named.empty();  // As a cubin or a stripped file does.
+  // As a cubin or a stripped file does.
+  const bool hides_its_sources = is_in_a_cache && named.empty() && !IsOfACachedWheel(file);
   sources.ForEach([&](const std::string& path, bool /*is_link*/) {
     const bool may_be_its_source =
         named.contains(BaseName(path)) ? is_in_a_cache || Has(read, path) : hides_its_sources && Has(read, path);
