@@ -78,19 +78,6 @@ fs::path LocalHost::Keep(const std::string& name, const std::string& bytes) {
 
 std::string LocalHost::ReadKept(const std::string& name) { return ReadFile(KeptPath(name)); }
 
-void LocalHost::InTurn(bool alone, const std::function<void()>& run) {
-  std::unique_lock queue(queue_);
-  if (alone) {
-    const std::scoped_lock turn(runs_);
-    queue.unlock();
-    run();
-  } else {
-    const std::shared_lock turn(runs_);
-    queue.unlock();
-    run();
-  }
-}
-
 std::shared_ptr<const CardHold> LocalHost::WaitForCards(const Gate& gate) const {
   const auto remark = [&](const std::string& text) {
     const bool own_turns = Contains(text, fmt::format("held by pid {} ", getpid()));  // No news to the user.

@@ -4,9 +4,9 @@
 #include <condition_variable>
 #include <mutex>
 #include <set>
-#include <shared_mutex>
 
 #include "tools/assay/sandbox/execute.h"
+#include "tools/assay/sandbox/turns.h"
 #include "tools/assay/tree/inputs.h"
 #include "tools/assay/tree/workspace.h"
 
@@ -36,8 +36,7 @@ class LocalHost : public Host {
   const Workspace& workspace() const { return workspace_; }
   const Snapshot& snapshot() const { return snapshot_; }
   const Settings& settings() const { return settings_; }
-  // Calls `run` beside the other runs of this host, or when there are none.
-  void InTurn(bool alone, const std::function<void()>& run);
+  RunTurns& turns() { return turns_; }
   // With `keep`, the cards stay held after the run, until ReleaseCards or a run that needs others. Up to `sharers`
   // runs may then use them at once, as far as their memory allows.
   std::shared_ptr<const CardHold> TakeCards(const Gate& gate, bool keep, int sharers = 1);
@@ -59,8 +58,7 @@ class LocalHost : public Host {
   Digests digests_{workspace_.config(), snapshot_.tree};
   std::map<const Gate*, std::string> known_digests_;
 
-  std::shared_mutex runs_;
-  std::mutex queue_;  // Keeps new runs from starving one that waits to be alone.
+  RunTurns turns_;
 
   std::mutex kept_queue_;  // Keeps runs that can share from starving one that cannot.
   std::mutex kept_mutex_;

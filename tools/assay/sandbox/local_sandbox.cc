@@ -210,7 +210,8 @@ void LocalSandbox::Execute(const RunRequest& request, const Place& place, RunRes
     return ExecuteGate(asked, place, watching, take_cards, supervise, into);
   };
   const WatchPlan watched = PlanWatching(request, result.key);
-  host_.InTurn(request.alone, [&] { ExecuteWatched(request, watched, execute, result); });
+  const auto run = [&] { ExecuteWatched(request, watched, execute, result); };
+  request.alone ? host_.turns().Alone(run) : host_.turns().Beside(run);
   host_.NoteCardUse(gate, result);
   std::shared_ptr<Observation>& observed = result.finished.value().observed;
   if (observed == nullptr || observed->files.empty()) {

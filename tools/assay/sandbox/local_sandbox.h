@@ -3,6 +3,8 @@
 // Runs go on side by side while they need the same files and builds. A request that needs others waits for them to end.
 #pragma once
 
+#include <shared_mutex>
+
 #include "tools/assay/sandbox/checkout.h"
 #include "tools/assay/sandbox/local_host.h"
 #include "tools/assay/sandbox/warm_python.h"
