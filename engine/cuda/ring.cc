@@ -51,7 +51,7 @@ class CudaRing : public Ring {
     std::size_t chunks;
     std::atomic<std::size_t> next = 0;
     std::mutex listing;
-    std::vector<Piece> filled;
+    std::vector<PulledPiece> filled;
     std::mutex sending;
     std::size_t launches = 0;
     cudaError_t status = cudaSuccess;  // Every thread that waits must hear of a failure.
@@ -82,7 +82,7 @@ class CudaRing : public Ring {
   void Send(Transfer& transfer, bool waiting) {
     const std::unique_lock lock(transfer.sending, std::try_to_lock);
     if (!lock) return;
-    std::vector<Piece> pieces;
+    std::vector<PulledPiece> pieces;
     {
       const std::scoped_lock listing(transfer.listing);
       pieces.swap(transfer.filled);

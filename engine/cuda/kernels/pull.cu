@@ -10,12 +10,12 @@ constexpr unsigned kThreads = 512;
 constexpr std::size_t kMostPieces = 32;
 
 struct Pieces {
-  Piece at[kMostPieces];
+  PulledPiece at[kMostPieces];
 };
 
 // The host has rewritten the source since the card last read it, so no load may be served by the card's caches.
 __global__ void __launch_bounds__(kThreads) PullPieces(const __grid_constant__ Pieces pieces) {
-  const Piece& piece = pieces.at[blockIdx.x];
+  const PulledPiece& piece = pieces.at[blockIdx.x];
   const bool aligned = reinterpret_cast<std::uintptr_t>(piece.target) % sizeof(uint4) == 0;
   const std::size_t words = aligned ? piece.bytes / sizeof(uint4) : 0;
   for (std::size_t i = threadIdx.x; i < words; i += kThreads)
@@ -28,7 +28,7 @@ __global__ void __launch_bounds__(kThreads) PullPieces(const __grid_constant__ P
 
 }  // namespace
 
-cudaError_t Pull(cudaStream_t stream, std::span<const Piece> pieces) {
+cudaError_t Pull(cudaStream_t stream, std::span<const PulledPiece> pieces) {
   cudaError_t status = cudaSuccess;
   for (std::size_t first = 0; first < pieces.size() && status == cudaSuccess; first += kMostPieces) {
     const std::size_t count = std::min(kMostPieces, pieces.size() - first);

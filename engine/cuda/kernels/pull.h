@@ -8,13 +8,13 @@
 
 namespace engine::cuda {
 
-struct Piece {
+struct PulledPiece {
   const void* source;  // Pinned, at a multiple of 16 bytes.
   void* target;
   std::uint64_t bytes;
   std::uint32_t* busy;  // Pinned. It is made 0 once the source has been read.
 };
 
-cudaError_t Pull(cudaStream_t stream, std::span<const Piece> pieces);
+cudaError_t Pull(cudaStream_t stream, std::span<const PulledPiece> pieces);
 
 }  // namespace engine::cuda
