@@ -4,6 +4,7 @@
 #include <csignal>
 
 #include "tools/assay/base/regex.h"
+#include "tools/assay/process/interrupt.h"
 #include "tools/assay/runners/runner.h"
 
 namespace assay {
@@ -13,8 +14,6 @@ using records::Outcome;
 using Stage = RunResult::Stage;
 
 constexpr const char* kWholeGate = "";  // Among the names of tests.
-// A gate that other runs disturb half of the time gets this far in one campaign of 256.
-constexpr int kPassesToBeSteady = 8;
 
 Limits LimitsFrom(const MutantSettings& settings, const RunResult& baseline) {
   constexpr std::int64_t kGiB = std::int64_t{1} << 30;
@@ -209,9 +208,9 @@ class MutantTester::Check {
   RunResult RunWithoutTheChange(RunRequest& with) {
     RunRequest request = experiment_.without;
     RunResult run = RunControl(request);
-    steady_ = Passes(run, request.filter.tests);
+    passed_at_once_ = Passes(run, request.filter.tests);
     request.alone = true;
-    if (!steady_ && MayHaveClashed(run)) {
+    if (!passed_at_once_ && MayHaveClashed(run)) {
       run = RunControl(request);
     }
     if (Passes(run, request.filter.tests) || !run.may_be_stale) {
@@ -237,7 +236,7 @@ class MutantTester::Check {
       return Conclude(*again, FailedInBoth(trial_.first, *again));
     }
     const RunResult again = RunAlone(with, "again");
-    if (steady_ && FailAlike(trial_.first, again)) {
+    if (passed_at_once_ && FailAlike(trial_.first, again)) {
       return Conclude(again, FailedInBoth(trial_.first, again));
     }
 
@@ -251,7 +250,7 @@ class MutantTester::Check {
           third, fmt::format("{} fails only at times with the change: {}", gate_.name, trial_.first.judgement.reason));
     }
     if (Of(trial_.first) != Outcome::kTimeout) {
-      tester_.NoteClash(gate_);
+      tester_.Note(gate_, MayHaveRunShort(trial_.first) ? &Conduct::NoteClash : &Conduct::NoteVanishedFailure);
     }
     return Conclude(third);
   }
@@ -282,7 +281,7 @@ class MutantTester::Check {
   const Gate& gate_;
   const Experiment& experiment_;
   Limits limits_ = tester_.LimitsOf(gate_, experiment_.with.strict);
-  bool steady_ = true;
+  bool passed_at_once_ = true;  // The whole gate, without the change.
   Trial trial_;
 };
 
@@ -300,7 +299,7 @@ RunResult MutantTester::Baseline(Sandbox& sandbox, RunRequest request) {
     request.alone = true;
     run = sandbox.Run(request);
     if (run.passed()) {
-      NoteClash(gate);
+      Note(gate, &Conduct::NoteClash);
     }
   }
   if (run.passed()) {
@@ -355,29 +354,43 @@ bool MutantTester::PassesStrictly(Sandbox& sandbox, RunRequest request) {
 
 bool MutantTester::SharesCards(const Gate& gate) {
   const std::scoped_lock lock(mutex_);
-  return several_workers_ && watched_.contains(&gate) && !gate.needs.exclusive && !clashing_.contains(&gate);
+  return several_workers_ && watched_.contains(&gate) && !gate.needs.exclusive && !conduct_[&gate].clashes();
 }
 
 bool MutantTester::IsSteadyOnSharedCards(const Gate& gate) {
   const bool shares = SharesCards(gate);
   const std::scoped_lock lock(mutex_);
-  return shares && !unsteady_.contains(&gate) && passes_on_shared_cards_[&gate] >= kPassesToBeSteady;
+  return shares && conduct_[&gate].IsSteady();
 }
 
 // A strict run may fail for reasons of its own, which PassesStrictly deals with.
 void MutantTester::NoteRunWithoutChange(const RunRequest& request, bool passed) {
-  const bool was_shared = !request.alone && SharesCards(*request.gate);
-  const std::scoped_lock lock(mutex_);
-  if (passed && was_shared) {
-    ++passes_on_shared_cards_[request.gate];
+  const Gate& gate = *request.gate;
+  const bool was_beside_others = !request.alone && (gate.needs.gpus == 0 || SharesCards(gate));
+  if (passed && was_beside_others) {
+    Note(gate, &Conduct::NotePassBesideOthers);
   } else if (!passed && !request.strict) {
-    unsteady_.insert(request.gate);
+    Note(gate, &Conduct::NoteFailure);
+  }
+}
+
+// The user is told of whatever makes the rest of the campaign slower.
+void MutantTester::Note(const Gate& gate, void (Conduct::*event)()) {
+  const bool shared_cards = SharesCards(gate);
+  const std::scoped_lock lock(mutex_);
+  Conduct& conduct = conduct_[&gate];
+  const Conduct before = conduct;
+  (conduct.*event)();
+  if (several_workers_ && conduct.clashes() && !before.clashes()) {
+    context_.remark(gate.name + " will run alone from now on, since it failed beside other runs and passed alone");
+  } else if (shared_cards && conduct.has_failed() && !before.has_failed() && !Interrupted()) {
+    context_.remark(gate.name + " has failed without a change, so each of its kills will be repeated alone");
   }
 }
 
 bool MutantTester::MustRunAlone(const Gate& gate) {
   const std::scoped_lock lock(mutex_);
-  return clashing_.contains(&gate);
+  return conduct_[&gate].clashes();
 }
 
 bool MutantTester::PassesTwice(const Gate& gate, const Strings& tests) {
@@ -392,11 +405,6 @@ void MutantTester::NotePassesTwice(const Gate& gate, const Strings& tests) {
   if (tests.empty()) {
     pass_twice_[&gate].insert(kWholeGate);
   }
-}
-
-void MutantTester::NoteClash(const Gate& gate) {
-  const std::scoped_lock lock(mutex_);
-  clashing_.insert(&gate);
 }
 
 }  // namespace assay

@@ -11,6 +11,7 @@
 
 #include <mutex>
 
+#include "tools/assay/mutation/conduct.h"
 #include "tools/assay/sandbox/context.h"
 
 namespace assay {
@@ -65,7 +66,7 @@ class MutantTester {
   bool PassesStrictly(Sandbox& sandbox, RunRequest request);
   bool IsSteadyOnSharedCards(const Gate& gate);
   void NoteRunWithoutChange(const RunRequest& request, bool passed);
-  void NoteClash(const Gate& gate);
+  void Note(const Gate& gate, void (Conduct::*event)());
   bool PassesTwice(const Gate& gate, const Strings& tests);
   void NotePassesTwice(const Gate& gate, const Strings& tests);
 
@@ -75,10 +76,8 @@ class MutantTester {
   std::mutex mutex_;
   std::map<std::pair<const Gate*, bool>, Limits> limits_;  // By gate, and RunRequest::strict.
   std::map<const Gate*, NameSet> pass_twice_;
-  std::set<const Gate*> clashing_;  // They have failed beside other runs and passed alone.
-  std::set<const Gate*> watched_;   // Their use of a card is known.
-  std::set<const Gate*> unsteady_;  // They have failed without a change.
-  std::map<const Gate*, int> passes_on_shared_cards_;
+  std::map<const Gate*, Conduct> conduct_;
+  std::set<const Gate*> watched_;  // Their use of a card is known.
 
   std::mutex strict_mutex_;  // Held during a strict baseline, for which the other workers wait.
   std::map<const Gate*, bool> passes_strictly_;

@@ -92,6 +92,23 @@ TEST_F(OnACard, AFailureForWantOfMemoryCountsOnlyAlone) {
   EXPECT_FALSE(tester.SharesCards(*without.gate));
 }
 
+TEST_F(OnACard, MutantsThatFailAtRandomCostASteadyGateOnlyEightMorePasses) {
+  PassBesideOthers(8);
+  EXPECT_EQ(Try({wrong, pass, pass, pass, pass, pass, pass, pass, pass, pass}).outcome, Outcome::kSurvived);
+  EXPECT_EQ(Try({wrong, pass, pass, pass, pass, pass}).outcome, Outcome::kSurvived);
+  Try({wrong, pass, wrong});
+  EXPECT_THAT(host.Runs(), ElementsAre("with", "without A.B", "with A.B alone"));
+  PassBesideOthers(6);
+  Try({wrong, pass, wrong});
+  EXPECT_THAT(host.requests, Each(Field(&RunRequest::alone, false)));
+}
+
+TEST_F(OnACard, AFailureThatVanishesAloneIsAClashUntilTheGateIsSteady) {
+  EXPECT_EQ(Try({wrong, pass, pass, pass, pass, pass, pass, pass}).outcome, Outcome::kSurvived);
+  Try({pass});
+  EXPECT_THAT(host.Runs(), ElementsAre("with alone"));
+}
+
 TEST_F(OnACard, AfterAFailureWithoutAChangeEveryKillIsRepeatedAlone) {
   PassBesideOthers(8);
   Try({wrong, wrong, pass, pass, wrong});
