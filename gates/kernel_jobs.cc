@@ -201,6 +201,17 @@ class KernelJobs : public gates::OnJobs {
     memory.Expect(job.first_position_out, Words{77});
     memory.Run(job);
   }
+
+  void Upload(Ring& ring, std::size_t offset, std::size_t bytes) {
+    const Buffer room = buffer_.Slice(0, offset + bytes + 16 * kKiB);
+    std::string source(bytes, 0), wanted(room.bytes(), '\xFF'), got = wanted;
+    for (char& byte : source) byte = static_cast<char>(random_() % 255);
+    wanted.replace(offset, bytes, source);
+    card_->Fill(room, 0xFF);
+    ring.Upload(std::as_bytes(std::span(source)), room.Slice(offset, bytes));
+    card_->Download(room, std::as_writable_bytes(std::span(got)));
+    EXPECT_TRUE(got == wanted) << bytes << " bytes at " << offset;
+  }
 };
 
 TEST_F(KernelJobs, EmbedDecodesEveryType) {
@@ -208,6 +219,14 @@ TEST_F(KernelJobs, EmbedDecodesEveryType) {
     const gates::Matrix table(type, 4, gates::IsQuantized(type) ? 4352 : 1061, random_);
     Embed(table, 0, {3, 0, 2});
     Embed(table, 1 << 22, {1});
+  }
+}
+
+TEST_F(KernelJobs, EmbedDecodesTheSubnormalScalesOfMxfp4) {
+  for (const int exponent : {0, 1, 2}) {
+    gates::Matrix table(Type::kMXFP4, 1, 32, random_);
+    table.bytes.front() = static_cast<char>(exponent);
+    Embed(table, 0, {0});
   }
 }
 
@@ -242,6 +261,7 @@ TEST_F(KernelJobs, RopeKeepsItsAnglesAtLatePositions) {
 TEST_F(KernelJobs, AttendTakesAnyLengthAndLargeScores) {
   for (const std::uint32_t length : {10U, 128U, 129U, kMaxHeadLength}) {
     Attend(length, 0, 0);
+    Attend(length, 3, 0);
     Attend(length, 63, 0);
   }
   Attend(40, 201, 1);
@@ -282,17 +302,13 @@ TEST_F(KernelJobs, ReadAddsEveryWordOnce) {
 
 TEST_F(KernelJobs, TheRingFillsTargetsOfAnySizeAndAlignment) {
   const std::unique_ptr<Ring> ring = card_->MakeRing({2, 16 * kKiB});
-  const Buffer room = buffer_.Slice(0, 128 * kKiB);
-  for (const auto& [offset, bytes] : {std::pair(16, 15), std::pair(32, 100'021), std::pair(17, 40'000)}) {
-    std::string source(bytes, 0), wanted(room.bytes(), '\xFF'), got = wanted;
-    for (char& byte : source) byte = static_cast<char>(random_() % 255);
-    wanted.replace(offset, bytes, source);
-    card_->Fill(room, 0xFF);
-    ring->Upload(std::as_bytes(std::span(source)), room.Slice(offset, bytes));
-    card_->Download(room, std::as_writable_bytes(std::span(got)));
-    EXPECT_TRUE(got == wanted) << bytes << " bytes at " << offset;
-  }
+  Upload(*ring, 16, 15);
+  Upload(*ring, 32, 100'021);
+  Upload(*ring, 17, 40'000);
 }
+
+// While one thread launches, the others fill more slots than one launch takes.
+TEST_F(KernelJobs, TheRingSendsManySmallPiecesAtOnce) { Upload(*card_->MakeRing({12, 4 * kKiB}), 0, kMiB); }
 
 }  // namespace
 }  // namespace engine::cuda

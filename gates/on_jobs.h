@@ -9,8 +9,8 @@
 
 namespace gates {
 
-inline constexpr const char* kBadIndex = "an index out of range";
-inline constexpr const char* kNotFinite = "a value that is not finite";
+inline constexpr const char* kBadIndex = "in layer 0, a kernel met an index out of range";
+inline constexpr const char* kNotFinite = "in layer 0, a kernel met a value that is not finite";
 
 // Seeded weights, with the values that they stand for.
 struct Matrix {

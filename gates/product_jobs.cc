@@ -22,6 +22,7 @@ struct Case {
   std::uint32_t rows = 3;
   std::uint32_t rows_for_input = 1;
   std::uint32_t first_row = 0;
+  std::uint32_t unused_experts = 0;  // The card holds them too, ahead of the others, but only in name.
   bool chosen_earlier = false;
   std::vector<std::int32_t> chosen;  // Counted from the first that is held. Without any, the job has no experts.
   float last_input = 1;
@@ -133,8 +134,9 @@ class ProductJobs : public gates::OnJobs {
     if (of.chosen.empty()) return job;
 
     std::vector<std::int32_t> chosen = of.chosen;
-    for (std::int32_t& expert : chosen) expert += kFirstHeld;
-    job.slots = {memory.Put(chosen), kExperts, kFirstHeld, kHeld};
+    for (std::int32_t& expert : chosen) expert += static_cast<std::int32_t>(kFirstHeld + of.unused_experts);
+    job.slots = {memory.Put(chosen), kExperts + of.unused_experts, kFirstHeld, kHeld + of.unused_experts};
+    job.weights.data = gates::StartOfArray(job.weights.data, job.weights.row_bytes * of.outputs * of.unused_experts);
     job.quantized = memory.Scratch(of.rows / of.rows_for_input * FormBytes(FormOf(of.type), of.columns));
     return job;
   }
@@ -166,6 +168,11 @@ TEST_F(ProductJobs, EachEndingIsApplied) {
 
 TEST_F(ProductJobs, ALateRowOfTheOutputIsReached) { Check({.first_row = 1 << 30}); }
 
+TEST_F(ProductJobs, ALateExpertIsReached) {
+  for (const bool chosen_earlier : {false, true})
+    Check({.rows = 2, .unused_experts = 1 << 24, .chosen_earlier = chosen_earlier, .chosen = {2, 0}});
+}
+
 TEST_F(ProductJobs, OneTokenTakesOneKernelForEveryQuantizedType) {
   for (const Type type : fixtures::kDecodedTypes) {
     if (!gates::IsQuantized(type)) continue;
@@ -182,6 +189,14 @@ TEST_F(ProductJobs, AWarpOfThatKernelTakesSeveralTurns) {
   for (Case of : {GateAndUp(Type::kQ5_0, 32, 32), Down(Type::kQ5_0, 32, 32)}) {
     of.outputs = of.then == kStore ? 3001 : 601;
     CheckStaged(of);
+  }
+}
+
+// On an H100, a third of each block's warps have no room for such rows.
+TEST_F(ProductJobs, WarpsOfThatKernelWithoutRoomTakeNoRows) {
+  for (Case of : {GateAndUp(Type::kQ8_0, 6144, 32), Down(Type::kQ8_0, 6144, 32)}) {
+    of.outputs = of.then == kStore ? 250 : 130;
+    Check(of);
   }
 }
 

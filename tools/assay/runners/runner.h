@@ -68,8 +68,8 @@ struct Runner {
   bool isolates_tests = false;     // Each test has its own process, so it acts the same with the others left out.
   bool stops_itself = false;     // Its `select` has it stop at a failure, and only its report names the test for sure.
   bool selects_parents = false;  // It can run a whole parent, and no single test inside one.
-  bool tests_check_their_programs =
-      false;  // A C++ test program that starts is the business of the test that starts it.
+  // A C++ test program that starts is the business of the test that starts it.
+  bool tests_check_their_programs = false;
 };
 
 Runner GtestRunner();
