@@ -23,10 +23,17 @@ bool IsPlaceOfFailure(std::string_view line) {
   return place.ends_with("unknown file") || place.substr(0, place.find_last_not_of("0123456789") + 1).ends_with(':');
 }
 
+// In the message of a failure, which may quote markers among its expressions and values.
+std::size_t StartOfQuotation(std::string_view line) {
+  const bool ends_with_result = line.ends_with(" ms)");
+  return ends_with_result ? std::string_view::npos : line.find('"');
+}
+
 }  // namespace
 
 bool GtestLog::Line(std::string_view line) {
-  for (std::size_t at = line.find('['); at != std::string_view::npos; at = line.find('[', at + 1)) {
+  const std::size_t quotation = unanswered_.empty() ? std::string_view::npos : StartOfQuotation(line);
+  for (std::size_t at = line.find('['); at < quotation; at = line.find('[', at + 1)) {
     if (at + 12 < line.size() && line[at + 11] == ']' && Marker(line.substr(at))) {
       wants_skip_detail_ = false;
       return at == 0;

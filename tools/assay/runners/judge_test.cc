@@ -86,6 +86,15 @@ TEST(Judge, NoPrefixOfAGoogleTestLogBeforeItsSummaryPasses) {
   }
 }
 
+TEST(Judge, AMarkerThatAFailureQuotesNamesNoTest) {
+  const std::string failure =
+      "a.cc:3: Failure\n  Run(\"[       OK ] X.y\")\n    Which is: \"[ RUN      ] X.z\\n[  FAILED  ] X.z (0 ms)\"\n"
+      "the test's own \"open line\"[  FAILED  ] A.b";
+  const Judgement judgement = JudgementOf(kGtest, ReplaceAll(kGtestLog, "[       OK ] A.b", failure), "", 1);
+  EXPECT_THAT(judgement.NamesOf(TestOutcome::kFailed), ElementsAre("A.b"));
+  EXPECT_EQ(judgement.passed, 0);
+}
+
 TEST(Judge, EscapesAndPrefixesHideNoSkip) {
   for (const char* line : {"SKIP", "  SKIP: x", "\033[33mSKIP\033[0m x", "\033]0;title\007SKIP x", "50%\r\033[KSKIP x",
                            "\033(BSKIP x", "12: SKIP x"}) {
