@@ -18,11 +18,11 @@ fs::path FindMutgen() {
 }
 
 std::string RunMutgen(const fs::path& mutgen, const fs::path& root, const Databases& databases, const Strings& files,
-                      Listed what) {
+                      ListedSites what) {
   const TempFolder folder;
   WriteAtomic(folder.path() / kDatabaseName, JoinDatabases(databases));
   Strings argv = {mutgen, folder.path(), "-"};
-  if (what == Listed::kStores) {
+  if (what == ListedSites::kStores) {
     argv.emplace_back("--stores");
   }
   const Captured listed = Capture({.argv = argv, .cwd = root, .input = Join(files, std::string_view("\0", 1))});
@@ -43,7 +43,7 @@ std::string RunMutgen(const fs::path& mutgen, const fs::path& root, const Databa
 }  // namespace
 
 std::string ListSites(const Context& context, const fs::path& root, const Strings& files, const Gates& gates,
-                      bool fresh, Listed what) {
+                      bool fresh, ListedSites what) {
   if (files.empty()) {
     return "";
   }
@@ -59,7 +59,7 @@ std::string ListSites(const Context& context, const fs::path& root, const String
     inputs.Add(path + file.raw_id);
   }
   const std::string key = inputs.Hex();
-  const fs::path kept = GeneratedFolder(context.store.state()) / (what == Listed::kStores ? "stores" : "listing");
+  const fs::path kept = GeneratedFolder(context.store.state()) / (what == ListedSites::kStores ? "stores" : "listing");
   if (const std::string last = ReadIfPresent(kept); !fresh && last.starts_with(key)) {
     return last.substr(key.size());
   }

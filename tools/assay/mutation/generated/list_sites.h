@@ -5,11 +5,11 @@
 
 namespace assay {
 
-enum class Listed { kMutants, kStores };
+enum class ListedSites { kMutants, kStores };
 
 // Runs assay-mutgen, unless its last listing was of the same files in the same tree. Without a compilation database in
 // the working tree at `root`, the gates' builds make theirs in a scratch copy.
 std::string ListSites(const Context& context, const fs::path& root, const Strings& files, const Gates& gates,
-                      bool fresh, Listed what = Listed::kMutants);
+                      bool fresh, ListedSites what = ListedSites::kMutants);
 
 }  // namespace assay

@@ -164,7 +164,7 @@ class CudaKernels {
 std::string ListCudaStores(const Context& context, const Workspace& workspace, const Gates& gates,
                            const KernelsUnderTest& kernels, bool fresh) {
   const Strings files = kernels.empty() ? Strings() : FilesToRead(workspace, context.snapshot, kernels);
-  return ListSites(context, workspace.root(), files, gates, fresh, Listed::kStores);
+  return ListSites(context, workspace.root(), files, gates, fresh, ListedSites::kStores);
 }
 
 Disturber CudaDisturber(Campaign& campaign, Plan stores, const KernelsUnderTest& kernels) {
