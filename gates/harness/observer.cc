@@ -110,6 +110,14 @@ TEST_F(Observing, EachRecipeIsAStepAndKeepsAFileThatIsRenamed) {
   EXPECT_THAT(ReadByMakerOf("b"), ElementsAre("b.in"));
 }
 
+TEST_F(Observing, AFileThatIsMovedWasOpenedOnlyIfItIsReadUnderALaterName) {
+  Must("mkdir old; echo | tee old/read old/unread twice");
+  Observe("mv old new; cat new/read; mv twice second; mv second third; cat third");
+  EXPECT_EQ(File("old/read").uses & (Use::kRead | Use::kOnlyMoved), Use::kRead);
+  EXPECT_EQ(File("twice").uses & (Use::kRead | Use::kOnlyMoved), Use::kRead);
+  EXPECT_EQ(File("old/unread").uses & Use::kOnlyMoved, Use::kOnlyMoved);
+}
+
 TEST_F(Observing, AnAssayInsideAnotherIsObservedAtAnyDepthAndOnlyForItsOwnGate) {
   Must("echo ok >word; echo >other");
   Write("assay.toml", "[gate.g]\n" + Plain("cat word; sleep 0.2") + "[gate.h]\n" +
