@@ -19,7 +19,7 @@ struct FailingSince {
   bool is_new = false;
   Onset onset = Onset::kNeverPassed;
   std::int64_t failures = 0, unmeasured = 0;
-  std::int64_t last_passed_us = 0, first_failed_us = 0, last_failed_us = 0;
+  std::int64_t last_passed_us = 0, first_failed_us = 0, last_failed_us = 0, later_passed_us = 0;
   std::string last_passed_commit, first_failed_commit;
   bool last_passed_uncommitted = false, first_failed_uncommitted = false;
   std::string good, bad, bisect, summary, reason;
@@ -43,6 +43,8 @@ struct FailingSince {
         {"first_failed_commit", &first_failed_commit, "That run's commit; empty when it is not known."},
         {"first_failed_uncommitted", &first_failed_uncommitted, "Whether that run had uncommitted work."},
         {"last_failed_us", &last_failed_us, "When it last failed."},
+        {"later_passed_us", &later_passed_us,
+         "When a gate last passed without answering its strict failure; 0 if it has not.", kOptional},
         {"good", &good, "The commit for `assay bisect --good`; empty when there is no range."},
         {"bad", &bad, "The commit for --bad: the first that failed with no uncommitted work, if one did."},
         {"bisect", &bisect, "That command, as a shell would take it; empty when there is no range."},

@@ -132,6 +132,48 @@ TEST_F(History, AStrictFailureBesideAnOrdinaryPassIsNotFlaky) {
   EXPECT_THAT(Ask("--json").All<records::FlakyGate>(), IsEmpty());
 }
 
+class StrictHistory : public History {
+ protected:
+  static GateResult Ordinary(double hours_ago, Verdict verdict, const char* digest = "d1") {
+    GateResult result = At(hours_ago, verdict);
+    result.card = "H100";
+    result.digest = digest;
+    return result;
+  }
+
+  static GateResult Strict(double hours_ago, Verdict verdict, int seed) {
+    GateResult result = Ordinary(hours_ago, verdict);
+    result.strict = true;
+    result.strict_seed = seed;
+    return result;
+  }
+
+  // The lane's status and the list of failures must agree.
+  bool IsFailing() const {
+    const bool is_listed = !Ask("--json").All<records::FailingSince>().empty();
+    EXPECT_EQ(Latest(), is_listed ? kFail : kPass);
+    return is_listed;
+  }
+};
+
+TEST_F(StrictHistory, OnlyALaterPassUnderItsSeedAnswersAFailure) {
+  const GateResult latest = Ordinary(5, kPass);
+  Night(latest, Strict(6, kPass, 8), Ordinary(7, kFail), Strict(8, kFail, 7), Strict(9, kPass, 7));
+  EXPECT_TRUE(IsFailing());
+  EXPECT_THAT(Ask(), AllOf(Exits(0, "gate g failed with --strict-seed 7"), Exits(0, "but not with --strict-seed 7")));
+  EXPECT_EQ(Ask("--json").Only<records::FailingSince>().later_passed_us, latest.finished_us);
+  Night(Strict(5.5, kPass, 7));
+  EXPECT_FALSE(IsFailing());
+}
+
+TEST_F(StrictHistory, AFailureOutlastsAnyNumberOfPassesButNotItsInputs) {
+  Night(Strict(30, kFail, 7));
+  for (int hours_ago = 2; hours_ago < 27; ++hours_ago) Night(Ordinary(hours_ago, kPass));
+  EXPECT_TRUE(IsFailing());
+  Night(Ordinary(1, kPass, "d2"));
+  EXPECT_FALSE(IsFailing());
+}
+
 TEST_F(History, AReusedPassIsNoNewMeasurement) {
   const GateResult original = At(40, kPass);
   GateResult reused = original;

@@ -1,6 +1,7 @@
 #include "tools/assay/nightly/failures.h"
 
 #include <algorithm>
+#include <iterator>
 #include <span>
 
 #include "tools/assay/nightly/record_file.h"
@@ -16,6 +17,14 @@ using IsNew = std::function<bool(const PastRun& first_failure)>;
 std::span<const PastRun> FromLatestDecided(const std::vector<PastRun>& runs) {
   return {std::ranges::find_if(runs, [](const PastRun& run) { return run.verdict != Verdict::kNotMeasured; }),
           runs.end()};
+}
+
+// The timeline may no longer reach back to the failure.
+std::vector<PastRun> BackFrom(const PastRun& failure, const std::vector<PastRun>& runs) {
+  std::vector<PastRun> found = {failure};
+  std::ranges::copy_if(runs, std::back_inserter(found),
+                       [&](const PastRun& run) { return run.finished_us < failure.finished_us; });
+  return found;
 }
 
 Streak StreakOfGate(std::span<const PastRun> runs) {
@@ -58,6 +67,11 @@ GateFailure Explain(const FailingSince& place, std::span<const PastRun> runs, co
   return failure;
 }
 
+void TellOfLaterPasses(const StrictFailure::Unanswered& strict, FailingSince& gate) {
+  gate.later_passed_us = strict.latest_pass_us;
+  gate.summary += fmt::format(" It has passed since on the same inputs, but not with --strict-seed {}.", strict.seed);
+}
+
 }  // namespace
 
 Strings GateFailure::Lines() const {
@@ -74,6 +88,12 @@ void FailureFinder::Add(const std::string& lane, const std::string& run, const r
   const Model model(result.card, result.compute);
   const bool is_placed = model != Model() || Measured(result);
   (is_placed ? runs.by_model[model] : runs.unplaced).Add(PastRun::Of(run, result, tests), spool_);
+  runs.strict_failures[model].Add(run, result, tests);
+}
+
+std::optional<StrictFailure::Unanswered> FailureFinder::GateRuns::UnansweredOn(const Model& model) const {
+  const auto found = strict_failures.find(model);
+  return found == strict_failures.end() ? std::nullopt : found->second.BehindPasses();
 }
 
 void FailureFinder::Add(const records::MergedRun& run) {
@@ -97,14 +117,23 @@ void FailureFinder::FindIn(const std::string& lane, const std::string& gate, con
 
   for (const auto& [model, parts] : timelines) {
     const std::vector<PastRun> runs = Timeline::Merge(parts, spool_);
-    const std::span<const PastRun> decided = FromLatestDecided(runs);
+    const std::span<const PastRun> latest_first = FromLatestDecided(runs);
+    const bool passed_last = !latest_first.empty() && latest_first.front().verdict == Verdict::kPass;
+    const auto strict = passed_last ? all.UnansweredOn(model) : std::nullopt;
+    const std::vector<PastRun> from_strict = strict ? BackFrom(strict->failure, runs) : std::vector<PastRun>();
+    const std::span<const PastRun> decided = strict ? from_strict : latest_first;
     const bool is_failing = !decided.empty() && decided.front().verdict == Verdict::kFail;
     const bool was_left = model != latest_model;
     if (!is_failing || (was_left && has_lapsed(lane, gate, decided.front()))) {
       continue;
     }
     const auto is_new = [&](const PastRun& first) { return IsOfLatestRun(first, runs.front(), lanes_latest); };
-    visit(Explain({.gate = gate, .lane = lane, .card = model.first, .compute = model.second}, decided, is_new));
+    GateFailure failure =
+        Explain({.gate = gate, .lane = lane, .card = model.first, .compute = model.second}, decided, is_new);
+    if (strict) {
+      TellOfLaterPasses(*strict, failure.gate);
+    }
+    visit(failure);
   }
 }
 

@@ -1,5 +1,5 @@
 // Finds the gates and tests that are failing now, in each lane and on each model of card, and since when.
-// As in a lane's status, only a later pass on the same model of card answers a failure.
+// As in a lane's status, only a later pass on the same model of card answers a failure. strict_failure.h asks for more.
 #pragma once
 
 #include <functional>
@@ -11,6 +11,7 @@
 
 #include "records/failing_since.h"
 #include "records/nightly_kinds.h"
+#include "tools/assay/nightly/strict_failure.h"
 #include "tools/assay/nightly/timeline.h"
 
 namespace assay {
@@ -41,6 +42,9 @@ class FailureFinder {
   struct GateRuns {
     std::map<Model, Timeline> by_model;
     Timeline unplaced;  // Runs that ended before they had a card, such as failed builds. They go with the latest model.
+    std::map<Model, StrictFailure> strict_failures;
+
+    std::optional<StrictFailure::Unanswered> UnansweredOn(const Model& model) const;
   };
 
   void FindIn(const std::string& lane, const std::string& gate, const GateRuns& all, const HasLapsed& has_lapsed,

@@ -57,6 +57,7 @@ void LaneHistory::Add(const Result& result) {
     sighting.digest = gate->digest;
     sighting.card = gate->card;
     sighting.compute = gate->compute;
+    item->second.strict_failures[{gate->card, gate->compute}].Add("", *gate, std::nullopt);
   }
   item->second.Add(sighting);
 }
@@ -72,7 +73,7 @@ bool LaneHistory::HasLapsed(const std::string& item, std::int64_t failed_us, con
   return IsOverdue(failed_us) && latest && digest != latest->digest;
 }
 
-// The failures on one model of card that were followed by a pass on another.
+// The failures that were followed by a pass on another model of card, or by one that lacked their strict seed.
 Strings LaneHistory::StandingFailures() const {
   Strings failures;
   for (const auto& [name, item] : items_) {
@@ -81,6 +82,12 @@ Strings LaneHistory::StandingFailures() const {
       const bool lapsed = HasLapsed(name, last->finished_us, last->digest);
       if (passed_elsewhere && !lapsed) {
         failures.push_back(fmt::format("{} failed on {}", name, last->card.empty() ? last->compute : last->card));
+      }
+    }
+    for (const auto& [card, latest] : item.strict_failures) {
+      const auto strict = latest.BehindPasses();
+      if (strict && !HasLapsed(name, strict->failure.finished_us, strict->failure.digest)) {
+        failures.push_back(fmt::format("{} failed with --strict-seed {}", name, strict->seed));
       }
     }
   }

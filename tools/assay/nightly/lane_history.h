@@ -1,13 +1,14 @@
 // How one lane has fared: when each of its gates and probes was last measured, and how it last ended.
 //
 // Results may come in any order, and only the latest few of each gate are kept. A failure is answered only by a later
-// pass on the same model of card, and never by a run that measured nothing.
+// pass on the same model of card, and never by a run that measured nothing. strict_failure.h asks for more.
 #pragma once
 
 #include <map>
 
 #include "tools/assay/config/config.h"
 #include "tools/assay/nightly/record_file.h"
+#include "tools/assay/nightly/strict_failure.h"
 
 namespace assay {
 
@@ -27,6 +28,7 @@ class LaneHistory {
   bool HasLapsed(const std::string& item, std::int64_t failed_us, const std::string& digest) const;
 
  private:
+  using Model = std::pair<std::string, std::string>;  // The card and its compute capability.
   struct Sighting {
     std::int64_t finished_us = 0;
     Verdict verdict = Verdict::kNotMeasured;
@@ -35,7 +37,8 @@ class LaneHistory {
   };
   struct Latest {
     std::optional<Sighting> any, measured, decided;  // A decided result is a pass or a failure.
-    std::map<std::pair<std::string, std::string>, std::optional<Sighting>> decided_by_card;
+    std::map<Model, std::optional<Sighting>> decided_by_card;
+    std::map<Model, StrictFailure> strict_failures;
 
     void Add(const Sighting& sighting);
     Verdict verdict() const;

@@ -35,7 +35,8 @@ def _outdates(lane: str, result: Gate, failure: Record) -> bool:
     """After a later pass or failure on the same model of card, the record no longer tells the whole story."""
     same_lane = lane in ("", failure["lane"])
     same_card = result.card == failure["card"] or not failure["card"] or not (result.card or result.verdict == PASS)
-    decided_later = result.verdict != NOT_MEASURED and result.finished_us > failure["last_failed_us"]
+    known_until_us = max(failure["last_failed_us"], failure.get("later_passed_us", 0))
+    decided_later = result.verdict != NOT_MEASURED and result.finished_us > known_until_us
     return same_lane and same_card and decided_later
 
 

@@ -147,6 +147,13 @@ def _dropped(runs: list[Run], now: list[Run]) -> Iterator[Item]:
             yield Item(run, what, name, NOT_MEASURED, reason)
 
 
+def _outlasts(earlier: Gate, later: Gate) -> bool:
+    """Any run but one under its seed may miss the defect of a strict failure."""
+    if not (earlier.strict and earlier.verdict == FAIL and earlier.digest == later.digest):
+        return False
+    return not (later.strict and (later.verdict == FAIL or later.strict_seed == earlier.strict_seed))
+
+
 def _last_on_each_card(runs: list[Run]) -> list[tuple[Run, Gate]]:
     """Each gate's last pass or failure on each model of card, in each lane. The worst of a night stands."""
     last: dict[tuple[str, str, str], tuple[Run, Gate]] = {}
@@ -156,12 +163,14 @@ def _last_on_each_card(runs: list[Run]) -> list[tuple[Run, Gate]]:
                 continue
             key = (run.lane, gate.name, gate.card)
             earlier = last.get(key)
+            if earlier and _outlasts(earlier[1], gate):
+                continue
             if not (earlier and earlier[1].verdict == FAIL and earlier[0].night == run.night):
                 last[key] = (run, gate)
     return list(last.values())
 
 
-def _failed_on_other_cards(runs: list[Run], now: list[Run]) -> Iterator[Item]:
+def _unanswered_failures(runs: list[Run], now: list[Run]) -> Iterator[Item]:
     """Only a pass on the same model of card answers a failure. Once the gate's inputs change, nobody knows."""
     passed_with: dict[tuple[str, str], set[str]] = {}
     for run in now:
@@ -171,7 +180,8 @@ def _failed_on_other_cards(runs: list[Run], now: list[Run]) -> Iterator[Item]:
     for run, gate in _last_on_each_card(runs):
         if gate.verdict != FAIL or run in now or (run.lane, gate.name) not in passed_with:
             continue
-        reason = f"on {gate.card} it failed on {formats.day(run.night)}, and has not passed since: {gate.reason}"
+        since = f"with --strict-seed {gate.strict_seed} since" if gate.strict else "since"
+        reason = f"on {gate.card} it failed on {formats.day(run.night)}, and has not passed {since}: {gate.reason}"
         same_inputs = gate.digest in passed_with[run.lane, gate.name]
         verdict = FAIL if same_inputs else NOT_MEASURED
         yield Item(run, "gate", gate.name, verdict, reason, gate.log, gate.assertions, gate.card)
@@ -230,7 +240,7 @@ def _newest(runs: Iterable[Run]) -> date | None:
 
 
 def summarise(runs: list[Run], now: list[Run]) -> Summary:
-    items = [*_dropped(runs, now), *_failed_on_other_cards(runs, now)]
+    items = [*_dropped(runs, now), *_unanswered_failures(runs, now)]
     for run in now:
         own = list(_items(run))
         items += [*_flaws(run, worst([PASS, *(item.verdict for item in own)])), *own]

@@ -26,6 +26,10 @@ def on(card, verdict, night, **fields):
 
 
 G = gate("g")
+def strictly(verdict, night, seed):
+    return on("H100", verdict, night, strict=True, strict_seed=seed)
+
+
 CASES = {
     "pass": {
         "a pass": [[G]],
@@ -43,6 +47,8 @@ CASES = {
         "a killed mutant is not tried again": [[mutant("m")], [mutant("n", night=2)]],
         "an allowed skip": [[G, record("gate_summary", gate="g", passed=1, skipped=1)]],
         "a reused result": [[gate("g", night=9), gate("h", reused=True)]],
+        "a strict failure's seed": [[strictly("fail", 1, 7)], [strictly("pass", 2, 7)], [on("H100", "pass", 3)]],
+        "other inputs after a strict failure": [[strictly("fail", 1, 7)], [on("H100", "pass", 2, digest="b")]],
         "a lane retires a gate": [[merged("a"), G, gate("h")], [merged("a", night=2), gate("g", night=2)]],
         "shards beside their merge": [[plan(), G], [merged("a"), G]],
         "a generated mutant that does not compile": [[mutant("m", "timeout"), mutant("n", "not_built", file="a.cc")]],
@@ -80,6 +86,10 @@ CASES = {
             [merged("a", night=2), on("A100", "pass", 2)],
         ],
         "on a card that was then busy": [[on("H100", "fail", 1), on("H100", "not_measured", 2), on("A100", "pass", 3)]],
+        "strictly, before an ordinary pass": [[strictly("fail", 1, 7)], [on("H100", "pass", 2)]],
+        "strictly, before another seed": [[strictly("fail", 1, 7)], [strictly("pass", 2, 8)]],
+        "strictly, and then ordinarily": [[strictly("fail", 1, 7)], [on("H100", "fail", 2)], [on("H100", "pass", 3)]],
+        "strictly, as history tells": [[on("H100", "pass", 2), failing_since("g", card="H100", later_passed_us=at(2))]],
         "in a killed run": [[unfinished(), gate("g", "fail")]],
         "it outranks": [[gate("g", "not_measured"), gate("h", "fail")]],
         "a pass on the second try": [[gate("g", "fail")], [gate("g", finished_us=at(1, 4))]],
