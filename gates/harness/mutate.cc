@@ -29,6 +29,8 @@ TEST_F(Mutate, EachOutcomeHasItsExitCodeItsDiffAndItsLog) {
                                                                                            : 1)
         << result.mutant;
   }
+  EXPECT_THAT(Run("assay mutate survived"), Exits(1, "next: mend the tests or the patch"));
+  EXPECT_THAT(Run("assay mutate not_measured"), Exits(3, "next: deal with the causes above"));
   const auto killed = Run("assay mutate --json killed").Only<MutantResult>();
   EXPECT_THAT(killed.killed_by, ElementsAre("adds"));
   EXPECT_THAT(ReadFile(killed.diff), HasSubstr("+  return a - b"));

@@ -56,7 +56,9 @@ class MutantTable {
     }
     console_.Say(fmt::format("{}: {}", Count(mutants_, "mutant"), tally_.Text()));
     if (!again_.empty()) {
-      console_.Say("next: mend the tests or the patch, and run: assay mutate " + Join(again_, " ") + host_flags);
+      const char* remedy =
+          tally_.verdict() == Verdict::kFail ? "mend the tests or the patch" : "deal with the causes above";
+      console_.Say(fmt::format("next: {}, and run: assay mutate {}{}", remedy, Join(again_, " "), host_flags));
     }
     return tally_.verdict();
   }
