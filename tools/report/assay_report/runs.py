@@ -79,7 +79,8 @@ class Gate:
         rest = (record.get("seconds"), record.get("card", ""), record.get("log", ""), record.get("digest", ""))
         assertions = tuple(zip(record.get("failed_tests", ()), record.get("assertions", ()), strict=False))
         when = (_time(record, "finished_us"), _commit(record))
-        strictness = (record.get("strict", False), record.get("strict_seed", 0), sys.intern(record.get("not_strict", "")))
+        not_strict = sys.intern(record.get("not_strict", ""))
+        strictness = (record.get("strict", False), record.get("strict_seed", 0), not_strict)
         return cls(record["gate"], record["verdict"], record["reason"], tests, *rest, assertions, *when, *strictness)
 
 
