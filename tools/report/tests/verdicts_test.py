@@ -26,6 +26,8 @@ def on(card, verdict, night, **fields):
 
 
 G = gate("g")
+
+
 def strictly(verdict, night, seed):
     return on("H100", verdict, night, strict=True, strict_seed=seed)
 
