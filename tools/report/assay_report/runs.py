@@ -75,13 +75,22 @@ class Gate:
 
     @classmethod
     def of(cls, record: Record) -> Self:
-        tests = (record["passed"], record["failed"], record["skipped"])
-        rest = (record.get("seconds"), record.get("card", ""), record.get("log", ""), record.get("digest", ""))
-        assertions = tuple(zip(record.get("failed_tests", ()), record.get("assertions", ()), strict=False))
-        when = (_time(record, "finished_us"), _commit(record))
-        not_strict = sys.intern(record.get("not_strict", ""))
-        strictness = (record.get("strict", False), record.get("strict_seed", 0), not_strict)
-        return cls(record["gate"], record["verdict"], record["reason"], tests, *rest, assertions, *when, *strictness)
+        return cls(
+            name=record["gate"],
+            verdict=record["verdict"],
+            reason=record["reason"],
+            tests=(record["passed"], record["failed"], record["skipped"]),
+            seconds=record.get("seconds"),
+            card=record.get("card", ""),
+            log=record.get("log", ""),
+            digest=record.get("digest", ""),
+            assertions=tuple(zip(record.get("failed_tests", ()), record.get("assertions", ()), strict=False)),
+            finished_us=_time(record, "finished_us"),
+            commit=_commit(record),
+            strict=record.get("strict", False),
+            strict_seed=record.get("strict_seed", 0),
+            not_strict=sys.intern(record.get("not_strict", "")),
+        )
 
 
 @dataclass(slots=True, eq=False)
